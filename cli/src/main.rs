@@ -1,0 +1,2 @@
+//! Kronmark.
+fn main() {}

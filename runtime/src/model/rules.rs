@@ -1,0 +1,26 @@
+//! The rules and limits that hold for every model, whether it is compiled or built at run time.
+
+/// How far from 1 the sum of a row may be.
+pub const SUM_TOLERANCE: f64 = 1e-12;
+
+/// How far from 1 the sum of a row of `f32` values may be. Such a row is then rescaled.
+pub const SUM_TOLERANCE_F32: f64 = 1e-5;
+
+/// The most states that a model may have.
+pub const MAX_STATES: usize = 1 << 20;
+
+/// The most signals that a model may have.
+pub const MAX_SIGNALS: usize = 1 << 20;
+
+/// The most entries that the transitions, or the emissions, may need stored.
+pub const MAX_ENTRIES: usize = 1 << 24;
+
+/// Whether a value may stand in a row.
+pub fn is_probability(value: f64) -> bool {
+    (0.0..=1.0).contains(&value)
+}
+
+/// Whether a row with this sum is a distribution.
+pub fn sums_to_one(sum: f64, tolerance: f64) -> bool {
+    (sum - 1.0).abs() <= tolerance
+}
