@@ -1,1 +1,9 @@
-//! Kronmark.
+//! The procedural macro behind `kronmark::hmm!` and `kronmark::include_model!`. Use those instead.
+
+use proc_macro::TokenStream;
+
+/// Expands `[path of the kronmark crate] name_of_macro { input }`.
+#[proc_macro]
+pub fn hmm(input: TokenStream) -> TokenStream {
+    kronmark_compiler::expand_macro(input.into()).into()
+}

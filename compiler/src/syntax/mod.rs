@@ -1,0 +1,12 @@
+//! From text to a syntax tree. Every door comes through here, so all accept the same language.
+
+mod cursor;
+mod expressions;
+mod items;
+mod lexer;
+mod rows;
+mod symbols;
+pub(crate) mod tree;
+
+pub(crate) use items::{parse_file, parse_invocation, parse_value};
+pub(crate) use symbols::{Symbol, Symbols};
