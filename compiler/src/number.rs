@@ -303,8 +303,12 @@ impl Number {
         {
             return Ok(Small(top, bottom));
         }
-        let Some((top, bottom)) = base.big() else { return rounded() };
-        let (top, bottom) = BigRational::new(top, bottom).into_raw();
+        let (top, bottom) = match (&base, base.big()) {
+            (Small(top, bottom), _) => (BigInt::from(top / top.gcd(bottom)), BigInt::from(bottom / top.gcd(bottom))),
+            (_, Some((top, bottom))) if (&top % &bottom).is_zero() => (top / bottom, BigInt::one()),
+            (_, Some(fraction)) => fraction,
+            (_, None) => return rounded(),
+        };
         let bits = (top.bits().max(bottom.bits()) - 1) * u64::from(magnitude);
         if bits > EXACT_FRACTION_BITS && !bottom.is_one() && (bits > NUMBER_BITS || matches!(rounded(), Ok(Float(_)))) {
             rounded()

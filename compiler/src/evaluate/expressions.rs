@@ -155,15 +155,20 @@ impl Evaluator<'_> {
                 Value::List(items, _) => Ok(Number::Small(items.len() as i128, 1)),
                 other => return Err(self.mismatch(first.place, "a list", &other)),
             },
-            Builtin::Abs => Ok(self.number(first)?.abs()),
-            Builtin::Floor => self.number(first)?.floor(),
-            Builtin::Ceil => self.number(first)?.negate().floor().map(|floor| floor.negate()),
-            Builtin::Pow => self.number(first)?.pow(&self.number(&arguments[1])?),
-            Builtin::Exp => self.number(first)?.exp(),
-            Builtin::Ln => self.number(first)?.ln(),
-            Builtin::Sqrt => self.number(first)?.sqrt(),
+            Builtin::Abs => Ok(self.operand(first)?.abs()),
+            Builtin::Floor => self.operand(first)?.floor(),
+            Builtin::Ceil => self.operand(first)?.negate().floor().map(|floor| floor.negate()),
+            Builtin::Pow => self.operand(first)?.pow(&self.operand(&arguments[1])?),
+            Builtin::Exp => self.operand(first)?.exp(),
+            Builtin::Ln => self.operand(first)?.ln(),
+            Builtin::Sqrt => self.operand(first)?.sqrt(),
         };
         self.computed(result, place).map(Value::Number)
+    }
+
+    /// The argument of a function, whose size is part of the work.
+    fn operand(&mut self, expr: &Expr) -> Outcome<Number> {
+        self.number(expr).inspect(|number| self.steps += number.cost())
     }
 
     fn fold(&mut self, fold: Fold, binders: &[Binder], body: &Expr, place: Place) -> Outcome<Value> {

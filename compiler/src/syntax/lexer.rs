@@ -18,6 +18,8 @@ pub(super) enum Kind {
     /// Any other single ASCII mark.
     Mark(u8),
     Arrow,
+    /// `->`, which is one token so that an error can show it whole.
+    ThinArrow,
     Equal,
     NotEqual,
     AtMost,
@@ -104,6 +106,7 @@ fn scan(text: &str, start: usize) -> Result<(Option<Kind>, usize), String> {
         (b'r', b'"' | b'#') => raw(&text[start..]).ok_or("this raw text is not closed")?,
         (b'a'..=b'z' | b'A'..=b'Z' | b'_', _) => (Kind::Word, word_end(text, start) - start),
         (b'=', b'>') => (Kind::Arrow, 2),
+        (b'-', b'>') => (Kind::ThinArrow, 2),
         (b'=', b'=') => (Kind::Equal, 2),
         (b'!', b'=') => (Kind::NotEqual, 2),
         (b'<', b'=') => (Kind::AtMost, 2),
