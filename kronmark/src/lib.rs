@@ -1,1 +1,73 @@
-//! Kronmark.
+//! Kronmark compiles Markov models at build time. [`hmm!`] turns declared states, signals and probabilities into
+//! checked types with fast inference; a row that does not sum to 1 fails the build.
+//!
+//! ```
+//! use kronmark::prelude::*;
+//!
+//! kronmark::hmm! {
+//!     pub Coin {
+//!         states { Fair, Loaded }
+//!         signals { 'H', 'T' }
+//!         start Fair;
+//!         transitions { Fair => [0.9, 0.1], Loaded => [0.1, 0.9] }
+//!         emissions { Fair => uniform, Loaded => [0.95, _] }
+//!     }
+//! }
+//!
+//! let path = Coin.viterbi_iter("HTTHHHHHHHH".chars())?;
+//! assert_eq!(path.states[1], CoinState::Fair);
+//! assert_eq!(path.states[10], CoinState::Loaded);
+//! # Ok::<(), kronmark::Error>(())
+//! ```
+//!
+//! [`Inference`] has the methods of every model, generated or built at run time as an `Hmm`.
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | none | | scoring, filtering, decoding and smoothing into the caller's buffers, without `std` or a heap |
+//! | `alloc` | yes | results that allocate, batches, sampling, and `Hmm` |
+//! | `std` | yes | choosing the SIMD instructions at run time |
+//! | `rayon` | yes | batches over threads |
+//! | `serde` | | serialization of `Hmm`, results, states and signals |
+#![no_std]
+
+mod macros;
+
+pub use kronmark_runtime::{
+    Decoder, Error, ErrorKind, Filter, Float, Inference, IntoSignal, Label, LikelihoodRow, Model, Parse, Result,
+    SimdLevel, Smoother, UnknownLabel, WithGaps, WithLikelihoods, Workspace, limit_simd, stream_len, workspace_len,
+};
+#[cfg(feature = "alloc")]
+pub use kronmark_runtime::{
+    Hmm, Path, Sample, Sampler,
+    model::{Definition, Fault, ModelError, Precision, Row, Table},
+    ndarray, rand_core, seeded,
+};
+
+/// The traits that give models their methods.
+pub mod prelude {
+    pub use crate::{Inference, Model};
+}
+
+/// What generated code refers to. None of it is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use kronmark_macros::hmm as expand_hmm;
+    pub use kronmark_runtime::generated::*;
+}
+
+/// Keeps items that need a heap. A `cfg` in generated code would read the user's features, not this crate's.
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_alloc {
+    ($($items:tt)*) => { $($items)* };
+}
+
+/// Drops items that need a heap.
+#[cfg(not(feature = "alloc"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_alloc {
+    ($($items:tt)*) => {};
+}

@@ -6,4 +6,48 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "inference")]
+mod error;
+#[cfg(feature = "inference")]
+mod hmm;
+#[cfg(feature = "inference")]
+mod label;
 pub mod model;
+mod number;
+
+#[cfg(feature = "inference")]
+pub use {
+    error::{Error, ErrorKind, Result},
+    hmm::api::adapters::{LikelihoodRow, WithGaps, WithLikelihoods},
+    hmm::api::inference::Inference,
+    hmm::model::Model,
+    hmm::stream::{Decoder, Filter, Smoother, stream_len},
+    hmm::workspace::{Workspace, workspace_len},
+    label::{IntoSignal, Label, Parse, UnknownLabel},
+    number::float::Float,
+    number::simd::{SimdLevel, limit_simd},
+};
+
+#[cfg(feature = "arrays")]
+pub use {
+    hmm::api::Path,
+    hmm::api::dynamic::Hmm,
+    hmm::api::sampler::{Sample, Sampler},
+    hmm::sampling::seeded,
+    model::{ModelError, Precision},
+    ndarray, rand_core,
+};
+
+/// What generated code refers to. None of it is stable.
+#[cfg(feature = "inference")]
+#[doc(hidden)]
+pub mod generated {
+    pub use crate::hmm::kernel::{Kernels, Unrolled, step_unrolled};
+    pub use crate::hmm::model::index_of;
+    pub use crate::hmm::workspace::scoring_len;
+    pub use crate::model::tables;
+    pub use crate::number::vector::Vector;
+    pub use bytemuck;
+    #[cfg(feature = "serde")]
+    pub use serde;
+}

@@ -194,6 +194,8 @@ impl<'a> Labels<'a> {
             }
 
             impl #krate::Label for #name {
+                const LAST: u64 = Self::COUNT as u64 - 1;
+
                 #[inline]
                 fn number(self) -> u64 {
                     // Extending the sign makes `usize::MAX` into `u64::MAX` on narrow targets too.

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 /// A probability row, stored as one common value and its exceptions, so that long rows stay small.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Row {
     /// The value of every member that `entries` does not list.
     pub fill: f64,
@@ -28,7 +29,8 @@ impl Row {
     /// The values of all `len` members, in order.
     pub fn values(&self, len: usize) -> impl Iterator<Item = f64> + Clone + '_ {
         let mut entries = self.entries.iter().peekable();
-        (0..len).map(move |member| entries.next_if(|entry| entry.0 as usize == member).map_or(self.fill, |entry| entry.1))
+        (0..len)
+            .map(move |member| entries.next_if(|entry| entry.0 as usize == member).map_or(self.fill, |entry| entry.1))
     }
 
     /// Each distinct stored value, with the first member that has it: the entries, then the fill if any member has it.
@@ -41,6 +43,7 @@ impl Row {
 
 /// An HMM with discrete signals. States and signals are indices here; their names stay with the front end.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Definition {
     /// The number of signals. The number of states is that of the transition rows.
     pub signals: usize,

@@ -1,14 +1,30 @@
 //! What a model is: its definition, the rules that it obeys, and the tables that the kernels read.
 
 #[cfg(feature = "alloc")]
+mod check;
+#[cfg(feature = "alloc")]
 mod definition;
+#[cfg(feature = "alloc")]
+mod layout;
+#[cfg(feature = "alloc")]
+mod recover;
 pub mod rules;
+#[doc(hidden)]
+pub mod tables;
 
 #[cfg(feature = "alloc")]
-pub use definition::{Definition, Row};
+pub use {
+    check::{Fault, ModelError, Table},
+    definition::{Definition, Row},
+};
+
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub use layout::Layout;
 
 /// The float type in which a model's sums are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Precision {
     /// Single precision. A log-likelihood is still accumulated and returned as `f64`.
     F32,

@@ -1,0 +1,218 @@
+//! An HMM whose numbers arrive at run time.
+
+use crate::hmm::kernel::Kernels;
+use crate::hmm::model::{Model, index_of};
+use crate::hmm::workspace::scoring_len;
+use crate::label::Label;
+use crate::model::tables::Tables;
+use crate::model::{Definition, Fault, Layout, ModelError, Precision, Row, Table, rules};
+use crate::number::float::Float;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+use core::marker::PhantomData;
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2};
+
+/// An HMM built at run time. It obeys the same rules as a compiled one, and has the same [methods](crate::Inference).
+///
+/// Its states and signals are indices, unless it came from a generated model. Clones share the tables.
+pub struct Hmm<State = usize, Signal = usize> {
+    source: Source,
+    kernels: &'static Kernels,
+    labels: PhantomData<fn(Signal) -> State>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Compiled(Tables<'static>),
+    Built(Arc<Layout>),
+}
+
+impl Hmm {
+    /// Checks a model and prepares it. `transitions` and `emissions` have a row for each state.
+    ///
+    /// A row of `f64`s must sum to 1 within 1e-12. A row of `f32`s must do so within 1e-5, and is then rescaled.
+    ///
+    /// # Errors
+    /// If a shape is wrong, an entry is not a probability, or a row does not sum to 1.
+    pub fn new<F: Float>(
+        start: &ArrayRef1<F>,
+        transitions: &ArrayRef2<F>,
+        emissions: &ArrayRef2<F>,
+    ) -> Result<Self, ModelError> {
+        let states = transitions.nrows();
+        for (table, found) in [(Table::Start, start.len()), (Table::Transitions, transitions.ncols())] {
+            if found != states {
+                return Err(ModelError::new(
+                    table,
+                    (table == Table::Transitions).then_some(0),
+                    Fault::Length { expected: states, found },
+                ));
+            }
+        }
+        let rows = |table: &ArrayRef2<F>| table.rows().into_iter().map(|values| row(&values)).collect();
+        Hmm::from_definition(&Definition {
+            signals: emissions.ncols(),
+            start: row(start),
+            transitions: rows(transitions),
+            emissions: rows(emissions),
+            ..Definition::default()
+        })
+    }
+}
+
+fn row<F: Float>(values: &ArrayRef1<F>) -> Row {
+    let mut row = Row::from_values(values.iter().map(|&value| value.into()));
+    let sum = row.sum(values.len());
+    if size_of::<F>() == 4 && rules::sums_to_one(sum, rules::SUM_TOLERANCE_F32) {
+        row.fill /= sum;
+        row.entries.iter_mut().for_each(|entry| entry.1 /= sum);
+    }
+    row
+}
+
+impl<State: Label, Signal: Label> Hmm<State, Signal> {
+    /// Checks a definition and prepares it. This is the way to build a large model from sparse rows.
+    ///
+    /// # Errors
+    /// If the definition breaks a rule, or `State` or `Signal` has no value for one of its members.
+    pub fn from_definition(definition: &Definition) -> Result<Self, ModelError> {
+        let layout = Layout::new(definition)?;
+        check_labels::<State>(Table::Transitions, definition.first_state, definition.transitions.len())?;
+        check_labels::<Signal>(Table::Emissions, definition.first_signal, definition.signals)?;
+        let kernels = if definition.precision == Precision::F32 { &Kernels::STORED_F32 } else { &Kernels::STORED_F64 };
+        Ok(Hmm { source: Source::Built(Arc::new(layout)), kernels, labels: PhantomData })
+    }
+
+    /// A generated model's `to_hmm`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn compiled(tables: Tables<'static>, kernels: &'static Kernels) -> Self {
+        Hmm { source: Source::Compiled(tables), kernels, labels: PhantomData }
+    }
+
+    /// The model's numbers.
+    #[must_use]
+    pub fn definition(&self) -> Definition {
+        self.tables().definition()
+    }
+
+    /// The same model, but a sequence may stop only in these states.
+    ///
+    /// # Errors
+    /// If there are none, or one is not a state.
+    pub fn with_end(&self, states: &[State]) -> Result<Self, ModelError> {
+        let first = self.tables().shape.first_state;
+        let end =
+            states.iter().map(|state| u32::try_from(state.number().wrapping_sub(first)).unwrap_or(u32::MAX)).collect();
+        Self::from_definition(&Definition { end: Some(end), ..self.definition() })
+    }
+
+    /// The same model, computing its sums in another float type.
+    ///
+    /// # Errors
+    /// None that the model's own checks did not already rule out.
+    pub fn with_precision(&self, precision: Precision) -> Result<Self, ModelError> {
+        Self::from_definition(&Definition { precision, ..self.definition() })
+    }
+
+    /// The same model, with other types for its states and signals: `u8`s, say, or a generated model's enums.
+    ///
+    /// # Errors
+    /// If one of them has no value for a member.
+    pub fn with_labels<S: Label, O: Label>(&self) -> Result<Hmm<S, O>, ModelError> {
+        let shape = self.tables().shape;
+        check_labels::<S>(Table::Transitions, shape.first_state, shape.states)?;
+        check_labels::<O>(Table::Emissions, shape.first_signal, shape.signals)?;
+        Ok(Hmm { source: self.source.clone(), kernels: self.kernels, labels: PhantomData })
+    }
+
+    /// The distribution of the first state.
+    #[must_use]
+    pub fn start(&self) -> Array1<f64> {
+        let tables = self.tables();
+        tables.shape.start.of(tables.probabilities)[..tables.shape.states].iter().copied().collect()
+    }
+
+    /// The transition matrix, with a row for each state that is left.
+    #[must_use]
+    pub fn transitions(&self) -> Array2<f64> {
+        let tables = self.tables();
+        Array2::from_shape_fn((tables.shape.states, tables.shape.states), |(from, to)| tables.transition(from, to))
+    }
+
+    /// The emission matrix, with a row for each state.
+    #[must_use]
+    pub fn emissions(&self) -> Array2<f64> {
+        let tables = self.tables();
+        Array2::from_shape_fn((tables.shape.states, tables.shape.signals), |(state, signal)| {
+            tables.emission(state, signal)
+        })
+    }
+}
+
+fn check_labels<L: Label>(table: Table, first: u64, count: usize) -> Result<(), ModelError> {
+    let last = first.saturating_add(count as u64 - 1);
+    let fits = last - first == count as u64 - 1 && last <= L::LAST;
+    if fits { Ok(()) } else { Err(ModelError::new(table, None, Fault::NoLabel(last))) }
+}
+
+impl<State: Label, Signal: Label> Model for Hmm<State, Signal> {
+    type State = State;
+    type Signal = Signal;
+    type Float = f64;
+    type Buffer = Vec<f64>;
+
+    #[inline]
+    fn tables(&self) -> Tables<'_> {
+        match &self.source {
+            Source::Compiled(tables) => *tables,
+            Source::Built(layout) => layout.tables(),
+        }
+    }
+
+    #[inline]
+    fn kernels(&self) -> &'static Kernels {
+        self.kernels
+    }
+
+    fn buffer(&self) -> Vec<f64> {
+        alloc::vec![0.0; scoring_len(self.tables().shape.states)]
+    }
+
+    #[inline]
+    fn code(signal: &Signal, first: u64, count: u32) -> u32 {
+        index_of(*signal, first, count)
+    }
+}
+
+impl<State, Signal> Clone for Hmm<State, Signal> {
+    fn clone(&self) -> Self {
+        Hmm { source: self.source.clone(), kernels: self.kernels, labels: PhantomData }
+    }
+}
+
+impl<State: Label, Signal: Label> PartialEq for Hmm<State, Signal> {
+    fn eq(&self, other: &Self) -> bool {
+        let (one, other) = (self.definition(), other.definition());
+        let states = one.transitions.len();
+        // Equal rows may be stored differently.
+        let same = |ours: &[Row], theirs: &[Row], len| {
+            ours.iter().zip(theirs).all(|(a, b)| a == b || a.values(len).eq(b.values(len)))
+        };
+        let outline = |definition: &Definition| {
+            let Definition { signals, first_state, first_signal, precision, .. } = *definition;
+            (definition.transitions.len(), signals, first_state, first_signal, precision)
+        };
+        outline(&one) == outline(&other)
+            && (&one.start, &one.end) == (&other.start, &other.end)
+            && same(&one.transitions, &other.transitions, states)
+            && same(&one.emissions, &other.emissions, one.signals)
+    }
+}
+
+impl<State: Label, Signal: Label> fmt::Debug for Hmm<State, Signal> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Hmm").field(&self.definition()).finish()
+    }
+}

@@ -1,0 +1,125 @@
+//! Answers a question about many sequences: blocks of them over threads, and each block's over SIMD lanes.
+
+use super::driver::{AnyPass, answer};
+use super::evidence::Feed;
+use super::lanes::batch::{Pending, run_in_lanes};
+use super::pass::{Decoding, Scoring, Smoothing};
+use super::solo::Sink;
+use super::workspace::Workspace;
+use crate::error::{Error, Result, impossible_as_zero};
+use crate::model::tables::Shape;
+use crate::number::vector::MAX_WIDTH;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+/// The work on one block of a batch.
+pub(crate) type Job<'a> = Box<dyn FnMut(&mut Workspace<'_>) -> Result<()> + Send + 'a>;
+
+/// The number of sequences in each block. They do not depend on the number of threads, and so neither do the results.
+pub(crate) fn block_lens(shape: &Shape, lens: &mut dyn Iterator<Item = usize>) -> Vec<usize> {
+    /// Products worth handing to a thread, counting a step's overhead as some.
+    const WORK: usize = 1 << 21;
+    /// A sequence this long fills the lanes by itself.
+    const LONG: usize = 1 << 15;
+
+    let least_steps = WORK / (shape.lanes[0].weights.1 + 4 * shape.states + 16);
+    let (mut blocks, mut count, mut steps, mut first_len, mut is_uniform) = (Vec::new(), 0, 0, 0, true);
+    for len in lens {
+        if count == 0 {
+            first_len = len;
+        }
+        (count, steps, is_uniform) = (count + 1, steps + len, is_uniform && len == first_len);
+        // Unequal sequences are sorted within a block, and need company to find others of their length.
+        let fills_lanes = count % MAX_WIDTH == 0 && (is_uniform || count >= 8 * MAX_WIDTH || steps >= 8 * LONG);
+        if steps >= least_steps && (fills_lanes || len >= LONG) {
+            blocks.push(count);
+            (count, steps, is_uniform) = (0, 0, true);
+        }
+    }
+    blocks.extend((count > 0).then_some(count));
+    blocks
+}
+
+/// Runs the jobs, each given with the number of its first sequence, and returns the first error in their order.
+pub(crate) fn run_jobs(mut jobs: Vec<(usize, Job<'_>)>, workspace: &mut Workspace<'_>) -> Result<()> {
+    let run = |(first, job): &mut (usize, Job<'_>), workspace: &mut Workspace<'_>| {
+        job(workspace).map_err(|error| Error { sequence: error.sequence.map(|sequence| *first + sequence), ..error })
+    };
+    #[cfg(feature = "rayon")]
+    if let Some(heap) = &mut workspace.heap
+        && jobs.len() > 1
+        && rayon::current_num_threads() > 1
+    {
+        use rayon::prelude::*;
+        // Threads take the jobs in turn, so that none waits for a slow half.
+        let threads = rayon::current_num_threads().min(jobs.len());
+        heap.helpers.resize_with(threads.max(heap.helpers.len()), Workspace::new);
+        let queue = std::sync::Mutex::new(jobs.iter_mut());
+        let next = || queue.lock().ok()?.next();
+        let errors = heap.helpers[..threads]
+            .par_iter_mut()
+            .with_max_len(1)
+            .filter_map(|workspace| core::iter::from_fn(next).find_map(|job| run(job, workspace).err()));
+        return errors.min_by_key(|error| error.sequence).map_or(Ok(()), Err);
+    }
+    jobs.iter_mut().try_for_each(|job| run(job, workspace))
+}
+
+/// Writes each sequence's log-likelihood.
+pub(crate) fn score_block(feed: Feed<'_>, values: &mut [f64], workspace: &mut Workspace<'_>) -> Result<()> {
+    answer_block::<Scoring>(feed, values, workspace, &mut |_, _, _| {})
+}
+
+/// Sends out each sequence's posteriors, and writes its log-likelihood.
+pub(crate) fn smooth_block(
+    feed: Feed<'_>,
+    values: &mut [f64],
+    workspace: &mut Workspace<'_>,
+    sink: Sink<'_, f64>,
+) -> Result<()> {
+    answer_block::<Smoothing>(feed, values, workspace, sink)
+}
+
+/// Sends out each sequence's best path, and writes its score.
+pub(crate) fn decode_block(
+    feed: Feed<'_>,
+    values: &mut [f64],
+    workspace: &mut Workspace<'_>,
+    sink: Sink<'_, u32>,
+) -> Result<()> {
+    answer_block::<Decoding>(feed, values, workspace, sink)
+}
+
+fn answer_block<P: AnyPass>(
+    feed: Feed<'_>,
+    values: &mut [f64],
+    workspace: &mut Workspace<'_>,
+    sink: Sink<'_, P::Output>,
+) -> Result<()> {
+    let states = feed.engine.states();
+    let mut pending: Vec<_> =
+        (0..values.len()).map(|sequence| Pending { sequence, len: feed.evidence.len(sequence) }).collect();
+    pending.retain(|member| member.len > 0);
+    values.fill(0.0);
+    if let Some(heap) = &mut workspace.heap {
+        pending.sort_by_key(|member| Reverse(member.len));
+        run_in_lanes::<f32, P>(feed, &mut pending, values, sink, &mut heap.lanes)?;
+        run_in_lanes::<f64, P>(feed, &mut pending, values, sink, &mut heap.lanes)?;
+        pending.sort_by_key(|member| member.sequence);
+        if feed.engine.is_supplied {
+            let row = heap.lanes.arena(states)?.take(states);
+            // A sequence with an invalid value is still pending, and gets its error below.
+            values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(sequence, value)| *value += feed.survey(sequence, row).unwrap_or(0.0));
+        }
+    }
+    for Pending { sequence, .. } in pending {
+        let value = answer::<P>(feed, sequence, workspace, sink);
+        let value = if P::boundary_len(states) == 0 { impossible_as_zero(value) } else { value };
+        values[sequence] = value.map_err(|error| Error { sequence: Some(sequence), ..error })?;
+    }
+    Ok(())
+}

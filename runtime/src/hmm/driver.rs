@@ -1,0 +1,180 @@
+//! Answers a question about one whole sequence, by the fastest way that works. Nothing from here down is generic over
+//! the model, so it is compiled once.
+
+use super::evidence::{Domain, Engine, Feed};
+use super::kernel::CHUNK;
+#[cfg(feature = "arrays")]
+use super::lanes::{LanePass, pieces::Pieces};
+use super::pass::{Decoding, Part, Scoring, Smoothing};
+use super::solo::{Sink, Solo, Spare};
+use super::workspace::Workspace;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::tables::padded;
+use crate::number::Total;
+use crate::number::float::Sealed;
+use crate::number::wide::Wide;
+
+/// A pass that can run in every way that this build has.
+#[cfg(feature = "arrays")]
+pub(crate) trait AnyPass: LanePass<f32> + LanePass<f64> {}
+#[cfg(not(feature = "arrays"))]
+pub(crate) trait AnyPass: super::pass::Pass {}
+
+impl AnyPass for Scoring {}
+impl AnyPass for Smoothing {}
+impl AnyPass for Decoding {}
+
+/// The log-likelihood. An impossible sequence is an error.
+pub(crate) fn score(feed: Feed<'_>, workspace: &mut Workspace<'_>) -> Result<f64> {
+    answer::<Scoring>(feed, 0, workspace, &mut |_, _, _| {})
+}
+
+/// Sends out the posteriors, and returns the log-likelihood.
+pub(crate) fn smooth(feed: Feed<'_>, workspace: &mut Workspace<'_>, sink: Sink<'_, f64>) -> Result<f64> {
+    answer::<Smoothing>(feed, 0, workspace, sink)
+}
+
+/// Sends out the best path, and returns the sum of its logarithms as they lie on the grid.
+pub(crate) fn decode(feed: Feed<'_>, workspace: &mut Workspace<'_>, sink: Sink<'_, u32>) -> Result<f64> {
+    answer::<Decoding>(feed, 0, workspace, sink)
+}
+
+/// Takes a vector of sums over all of the evidence, or with `closes` to the log-likelihood.
+pub(crate) fn score_more(
+    feed: Feed<'_>,
+    workspace: &mut Workspace<'_>,
+    vector: &mut [f64],
+    closes: bool,
+) -> Result<f64> {
+    let (mut solo, _, mut spare) = Solo::new(feed, 0, workspace)?;
+    let part = Part { steps: 0..solo.last(), vector, boundary: &mut [], closes };
+    cover::<Scoring>(&mut solo, &mut spare, part, &mut |_, _, _| {})
+}
+
+pub(crate) fn answer<P: AnyPass>(
+    feed: Feed<'_>,
+    sequence: usize,
+    workspace: &mut Workspace<'_>,
+    sink: Sink<'_, P::Output>,
+) -> Result<f64> {
+    let (states, len) = (feed.engine.states(), feed.evidence.len(sequence));
+    if len == 0 {
+        return Ok(0.0);
+    }
+    if P::boundary_len(states) > 0 {
+        workspace.check_reversal(states, len)?;
+    }
+    let (mut solo, room, mut spare) = Solo::new(feed, sequence, workspace)?;
+    let (boundary, floats) = core::mem::take(&mut spare.floats).split_at_mut(padded(states));
+    spare.floats = floats;
+    let part = Part {
+        steps: 0..len - 1,
+        vector: solo.start(P::DOMAIN, room),
+        boundary: &mut boundary[..P::boundary_len(states)],
+        closes: true,
+    };
+    match cover::<P>(&mut solo, &mut spare, part, sink) {
+        Ok(value) if feed.engine.is_supplied => Ok(value + solo.survey()?),
+        Ok(value) => Ok(value),
+        Err(error) => Err(explain(&mut solo, room, error)),
+    }
+}
+
+/// An invalid value anywhere outranks an impossible sequence, and an impossible sequence gets its step.
+pub(crate) fn explain(solo: &mut Solo<'_>, room: &mut [f64], error: Error) -> Error {
+    if !error.is_impossible() {
+        return error;
+    }
+    let mut search = || {
+        solo.survey()?;
+        if error.step.is_none() {
+            let vector = solo.start(Domain::Probabilities, room).as_chunks_mut().0;
+            solo.advance(vector, 0..solo.last())?;
+            solo.close(vector)?;
+        }
+        Ok(())
+    };
+    search().err().unwrap_or(error)
+}
+
+#[cfg(not(feature = "arrays"))]
+fn cover<P: AnyPass>(
+    solo: &mut Solo<'_>,
+    spare: &mut Spare<'_>,
+    part: Part<'_>,
+    sink: Sink<'_, P::Output>,
+) -> Result<f64> {
+    P::solo(solo, spare, part, sink).map(Total::value)
+}
+
+#[cfg(feature = "arrays")]
+fn cover<P: AnyPass>(
+    solo: &mut Solo<'_>,
+    spare: &mut Spare<'_>,
+    part: Part<'_>,
+    sink: Sink<'_, P::Output>,
+) -> Result<f64> {
+    /// No shorter sequence has pieces enough.
+    const LONG: usize = 256;
+
+    let Part { steps, vector, boundary, closes } = part;
+    if steps.len() < LONG {
+        return P::solo(solo, spare, Part { steps, vector, boundary, closes }, sink).map(Total::value);
+    }
+    let pieces = match <P as LanePass<f32>>::kernel(&solo.feed.engine) {
+        Some(_) => Pieces::run::<f32, P>(solo, spare, vector, steps.end, sink)?,
+        None => Pieces::run::<f64, P>(solo, spare, vector, steps.end, sink)?,
+    };
+    let mut value = P::solo(solo, spare, Part { steps: pieces.end..steps.end, vector, boundary, closes }, sink)?;
+    value += pieces.offset;
+    pieces.confirm::<P>(solo, spare, boundary, sink)?;
+    Ok(value.value())
+}
+
+/// Whether a score from the grid is within 1e-12 of the path's own log-probability.
+#[inline]
+pub(crate) fn is_accurate(engine: &Engine<'_>, score: f64, len: usize) -> bool {
+    len as f64 * engine.tables.shape.grid <= -1e-12 * score && !engine.is_supplied
+}
+
+/// ln P(path, observations). `path` writes the indices of the states from a step on. Supplied likelihoods need a `spare` row.
+pub(crate) fn weigh_path(feed: Feed<'_>, path: &mut dyn FnMut(usize, &mut [u32]), spare: &mut [f64]) -> Result<f64> {
+    let (tables, len) = (&feed.engine.tables, feed.evidence.len(0));
+    let (mut product, mut recent, mut supplied) = (Wide::ONE, 1.0, Total::ZERO);
+    let mut multiply = |transition: f64, emission: f64| {
+        let next = recent * (transition * emission);
+        if next > f64::power_of_two(-1000) {
+            recent = next;
+        } else {
+            (product, recent) = (product * Wide::new(recent) * Wide::new(transition) * Wide::new(emission), 1.0);
+        }
+    };
+    let (mut states, mut codes, mut before) = ([0; CHUNK], [tables.shape.signals as u32; CHUNK], None);
+    for start in (0..len).step_by(CHUNK) {
+        let steps = CHUNK.min(len - start);
+        path(start, &mut states[..steps]);
+        if !feed.engine.is_supplied {
+            feed.evidence.encode(0, start, &mut codes[..steps])?;
+        }
+        for (step, (&state, &code)) in (start..).zip(states[..steps].iter().zip(&codes)) {
+            let (state, code) = (state as usize, code as usize);
+            if state >= tables.shape.states {
+                return Err(ErrorKind::InvalidState.at(step));
+            }
+            if feed.engine.is_supplied {
+                feed.evidence.supply(0, step, &mut spare[..tables.shape.states]).map_err(|kind| kind.at(step))?;
+                supplied += spare[state];
+            }
+            multiply(
+                before.map_or_else(
+                    || tables.shape.start.of(tables.probabilities)[state],
+                    |before| tables.transition(before, state),
+                ),
+                if code == tables.shape.signals { 1.0 } else { tables.emission(state, code) },
+            );
+            before = Some(state);
+        }
+    }
+    multiply(before.map_or(1.0, |last| tables.shape.end.of(tables.probabilities)[last]), 1.0);
+    Ok((product * Wide::new(recent)).ln() + supplied.value())
+}

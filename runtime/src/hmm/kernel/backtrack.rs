@@ -1,0 +1,230 @@
+//! Follows the best path back through stored scores. Only the path's own predecessors are ever worked out.
+//!
+//! Of equally good predecessors, the first state wins.
+
+use super::Codes;
+use super::machine::gather_columns;
+use crate::model::tables::{Direction, FEW_STATES, Form, Tables, padded};
+use crate::number::simd::{Processor, Task};
+use crate::number::vector::{MAX_WIDTH, Vector, cells};
+
+/// A run of steps to follow back, within one chunk.
+pub(crate) struct Backtrack<'a> {
+    pub tables: Tables<'a>,
+    /// A row of scores for each step.
+    pub trellis: &'a [f64],
+    pub pitch: usize,
+    /// Each lane's state after the run; on return, at its first step.
+    pub states: &'a mut [u32],
+    /// Receives each lane's path.
+    pub paths: &'a mut [Codes],
+    /// The steps' places in the chunk.
+    pub places: core::ops::Range<usize>,
+}
+
+impl Backtrack<'_> {
+    pub fn run(self, processor: Processor) {
+        let shape = self.tables.shape;
+        if shape.lanes[0].form != Form::Dense {
+            self.through_lists();
+        } else if self.states.len() == 1 && shape.states <= FEW_STATES {
+            self.one_by_one();
+        } else {
+            processor.run(self);
+        }
+    }
+
+    fn through_lists(self) {
+        let lanes = self.states.len();
+        for (row, place) in self.trellis.chunks_exact(self.pitch).zip(self.places).rev() {
+            for (lane, (state, path)) in self.states.iter_mut().zip(&mut *self.paths).enumerate() {
+                *state = best_source(&self.tables, *state as usize, |source| row[source * lanes + lane]) as u32;
+                path[place] = *state;
+            }
+        }
+    }
+
+    fn one_by_one(self) {
+        let (count, columns) = (self.tables.shape.states, self.matrix(Direction::Backward));
+        let mut steps = self.trellis.chunks_exact(self.pitch).zip(&mut self.paths[0][self.places]).rev();
+        let mut state = self.states[0] as usize;
+        // While the path stays put, the next step need not wait for this one's answer.
+        'moves: loop {
+            let (stay, column) = (state, &columns[state * padded(count)..][..count]);
+            while state == stay {
+                let Some((row, place)) = steps.next() else { break 'moves };
+                let mut best = Best::NONE;
+                column.iter().zip(row).enumerate().for_each(|(source, (log, score))| best.offer(source, score + log));
+                state = best.source;
+                *place = state as u32;
+            }
+        }
+        self.states[0] = state as u32;
+    }
+}
+
+struct Best {
+    source: usize,
+    score: f64,
+}
+
+impl Best {
+    const NONE: Best = Best { source: 0, score: f64::NEG_INFINITY };
+
+    #[inline(always)]
+    fn offer(&mut self, source: usize, score: f64) {
+        self.source = core::hint::select_unpredictable(score > self.score, source, self.source);
+        self.score = score.greater(self.score);
+    }
+}
+
+/// The state from which the best path enters `target`.
+#[inline(always)]
+pub(crate) fn best_source(tables: &Tables<'_>, target: usize, score: impl Fn(usize) -> f64) -> usize {
+    let mut best = Best::NONE;
+    tables.for_each_source(tables.logs, target, |source, log| best.offer(source, score(source) + log));
+    best.source
+}
+
+impl Task<f64> for Backtrack<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector<Float = f64>, Row>(self, token: V::Token) {
+        let count = self.tables.shape.states;
+        match count {
+            _ if cfg!(not(feature = "arrays")) || self.states.len() == 1 => self.across::<V>(token),
+            // Two lanes have no fast way to choose.
+            _ if V::WIDTH == 2 || count > V::WIDTH => self.gathering::<V>(token),
+            1..=2 => self.choosing::<V, 2>(token),
+            3..=4 => self.choosing::<V, 4>(token),
+            _ => self.choosing::<V, 8>(token),
+        }
+    }
+}
+
+/// A score and its state in each lane.
+type Candidates<V> = (V, V);
+
+#[cfg_attr(optimized, inline(always))]
+fn better<V: Vector>(first: Candidates<V>, second: Candidates<V>) -> Candidates<V> {
+    (first.0.greater(second.0), second.0.if_above(first.0, second.1, first.1))
+}
+
+/// The best of the first `count` candidates, a power of two, by a tournament.
+#[cfg_attr(optimized, inline(always))]
+fn best_of<V: Vector, const N: usize>(mut field: [Candidates<V>; N], count: usize) -> Candidates<V> {
+    for round in 1..=count.ilog2() {
+        for pair in 0..count >> round {
+            field[pair] = better(field[2 * pair], field[2 * pair + 1]);
+        }
+    }
+    field[0]
+}
+
+/// A state's number carried in the bits of a float, which is only ever moved.
+#[cfg_attr(optimized, inline(always))]
+fn carry<V: Vector<Float = f64>>(token: V::Token, bits: u64) -> V {
+    V::fill(token, f64::from_bits(bits))
+}
+
+/// The numbers of the bytes of lane `state`, which make [`Vector::choose`] pick that lane.
+const fn byte_numbers(state: usize) -> u64 {
+    u64::from_ne_bytes([0, 1, 2, 3, 4, 5, 6, 7]) + 0x0808_0808_0808_0808 * state as u64
+}
+
+impl<'a> Backtrack<'a> {
+    #[cfg_attr(optimized, inline(always))]
+    fn matrix(&self, direction: Direction) -> &'a [f64] {
+        self.tables.shape.lanes[direction as usize].weights.of(self.tables.logs)
+    }
+
+    /// One sequence, with its states across the vectors.
+    #[cfg_attr(optimized, inline(always))]
+    fn across<V: Vector<Float = f64>>(self, token: V::Token) {
+        let (count, columns) = (self.tables.shape.states, self.matrix(Direction::Backward));
+        let vectors = count.div_ceil(V::WIDTH);
+        let numbers = V::load_at(token, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0], 0);
+        let (nothing, width) = (V::fill(token, f64::NEG_INFINITY), V::fill(token, V::WIDTH as f64));
+        let mut state = self.states[0] as usize;
+        for (row, place) in self.trellis.chunks_exact(self.pitch).zip(&mut self.paths[0][self.places]).rev() {
+            let (mut best, mut sources) = ((nothing, numbers), numbers);
+            for (scores, logs) in
+                cells::<V>(row, vectors).iter().zip(cells::<V>(&columns[state * padded(count)..], vectors))
+            {
+                best = better(best, (V::load(token, scores).plus(V::load(token, logs)), sources));
+                sources = sources.plus(width);
+            }
+            state =
+                best.0.if_equal(V::fill(token, best.0.greatest_lane()), best.1, sources).least_lane() as u32 as usize;
+            *place = state as u32;
+        }
+        self.states[0] = state as u32;
+    }
+
+    /// A sequence in each lane, with at most `N` states. A row of the matrix fits a vector, and each lane chooses from it.
+    #[cfg_attr(optimized, inline(always))]
+    fn choosing<V: Vector<Float = f64>, const N: usize>(self, token: V::Token) {
+        let (count, matrix) = (self.tables.shape.states, self.matrix(Direction::Forward));
+        let mut logs = [V::fill(token, f64::NEG_INFINITY); N];
+        for (source, logs) in logs.iter_mut().enumerate() {
+            if source < count {
+                *logs = V::load_at(token, matrix, source * padded(count));
+            }
+        }
+        let (states, paths) = (&mut self.states[..V::WIDTH], &mut self.paths[..V::WIDTH]);
+        let mut choice = logs[0].array();
+        for (bytes, &state) in choice.as_mut().iter_mut().zip(&*states) {
+            *bytes = f64::from_bits(byte_numbers(state as usize));
+        }
+        let mut choice = V::load(token, &choice);
+        let mut choices = [choice.array(); super::CHUNK];
+        for (row, chosen) in self.trellis.chunks_exact(self.pitch).zip(&mut choices[self.places.clone()]).rev() {
+            let scores = cells::<V>(row, count);
+            let mut field = [(choice, choice); N];
+            for source in 0..N {
+                let score = V::load(token, &scores[source.min(count - 1)]);
+                field[source] = (score.plus(logs[source].choose(choice)), carry(token, byte_numbers(source)));
+            }
+            choice = best_of(field, N).1;
+            *chosen = choice.array();
+        }
+        let state_of = |bytes: f64| (bytes.to_bits() as u32 & 0xff) / 8;
+        for (lane, path) in paths.iter_mut().enumerate() {
+            for (place, chosen) in path[self.places.clone()].iter_mut().zip(&choices[self.places.clone()]) {
+                *place = state_of(chosen.as_ref()[lane]);
+            }
+            states[lane] = state_of(choice.array().as_ref()[lane]);
+        }
+    }
+
+    /// A sequence in each lane, each reading its own column of the matrix.
+    #[cfg_attr(optimized, inline(always))]
+    fn gathering<V: Vector<Float = f64>>(self, token: V::Token) {
+        let (count, columns) = (self.tables.shape.states, self.matrix(Direction::Backward));
+        let (states, paths) = (&mut self.states[..V::WIDTH], &mut self.paths[..V::WIDTH]);
+        let none = (V::fill(token, f64::NEG_INFINITY), carry::<V>(token, 0));
+        for (row, place) in self.trellis.chunks_exact(self.pitch).zip(self.places).rev() {
+            let scores = cells::<V>(row, count);
+            let mut starts = [0; MAX_WIDTH];
+            for (start, &state) in starts.iter_mut().zip(&*states) {
+                *start = state as usize * padded(count);
+            }
+            let mut best = none;
+            for first in (0..count).step_by(V::WIDTH) {
+                let logs = gather_columns::<V>(token, columns, &starts, first);
+                let mut field = [none; MAX_WIDTH];
+                for within in 0..V::WIDTH {
+                    // Past the last state the logarithms are -∞, so any score will do.
+                    let score = V::load(token, &scores[(first + within).min(count - 1)]);
+                    field[within] = (score.plus(logs[within]), carry(token, (first + within) as u64));
+                }
+                best = better(best, best_of(field, V::WIDTH));
+            }
+            for ((state, path), source) in states.iter_mut().zip(&mut *paths).zip(best.1.array().as_ref()) {
+                *state = source.to_bits() as u32;
+                path[place] = *state;
+            }
+        }
+    }
+}

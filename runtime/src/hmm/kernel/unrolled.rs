@@ -1,0 +1,139 @@
+//! Kernels around a generated model's steps, which keep the vectors in registers.
+
+use super::machine::{FORWARD, MAXIMIZE, Machine, SMOOTH};
+use super::recursion::recurse;
+use super::{Kernel, Kernels, Run, Sums, stored};
+use crate::number::float::Float;
+use crate::number::simd::Task;
+use crate::number::vector::Vector;
+use core::marker::PhantomData;
+
+/// The steps of a model with `N` states, written out by the compiler.
+pub trait Unrolled<const N: usize> {
+    /// Whether one sequence runs faster through these steps, on plain floats, than with its states across a vector.
+    const IS_SCALAR: bool;
+
+    /// The row vector times the transition matrix.
+    fn forward<V: Vector>(vector: &[V; N]) -> [V; N];
+    /// The transition matrix times the column vector.
+    fn backward<V: Vector>(vector: &[V; N]) -> [V; N];
+    /// For each state, the greatest sum of a score and the logarithm of the transition from its state.
+    fn maximize<V: Vector>(scores: &[V; N]) -> [V; N];
+}
+
+/// Takes the first `N` entries one step forward, if that is best done on plain floats.
+#[inline]
+pub fn step_unrolled<U: Unrolled<N>, V: Vector, const N: usize>(vector: &mut [V]) -> bool {
+    U::IS_SCALAR && vector.first_chunk_mut().map(|vector| *vector = U::forward(vector)).is_some()
+}
+
+impl Kernels {
+    /// For a generated model that computes in `f64`.
+    #[must_use]
+    pub const fn unrolled_f64<U: Unrolled<N>, const N: usize>() -> Kernels {
+        let doubles = Sums {
+            forward: |run| kernel::<f64, U, N, FORWARD>(run, stored::forward_f64),
+            smooth: |run| kernel::<f64, U, N, SMOOTH>(run, stored::smooth_f64),
+            is_compact: U::IS_SCALAR,
+        };
+        Kernels { singles: None, doubles: Some(doubles), maximize: maximize::<U, N>, is_compact: U::IS_SCALAR }
+    }
+
+    /// For a generated model that computes in `f32`.
+    #[must_use]
+    pub const fn unrolled_f32<U: Unrolled<N>, const N: usize>() -> Kernels {
+        let singles = Sums {
+            forward: |run| kernel::<f32, U, N, FORWARD>(run, stored::forward_f32),
+            smooth: |run| kernel::<f32, U, N, SMOOTH>(run, stored::smooth_f32),
+            is_compact: U::IS_SCALAR,
+        };
+        // Without a heap the target is small, and the wide scalar steps serve where `f32` runs out of range.
+        let doubles = if cfg!(feature = "arrays") { Some(Sums::STORED) } else { None };
+        Kernels { singles: Some(singles), doubles, maximize: maximize::<U, N>, is_compact: U::IS_SCALAR }
+    }
+}
+
+fn maximize<U: Unrolled<N>, const N: usize>(run: &mut Run<'_, f64>) -> usize {
+    kernel::<f64, U, N, MAXIMIZE>(run, stored::maximize)
+}
+
+#[inline]
+fn kernel<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8>(run: &mut Run<'_, F>, stored: Kernel<F>) -> usize {
+    if cfg!(feature = "arrays") && run.in_lanes {
+        run.processor.run(InLanes::<F, U, N, KIND>(run, PhantomData))
+    } else if const { U::IS_SCALAR } {
+        start::<F, F::Scalar, U, N, KIND>((), run)
+    } else {
+        stored(run)
+    }
+}
+
+struct InLanes<'a, 'b, F, U, const N: usize, const KIND: u8>(&'a mut Run<'b, F>, PhantomData<U>);
+
+impl<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8> Task<F> for InLanes<'_, '_, F, U, N, KIND> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<Widest: Vector<Float = F>, Row>(self, token: Widest::Token) -> usize {
+        start::<F, Widest, U, N, KIND>(token, self.0)
+    }
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn start<F: Float, V: Vector<Float = F>, U: Unrolled<N>, const N: usize, const KIND: u8>(
+    token: V::Token,
+    run: &mut Run<'_, F>,
+) -> usize {
+    let zeros = [V::fill(token, F::ZERO); N];
+    recurse::<F, V, _, KIND>(
+        token,
+        &mut Registers::<V, U, N, KIND> { current: zeros, weighed: zeros, steps: PhantomData },
+        run,
+    )
+}
+
+struct Registers<V, U, const N: usize, const KIND: u8> {
+    current: [V; N],
+    weighed: [V; N],
+    steps: PhantomData<U>,
+}
+
+impl<V: Vector, U: Unrolled<N>, const N: usize, const KIND: u8> Machine<V> for Registers<V, U, N, KIND> {
+    const ACROSS: bool = false;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn cells(&self) -> usize {
+        N
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn current(&self, cell: usize) -> V {
+        self.current[cell]
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn set_current(&mut self, cell: usize, value: V) {
+        self.current[cell] = value;
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn weighed(&self, cell: usize) -> V {
+        self.weighed[cell]
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn set_weighed(&mut self, cell: usize, value: V) {
+        self.weighed[cell] = value;
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn step(&mut self) {
+        self.current = if const { KIND == FORWARD } {
+            U::forward(&self.weighed)
+        } else if const { KIND == SMOOTH } {
+            U::backward(&self.weighed)
+        } else {
+            U::maximize(&self.weighed)
+        };
+    }
+}

@@ -1,0 +1,24 @@
+//! Hidden Markov models.
+//!
+//! From the top: [`api`] and [`stream`] are generic over the model, and only translate types. [`driver`] and [`batch`]
+//! choose between [`lanes`] and [`solo`], which both run the loops in [`kernel`].
+
+pub(crate) mod api;
+#[cfg(feature = "arrays")]
+mod batch;
+#[cfg(feature = "arrays")]
+mod best_paths;
+mod driver;
+mod evidence;
+pub(crate) mod kernel;
+#[cfg(feature = "arrays")]
+mod lanes;
+pub(crate) mod model;
+mod pass;
+#[cfg(feature = "arrays")]
+pub(crate) mod sampling;
+mod solo;
+pub(crate) mod stream;
+#[cfg(feature = "arrays")]
+mod variables;
+pub(crate) mod workspace;

@@ -1,0 +1,111 @@
+//! The best path.
+
+use super::{Course, Reversal, Sink, Solo, Spare, Trellis};
+use crate::error::{ErrorKind, Result};
+use crate::hmm::evidence::Domain;
+use crate::hmm::kernel::{Backtrack, Bounds, CHUNK};
+use crate::model::tables::Direction;
+use crate::number::Total;
+use core::ops::Range;
+
+/// The first of the greatest scores, and its state.
+#[inline]
+pub(crate) fn best_state(scores: impl Iterator<Item = f64>) -> (usize, f64) {
+    scores
+        .enumerate()
+        .fold((0, f64::NEG_INFINITY), |best, (state, score)| if score > best.1 { (state, score) } else { best })
+}
+
+impl Solo<'_> {
+    /// The length of a row of scores.
+    pub fn scores_pitch(&self) -> usize {
+        self.pitch(self.feed.engine.kernels.is_compact)
+    }
+
+    /// Takes the scores over as many of the steps as the trellis holds, adds what is taken out of them to `offset`, and
+    /// returns where it stopped. The error for an impossible sequence has no step.
+    pub fn maximize(
+        &mut self,
+        scores: &mut [f64],
+        steps: Range<usize>,
+        trellis: &mut Trellis<'_>,
+        offset: &mut Total,
+    ) -> Result<usize> {
+        let (feed, pitch) = (self.feed, self.scores_pitch());
+        let tables = &feed.engine.tables;
+        let course = Course {
+            kernel: feed.engine.kernels.maximize,
+            domain: Domain::Logs,
+            matrix: tables.matrix(&tables.shape.solo[Direction::Forward as usize], tables.logs),
+            bounds: &|_| Bounds::scores(),
+            pitch,
+            origin: 0,
+        };
+        let (vector, padding) = self.stepper.vector::<f64>(pitch).split_at_mut(scores.len());
+        vector.copy_from_slice(scores);
+        padding.fill(f64::NEG_INFINITY);
+        let progress = self.stepper.run_forward(&feed, self.sequence, &course, steps.clone(), trellis)?;
+        if progress.steps == 0 && !steps.is_empty() {
+            return Err(ErrorKind::Impossible.into());
+        }
+        scores.copy_from_slice(&self.stepper.vector[..scores.len()]);
+        *offset += progress.shift;
+        Ok(steps.start + progress.steps)
+    }
+
+    /// Takes the last step's scores to those of whole paths.
+    pub fn close_scores(&mut self, scores: &mut [f64]) -> Result<()> {
+        let (tables, last) = (&self.feed.engine.tables, self.last());
+        let row = &mut self.stepper.row[..scores.len()];
+        self.feed.log_row(self.sequence, last, row)?;
+        for ((score, emission), may_end) in scores.iter_mut().zip(row).zip(tables.shape.end.of(tables.logs)) {
+            *score = *score + *emission + may_end;
+        }
+        if scores.iter().all(|&score| score == f64::NEG_INFINITY) { Err(ErrorKind::Impossible.into()) } else { Ok(()) }
+    }
+
+    /// Sends the best path over the steps to the sink. `scores` are those of the first step; `state` is that of the step
+    /// after the last, and on return that of the first.
+    ///
+    /// With `closes`, the step after the last is the sequence's last. Its state is then worked out and sent too, and the
+    /// result is the path's score.
+    pub fn decode(
+        &mut self,
+        spare: &mut Spare<'_>,
+        scores: &mut [f64],
+        steps: Range<usize>,
+        (state, mut closes): (&mut u32, bool),
+        sink: Sink<'_, u32>,
+    ) -> Result<Total> {
+        let pitch = self.scores_pitch();
+        let mut room = spare.room(self.states(), pitch, steps.len())?;
+        let mut reversal = Reversal::new(room.checkpoints, scores, steps);
+        let (mut offset, mut score) = (Total::ZERO, Total::ZERO);
+        while let Some(steps) =
+            reversal.next(scores, &mut |scores, steps| self.maximize(scores, steps, &mut room.trellis, &mut offset))?
+        {
+            if core::mem::take(&mut closes) {
+                self.close_scores(scores)?;
+                let best = best_state(scores.iter().copied());
+                (*state, score) = (best.0 as u32, offset);
+                score += best.1;
+                sink(self.sequence, self.last(), &[*state]);
+            }
+            for first in (0..steps.len()).step_by(CHUNK).rev() {
+                let len = CHUNK.min(steps.len() - first);
+                let path = &mut self.stepper.codes;
+                let backtrack = Backtrack {
+                    tables: self.feed.engine.tables,
+                    trellis: &room.trellis.rows[first * pitch..][..len * pitch],
+                    pitch,
+                    states: core::slice::from_mut(state),
+                    paths: core::slice::from_mut(path),
+                    places: 0..len,
+                };
+                backtrack.run(self.feed.processor);
+                sink(self.sequence, steps.start + first, &path[..len]);
+            }
+        }
+        Ok(score)
+    }
+}

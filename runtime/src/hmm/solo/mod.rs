@@ -1,0 +1,258 @@
+//! Inference on one sequence, step after step. It needs no heap, is right for every model and input, and so is what
+//! the faster ways fall back on.
+
+mod checkpoints;
+pub(crate) mod decode;
+mod ladder;
+#[cfg(feature = "arrays")]
+pub(crate) mod rows;
+pub(crate) mod smooth;
+#[cfg(feature = "arrays")]
+mod tilt;
+
+pub(crate) use checkpoints::{Reversal, Spare, Trellis};
+pub(crate) use ladder::{narrow, wide_step};
+
+use super::evidence::{Domain, Feed, Slot};
+use super::kernel::{Bounds, CHUNK, Codes, Kernel, Run, Sums, scratch_len};
+#[cfg(feature = "arrays")]
+use super::workspace::Buffer;
+use super::workspace::{Arena, Workspace, scoring_len};
+use crate::error::{ErrorKind, Result};
+use crate::model::tables::{Direction, Matrix, OVERHANG, padded};
+use crate::number::Total;
+use crate::number::float::Float;
+use crate::number::wide::{self, Packed, Wide};
+use core::ops::Range;
+
+/// The floats staged at a time, where the heap allows.
+#[cfg(feature = "arrays")]
+const STAGING: usize = 2048;
+
+/// Receives results for a sequence, from some step on. They come in any order, and a later one replaces an earlier one.
+pub(crate) type Sink<'a, T> = &'a mut dyn FnMut(usize, usize, &[T]);
+
+/// A sequence, and the memory to step through it.
+pub(crate) struct Solo<'a> {
+    pub feed: Feed<'a>,
+    pub sequence: usize,
+    /// Backward, the evidence must be reversed too.
+    direction: Direction,
+    singles: Option<Sums<f32>>,
+    doubles: Option<Sums<f64>>,
+    /// Room for a vector of wide numbers.
+    wide: &'a mut [Packed],
+    stepper: Stepper<'a>,
+    #[cfg(feature = "arrays")]
+    tilt: Option<&'a mut Buffer>,
+}
+
+/// The buffers that the kernels work in.
+struct Stepper<'a> {
+    chunk_len: usize,
+    codes: Codes,
+    vector: &'a mut [f64],
+    scratch: &'a mut [f64],
+    staging: &'a mut [f64],
+    /// Room for one row.
+    row: &'a mut [f64],
+}
+
+impl<'a> Solo<'a> {
+    /// Also returns room for the vector that is carried from step to step, and what is left of the workspace.
+    #[inline]
+    pub fn new(
+        feed: Feed<'a>,
+        sequence: usize,
+        workspace: &'a mut Workspace<'_>,
+    ) -> Result<(Self, &'a mut [f64], Spare<'a>)> {
+        let (states, stride) = (feed.engine.states(), padded(feed.engine.states()));
+        let fixed = (Arena::new(workspace.floats, scoring_len(states)), feed.engine.chunk_len(0));
+        #[cfg(feature = "arrays")]
+        let (fixed, tilt, heap) = match &mut workspace.heap {
+            None => (fixed, None, None),
+            Some(heap) => {
+                let chunk_len = feed.engine.chunk_len(STAGING);
+                let staged = if feed.engine.needs_staging() { (chunk_len - 1) * stride } else { 0 };
+                let arena = if staged == 0 && fixed.0.is_ok() {
+                    fixed.0
+                } else {
+                    heap.vectors.arena(scoring_len(states) + staged)
+                };
+                ((arena, chunk_len), Some(&mut heap.tilt), Some((&mut heap.trellis, &mut heap.lanes)))
+            }
+        };
+        let (mut arena, chunk_len) = (fixed.0?, fixed.1);
+        let carried = arena.take(2 * states);
+        let solo = Solo {
+            feed,
+            sequence,
+            direction: Direction::Forward,
+            singles: feed.engine.kernels.singles,
+            doubles: feed.engine.kernels.doubles,
+            wide: arena.take_as(states),
+            stepper: Stepper {
+                chunk_len,
+                codes: [0; CHUNK],
+                vector: arena.take(stride),
+                scratch: arena.take(scratch_len(stride)),
+                staging: arena.take(if feed.engine.needs_staging() { chunk_len * stride + OVERHANG } else { 0 }),
+                row: arena.take(stride),
+            },
+            #[cfg(feature = "arrays")]
+            tilt,
+        };
+        let spare = Spare {
+            floats: arena.rest(),
+            #[cfg(feature = "arrays")]
+            heap,
+        };
+        Ok((solo, carried, spare))
+    }
+
+    /// Runs the backward recursion from now on, over evidence that is already reversed.
+    pub fn turn_back(&mut self) {
+        (self.direction, self.singles, self.doubles) = (Direction::Backward, None, Some(Sums::STORED));
+    }
+
+    pub fn states(&self) -> usize {
+        self.feed.engine.states()
+    }
+
+    /// The number of the last step. The sequence is not empty.
+    pub fn last(&self) -> usize {
+        self.feed.evidence.len(self.sequence) - 1
+    }
+
+    /// The length of the kernels' vectors.
+    fn pitch(&self, is_compact: bool) -> usize {
+        if is_compact { self.states() } else { padded(self.states()) }
+    }
+
+    /// Sets the carried vector to the start distribution, and returns the part of its room that it fills.
+    pub fn start<'b>(&self, domain: Domain, room: &'b mut [f64]) -> &'b mut [f64] {
+        let start = &self.feed.engine.tables.shape.start.of(self.feed.pool(domain))[..self.states()];
+        if domain == Domain::Logs {
+            room[..start.len()].copy_from_slice(start);
+            return &mut room[..start.len()];
+        }
+        wide::assign(room.as_chunks_mut().0, start);
+        room
+    }
+
+    /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
+    pub fn weigh(&mut self, step: usize, vector: &mut [Packed]) -> Result<f64> {
+        let taken = self.feed.weigh(self.sequence, step, vector, self.stepper.row)?;
+        if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken) }
+    }
+
+    /// Takes the last step's vector to P(state, all signals), and returns the sum of that.
+    pub fn close(&mut self, vector: &mut [Packed]) -> Result<Wide> {
+        self.weigh(self.last(), vector)?;
+        stop_in_end_states(self.feed.engine.tables, vector).map_err(|kind| kind.at(self.last()))
+    }
+
+    pub fn survey(&mut self) -> Result<f64> {
+        self.feed.survey(self.sequence, self.stepper.row)
+    }
+}
+
+/// Drops the states that a sequence may not stop in, and returns the sum of the others.
+pub(crate) fn stop_in_end_states(
+    tables: crate::model::tables::Tables<'_>,
+    vector: &mut [Packed],
+) -> Result<Wide, ErrorKind> {
+    for (entry, &may_end) in vector.iter_mut().zip(tables.shape.end.of(tables.probabilities)) {
+        if may_end == 0.0 {
+            *entry = Wide::ZERO.pack();
+        }
+    }
+    Some(wide::sum(vector)).filter(|sum| !sum.is_zero()).ok_or(ErrorKind::NoEnd)
+}
+
+/// A kernel and what it works with, for a stretch of steps.
+struct Course<'a, F> {
+    kernel: Kernel<F>,
+    domain: Domain,
+    matrix: Matrix<'a, F>,
+    /// From the least emission in a chunk.
+    bounds: &'a dyn Fn(f64) -> Bounds<F>,
+    pitch: usize,
+    /// The step that the kernel counts from.
+    origin: usize,
+}
+
+/// What a forward course did.
+#[derive(Default)]
+struct Progress {
+    steps: usize,
+    shift: Total,
+}
+
+impl Stepper<'_> {
+    fn vector<F: Float>(&mut self, pitch: usize) -> &mut [F] {
+        &mut bytemuck::cast_slice_mut(self.vector)[..pitch]
+    }
+
+    /// Runs a kernel over at most one chunk.
+    fn run<F: Float>(
+        &mut self,
+        feed: &Feed<'_>,
+        sequence: usize,
+        course: &Course<'_, F>,
+        steps: Range<usize>,
+        (rows, factors): (&mut [F], &mut [F]),
+        shift: &mut Total,
+    ) -> Result<usize> {
+        let staging = bytemuck::cast_slice_mut(self.staging);
+        let slot = Slot { codes: &mut self.codes, staging, first_row: 0, spare: self.row };
+        let least_emission = feed.load(course.domain, sequence, steps.start, steps.len(), slot)?;
+        let (emissions, emission_stride) = feed.emissions(course.domain, staging);
+        Ok((course.kernel)(&mut Run {
+            processor: feed.processor,
+            in_lanes: false,
+            matrix: course.matrix,
+            emissions,
+            emission_stride,
+            codes: core::slice::from_ref(&self.codes),
+            offset: 0,
+            first: steps.start - course.origin,
+            steps: steps.len(),
+            bounds: (course.bounds)(least_emission),
+            vector: &mut bytemuck::cast_slice_mut(self.vector)[..course.pitch],
+            scratch: bytemuck::cast_slice_mut(self.scratch),
+            trellis: rows,
+            factors,
+            shifts: core::slice::from_mut(shift),
+            failed: 0,
+        }))
+    }
+
+    /// Takes the vector onward until the steps end, the kernel stops, or the trellis has only one row left.
+    fn run_forward<F: Float>(
+        &mut self,
+        feed: &Feed<'_>,
+        sequence: usize,
+        course: &Course<'_, F>,
+        steps: Range<usize>,
+        trellis: &mut Trellis<'_>,
+    ) -> Result<Progress> {
+        let (rows, factors) = trellis.as_floats::<F>();
+        let mut len = steps.len();
+        if !rows.is_empty() {
+            len =
+                len.min(rows.len() / course.pitch - 1).min(factors.len().saturating_mul((course.bounds)(1.0).interval));
+        }
+        let mut progress = Progress::default();
+        while progress.steps < len {
+            let (start, wanted) = (steps.start + progress.steps, self.chunk_len.min(len - progress.steps));
+            let rows = rows.get_mut(progress.steps * course.pitch..).unwrap_or_default();
+            let done = self.run(feed, sequence, course, start..start + wanted, (rows, factors), &mut progress.shift)?;
+            progress.steps += done;
+            if done < wanted {
+                break;
+            }
+        }
+        Ok(progress)
+    }
+}

@@ -1,0 +1,186 @@
+//! Hands out each step's forward or backward variables, whatever rung computed them.
+
+use super::ladder::{Rung, Stretch};
+use super::tilt::Tilt;
+use super::{Reversal, Solo, Spare, Trellis};
+use crate::error::Result;
+use crate::model::tables::{Direction, Tables};
+use crate::number::Total;
+use crate::number::elementary::ln_scaled;
+use crate::number::float::{Float, Sealed};
+use crate::number::wide::{self, Packed, Wide};
+
+/// The steps in a stretch, where none has to be visited twice.
+const AT_ONCE: usize = 256;
+
+/// A number for each state.
+#[derive(Clone, Copy)]
+pub(crate) enum Variables<'a> {
+    /// In units of 2^exponent, and far from underflow.
+    Scaled(&'a [f64], f64),
+    Wide(&'a [Packed]),
+}
+
+impl Variables<'_> {
+    pub fn write_logs(self, offset: f64, logs: &mut [f64]) {
+        match self {
+            Self::Scaled(values, unit) => {
+                logs.iter_mut().zip(values).for_each(|(log, &value)| *log = ln_scaled(value, unit) + offset)
+            }
+            Self::Wide(values) => {
+                logs.iter_mut().zip(values).for_each(|(log, &value)| *log = Wide::from(value).ln() + offset)
+            }
+        }
+    }
+
+    /// Writes each over their sum.
+    pub fn write_shares(self, shares: &mut [f64]) {
+        match self {
+            Self::Scaled(values, _) => {
+                let sum: f64 = values.iter().sum();
+                shares.iter_mut().zip(values).for_each(|(share, value)| *share = value / sum);
+            }
+            Self::Wide(values) => _ = wide::normalize(values, shares),
+        }
+    }
+
+    /// Lists the states that lead to `target`, each weighed by its variable and the transition, and returns the sum.
+    pub fn weigh_sources(self, tables: &Tables<'_>, target: usize, weights: &mut alloc::vec::Vec<(usize, f64)>) -> f64 {
+        weights.clear();
+        tables.for_each_source(tables.probabilities, target, |source, weight| weights.push((source, weight)));
+        match self {
+            Self::Scaled(values, _) => weights.iter_mut().for_each(|(source, weight)| *weight *= values[*source]),
+            Self::Wide(values) => {
+                let product = |&(source, weight): &(usize, f64)| Wide::from(values[source]) * Wide::new(weight);
+                let unit = weights.iter().map(|entry| product(entry).exponent).fold(f64::NEG_INFINITY, f64::max);
+                weights.iter_mut().for_each(|entry| entry.1 = product(entry).in_units(unit));
+            }
+        }
+        weights.iter().map(|entry| entry.1).sum()
+    }
+}
+
+/// Receives a step's number, its variables, and the logarithm that supplied likelihoods add to all of them.
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(usize, Variables<'_>, f64);
+
+impl Solo<'_> {
+    /// Visits every step in order. Forward, its variables include its own emission; backward, they do not.
+    pub fn visit_rows(&mut self, spare: &mut Spare<'_>, vector: &mut [Packed], visit: Visitor<'_>) -> Result<()> {
+        let mut room = spare.room(self.states(), self.sums_pitch(), self.last().min(AT_ONCE))?;
+        let (mut start, mut supplied) = (0, Total::ZERO);
+        let includes_emission = self.direction == Direction::Forward;
+        let mut visit = |step, variables: Variables<'_>, taken: f64| {
+            let before = supplied.value();
+            supplied += taken;
+            visit(step, variables, if includes_emission { supplied.value() } else { before });
+        };
+        while start < self.last() {
+            let stretch = self.stretch(vector, start..self.last(), &mut room.trellis)?;
+            self.visit_stretch(&stretch, &mut room.trellis, Direction::Forward, &mut visit)?;
+            start = stretch.steps.end;
+        }
+        let taken = if includes_emission { self.weigh(start, vector)? } else { 0.0 };
+        visit(start, Variables::Wide(vector), taken);
+        Ok(())
+    }
+
+    /// Visits every step's forward variables, last step first, each in units of its own. The last step's are 0 outside
+    /// the `end` states.
+    pub fn visit_rows_back(&mut self, spare: &mut Spare<'_>, vector: &mut [f64], visit: Visitor<'_>) -> Result<()> {
+        let mut room = spare.room(self.states(), self.sums_pitch(), self.last())?;
+        let mut reversal = Reversal::new(core::mem::take(&mut room.checkpoints), vector, 0..self.last());
+        while let Some(stretch) = self.previous_stretch(&mut reversal, vector, &mut room)? {
+            if stretch.steps.end == self.last() {
+                self.close(vector.as_chunks_mut().0)?;
+                visit(self.last(), Variables::Wide(vector.as_chunks().0), 0.0);
+            }
+            self.visit_stretch(&stretch, &mut room.trellis, Direction::Backward, visit)?;
+        }
+        Ok(())
+    }
+
+    fn visit_stretch(
+        &mut self,
+        stretch: &Stretch,
+        trellis: &mut Trellis<'_>,
+        order: Direction,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
+        let engine = self.feed.engine;
+        let is_compact = self.doubles.is_some_and(|sums| sums.is_compact);
+        match stretch.rung {
+            Rung::Single => {
+                let layout = (self.sums_pitch(), engine.bounds::<f32>(1.0).interval, &[][..]);
+                self.visit_scaled::<f32>(stretch, layout, trellis, order, visit)
+            }
+            Rung::Double => {
+                let layout = (self.pitch(is_compact), engine.bounds::<f64>(1.0).interval, &[][..]);
+                self.visit_scaled::<f64>(stretch, layout, trellis, order, visit)
+            }
+            Rung::Tilted => self.with_tilt(|solo, tilt| {
+                let layout = (solo.pitch(false), Tilt::bounds(&engine, 1.0).interval, &*tilt.frame);
+                solo.visit_scaled::<f64>(stretch, layout, trellis, order, visit)
+            }),
+            Rung::Wide => in_order(stretch.steps.len(), order).try_for_each(|place| {
+                self.wide.copy_from_slice(&trellis.rows.as_chunks().0[place * engine.states()..][..engine.states()]);
+                self.visit_wide(stretch.steps.start + place, visit)
+            }),
+        }
+    }
+
+    fn visit_scaled<F: Float>(
+        &mut self,
+        stretch: &Stretch,
+        (pitch, interval, frame): (usize, usize, &[f64]),
+        trellis: &mut Trellis<'_>,
+        order: Direction,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
+        let (engine, (rows, factors)) = (self.feed.engine, trellis.as_floats::<F>());
+        let (tables, states) = (&engine.tables, engine.states());
+        let stays_scaled = frame.is_empty()
+            && !engine.is_supplied
+            && engine.bounds::<f64>(tables.shape.least_emission).excused == f64::ZERO;
+        let mut unit = stretch.unit;
+        for place in in_order(stretch.steps.len(), order) {
+            let (step, row) = (stretch.steps.start + place, &rows[place * pitch..][..states]);
+            if place & (interval - 1) == 0 {
+                unit -= f64::from(factors[place / interval].exponent());
+            }
+            if stays_scaled {
+                let values = &mut self.stepper.row[..states];
+                let code = if self.direction == Direction::Forward {
+                    self.feed.code(self.sequence, step)?
+                } else {
+                    tables.shape.signals
+                };
+                tables.emission_row(tables.probabilities, code, 1.0, values);
+                values.iter_mut().zip(row).for_each(|(value, &entry)| *value *= entry.into());
+                visit(step, Variables::Scaled(values, unit), 0.0);
+            } else {
+                for (state, (wide, &entry)) in self.wide.iter_mut().zip(row).enumerate() {
+                    *wide = Wide::scaled(entry.into(), unit + frame.get(state).unwrap_or(&0.0)).pack();
+                }
+                self.visit_wide(step, visit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits the step whose row is in the spare wide vector.
+    fn visit_wide(&mut self, step: usize, visit: Visitor<'_>) -> Result<()> {
+        let taken = match self.direction {
+            Direction::Forward => self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?,
+            Direction::Backward if self.feed.engine.is_supplied => {
+                self.feed.supplied_logs(self.sequence, step, &mut self.stepper.row[..self.wide.len()])?
+            }
+            Direction::Backward => 0.0,
+        };
+        visit(step, Variables::Wide(self.wide), taken);
+        Ok(())
+    }
+}
+
+fn in_order(len: usize, order: Direction) -> impl Iterator<Item = usize> {
+    (0..len).map(move |place| if order == Direction::Forward { place } else { len - 1 - place })
+}

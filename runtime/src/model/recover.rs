@@ -1,0 +1,67 @@
+//! Reads a definition back out of its tables.
+
+use super::tables::{Form, Tables};
+use super::{Definition, Precision, Row};
+use alloc::vec::Vec;
+
+impl Tables<'_> {
+    /// The same model, entry for entry, in time and memory proportional to the tables.
+    #[must_use]
+    pub fn definition(&self) -> Definition {
+        let (shape, pool) = (self.shape, self.probabilities);
+        let end = &shape.end.of(pool)[..shape.states];
+        Definition {
+            signals: shape.signals,
+            start: Row::from_values(shape.start.of(pool)[..shape.states].iter().copied()),
+            transitions: self.transition_rows(),
+            emissions: self.emission_rows(),
+            end: end
+                .contains(&0.0)
+                .then(|| (0..).zip(end).filter(|entry| *entry.1 > 0.0).map(|entry| entry.0).collect()),
+            first_state: shape.first_state,
+            first_signal: shape.first_signal,
+            precision: if self.singles.is_empty() { Precision::F64 } else { Precision::F32 },
+        }
+    }
+
+    fn transition_rows(&self) -> Vec<Row> {
+        let (matrix, states) = (&self.shape.lanes[0], self.shape.states);
+        if matrix.form == Form::Dense {
+            return (0..states).map(|from| Row::from_values((0..states).map(|to| self.transition(from, to)))).collect();
+        }
+        let fills = matrix.background[0].of(self.probabilities);
+        self.rows_from_columns(
+            fills,
+            matrix.starts.of(self.indices),
+            matrix.sources.of(self.indices),
+            self.shape.whole_weights.of(self.probabilities),
+        )
+    }
+
+    fn emission_rows(&self) -> Vec<Row> {
+        let (shape, table) = (self.shape, &self.shape.emissions);
+        if self.has_emission_rows() {
+            return (0..shape.states)
+                .map(|state| Row::from_values((0..shape.signals).map(|signal| self.emission(state, signal))))
+                .collect();
+        }
+        let fills = table.rows.of(self.probabilities);
+        self.rows_from_columns(
+            fills,
+            table.starts.of(self.indices),
+            table.states.of(self.indices),
+            table.exceptions.of(self.probabilities),
+        )
+    }
+
+    fn rows_from_columns(&self, fills: &[f64], starts: &[u32], states: &[u32], values: &[f64]) -> Vec<Row> {
+        let fill = |state| fills.get(state).copied().unwrap_or(0.0);
+        let mut rows: Vec<Row> =
+            (0..self.shape.states).map(|state| Row { fill: fill(state), entries: Vec::new() }).collect();
+        for (column, list) in (0..).zip(starts.windows(2)) {
+            (list[0] as usize..list[1] as usize)
+                .for_each(|at| rows[states[at] as usize].entries.push((column, values[at])));
+        }
+        rows
+    }
+}

@@ -1,0 +1,142 @@
+//! Non-negative numbers whose exponent cannot run out.
+
+use super::elementary::{ln_scaled, split_exp};
+use super::float::Sealed;
+use core::ops::{Add, Div, Mul};
+
+/// A [`Wide`] as it lies in a buffer of floats.
+pub(crate) type Packed = [f64; 2];
+
+/// `mantissa` × 2^`exponent`, with the mantissa in 1..2 and a whole exponent; or 0, with an exponent of -∞.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) struct Wide {
+    pub exponent: f64,
+    pub mantissa: f64,
+}
+
+impl Wide {
+    pub const ZERO: Wide = Wide { mantissa: 0.0, exponent: f64::NEG_INFINITY };
+    pub const ONE: Wide = Wide { mantissa: 1.0, exponent: 0.0 };
+
+    /// `value` × 2^`exponent`, for a finite value that is not negative.
+    #[inline]
+    pub fn scaled(value: f64, exponent: f64) -> Wide {
+        let (normal, lift) = if value < f64::MIN_POSITIVE { (value * (1u64 << 54) as f64, 54) } else { (value, 0) };
+        let mantissa = f64::from_bits(normal.to_bits() & ((1 << 52) - 1) | 1f64.to_bits());
+        let exponent = exponent + f64::from(normal.exponent() - lift);
+        if value > 0.0 && exponent > f64::NEG_INFINITY { Wide { mantissa, exponent } } else { Wide::ZERO }
+    }
+
+    #[inline]
+    pub fn new(value: f64) -> Wide {
+        Wide::scaled(value, 0.0)
+    }
+
+    /// The number with this logarithm, which is not positive.
+    pub fn exp(log: f64) -> Wide {
+        let (factor, exponent) = split_exp(log);
+        Wide::scaled(factor, exponent)
+    }
+
+    #[inline]
+    pub fn ln(self) -> f64 {
+        ln_scaled(self.mantissa, self.exponent)
+    }
+
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.mantissa == 0.0
+    }
+
+    /// The number over 2^`unit`, which must not overflow; 0 where it would be subnormal.
+    #[inline]
+    pub fn in_units(self, unit: f64) -> f64 {
+        let exponent = self.exponent - unit;
+        if exponent >= -1022.0 { self.mantissa * f64::power_of_two(exponent as i32) } else { 0.0 }
+    }
+
+    #[inline]
+    pub fn pack(self) -> Packed {
+        [self.mantissa, self.exponent]
+    }
+}
+
+impl From<Packed> for Wide {
+    #[inline]
+    fn from([mantissa, exponent]: Packed) -> Wide {
+        Wide { mantissa, exponent }
+    }
+}
+
+impl Mul for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn mul(self, other: Wide) -> Wide {
+        Wide::scaled(self.mantissa * other.mantissa, self.exponent + other.exponent)
+    }
+}
+
+/// 0 over 0 is 0: where probabilities are divided, an impossible state stays impossible.
+impl Div for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn div(self, other: Wide) -> Wide {
+        if other.is_zero() {
+            Wide::ZERO
+        } else {
+            Wide::scaled(self.mantissa / other.mantissa, self.exponent - other.exponent)
+        }
+    }
+}
+
+impl Add for Wide {
+    type Output = Wide;
+
+    #[inline]
+    fn add(self, other: Wide) -> Wide {
+        let unit = self.exponent.max(other.exponent);
+        Wide::scaled(self.in_units(unit) + other.in_units(unit), unit)
+    }
+}
+
+/// The greatest exponent in a vector.
+#[inline]
+pub(crate) fn greatest_exponent(vector: &[Packed]) -> f64 {
+    vector.iter().fold(f64::NEG_INFINITY, |greatest, entry| if entry[1] > greatest { entry[1] } else { greatest })
+}
+
+pub(crate) fn sum(vector: &[Packed]) -> Wide {
+    let unit = greatest_exponent(vector);
+    Wide::scaled(vector.iter().map(|&entry| Wide::from(entry).in_units(unit)).sum(), unit)
+}
+
+/// Writes the vector over its sum, and returns the sum.
+pub(crate) fn normalize<F: Sealed>(vector: &[Packed], shares: &mut [F]) -> Wide {
+    let total = sum(vector);
+    for (share, &entry) in shares.iter_mut().zip(vector) {
+        *share = F::from_f64(if total.is_zero() {
+            0.0
+        } else {
+            Wide::from(entry).in_units(total.exponent) / total.mantissa
+        });
+    }
+    total
+}
+
+/// Multiplies each entry by the matching factor.
+#[inline]
+pub(crate) fn multiply(vector: &mut [Packed], factors: impl IntoIterator<Item = Wide>) {
+    for (entry, factor) in vector.iter_mut().zip(factors) {
+        *entry = (Wide::from(*entry) * factor).pack();
+    }
+}
+
+/// Sets the entries to these plain numbers.
+#[inline]
+pub(crate) fn assign(vector: &mut [Packed], values: &[f64]) {
+    for (entry, &value) in vector.iter_mut().zip(values) {
+        *entry = Wide::new(value).pack();
+    }
+}
