@@ -1,2 +1,28 @@
-//! Kronmark.
-fn main() {}
+//! The `kronmark` command: checks models, and scores, decodes and samples sequences with them.
+
+mod arguments;
+mod commands;
+mod data;
+mod failure;
+mod output;
+
+use clap::Parser;
+use failure::Failure;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments = arguments::Arguments::parse();
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let outcome = commands::run(&arguments, &mut out);
+    let flushed = out.flush().map_err(Failure::from);
+    match outcome.and(flushed) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output, such as `head`, has all that it wants.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::diagnose(&failure);
+            ExitCode::from(failure.status())
+        }
+    }
+}

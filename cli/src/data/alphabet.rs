@@ -1,0 +1,85 @@
+//! How a model's signals are spelled in data.
+
+use crate::failure::{Failure, Result};
+use kronmark_compiler::{Model, nearest};
+use kronmark_runtime::Label;
+use rustc_hash::FxHashMap;
+
+/// What may stand between signals, in order of preference.
+const SEPARATORS: [&str; 4] = [" ", ",", "\t", ";"];
+
+pub struct Alphabet<S> {
+    /// The observation that each spelling stands for, which is `None` for a missing one.
+    spellings: FxHashMap<Box<[u8]>, Option<S>>,
+    names: Vec<String>,
+    pub other: Option<S>,
+    /// Whether every signal, apart from the `other` one, is a single character.
+    pub is_lettered: bool,
+    /// The separators that are part of no signal's name.
+    pub separators: Vec<&'static str>,
+}
+
+impl<S: Label> Alphabet<S> {
+    pub fn new(model: &Model, missing: &[String]) -> Result<Alphabet<S>> {
+        let names: Vec<_> = model.signals.names().collect();
+        let mut spellings: FxHashMap<Box<[u8]>, _> =
+            (0..).zip(&names).map(|(index, name)| (name.as_bytes().into(), Some(S::from_number(index)))).collect();
+        for token in missing {
+            if let Some(Some(_)) = spellings.insert(token.as_bytes().into(), None) {
+                return Err(Failure::Misuse(format!("`--missing {token}` names one of the model's signals")));
+            }
+        }
+        spellings.entry(b"?"[..].into()).or_insert(None);
+        let is_lettered =
+            names.iter().enumerate().all(|(at, name)| name.chars().count() == 1 || model.other == Some(at));
+        let is_free = |separator: &&str| !names.iter().chain(missing).any(|name| name.contains(separator));
+        let separators = SEPARATORS.into_iter().filter(is_free).collect();
+        let other = model.other.map(|other| S::from_number(other as u64));
+        Ok(Alphabet { spellings, names, other, is_lettered, separators })
+    }
+
+    /// The observation with exactly this spelling.
+    pub fn find(&self, spelling: &[u8]) -> Option<Option<S>> {
+        self.spellings.get(spelling).copied()
+    }
+
+    pub fn find_letter(&self, letter: char) -> Option<Option<S>> {
+        self.find(letter.encode_utf8(&mut [0; 4]).as_bytes())
+    }
+
+    pub fn is_separator(&self, byte: u8) -> bool {
+        self.separators.iter().any(|separator| separator.as_bytes() == [byte])
+    }
+
+    /// The `other` signal for a spelling outside the alphabet, or else the complaint.
+    pub fn outside(&self, spelling: &[u8]) -> Result<Option<S>, String> {
+        let text = as_text(spelling)?;
+        if self.other.is_some() {
+            return Ok(self.other);
+        }
+        let help = match nearest(text, self.names.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if text.contains(' ') => "a signal's name has a space, so put commas or tabs between signals".into(),
+            None => {
+                let some: Vec<_> = self.names.iter().take(12).map(|name| excerpt(name)).collect();
+                let more = if self.names.len() > some.len() { " …" } else { "" };
+                format!("the signals are {}{more}; `--missing` names a token for a gap", some.join(" "))
+            }
+        };
+        Err(format!("unknown signal {}\nhelp: {help}", excerpt(text)))
+    }
+}
+
+/// Refuses what is not text, which must not pass for a run of `other` signals.
+pub fn as_text(bytes: &[u8]) -> Result<&str, String> {
+    let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.ok_or_else(|| "this is not UTF-8 text\nhelp: save the data uncompressed, as UTF-8".to_owned())
+}
+
+/// The beginning of some data, in backticks, with anything invisible spelled out.
+pub fn excerpt(text: &str) -> String {
+    let spell =
+        |letter: char| if letter.is_ascii_graphic() { letter.into() } else { letter.escape_debug().to_string() };
+    let shown: String = text.chars().take(40).map(spell).collect();
+    format!("`{shown}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
+}

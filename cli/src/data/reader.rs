@@ -1,0 +1,164 @@
+//! Divides a data file into sequences.
+
+use super::alphabet::Alphabet;
+use super::letters::{Letters, Style};
+use super::lines::Lines;
+use super::words::Words;
+use crate::arguments::{DataFile, Format, Split};
+use crate::failure::{Failure, Result};
+use kronmark_compiler::Model;
+use kronmark_runtime::Label;
+use std::fmt;
+use std::io::{self, Write};
+
+/// Where a sequence begins.
+#[derive(Default)]
+pub struct Origin {
+    pub line: u64,
+    /// The first word of a FASTA record's header.
+    pub name: Option<String>,
+}
+
+impl Origin {
+    /// Writes the JSON fields that tell this sequence from the others, and a comma.
+    pub fn write_fields(&self, out: &mut impl Write, steps: usize) -> io::Result<()> {
+        if let Some(name) = &self.name {
+            out.write_all(b"\"name\":")?;
+            serde_json::to_writer(&mut *out, name)?;
+            out.write_all(b",")?;
+        }
+        write!(out, "\"line\":{},\"steps\":{steps},", self.line)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => formatter.write_str(name),
+            None => write!(formatter, "line {}", self.line),
+        }
+    }
+}
+
+pub struct Reader<S> {
+    lines: Lines,
+    alphabet: Alphabet<S>,
+    letters: Letters<S>,
+    words: Words,
+    format: Format,
+    split: Option<Split>,
+    /// Whether the current line begins a sequence that has not been handed out.
+    at_sequence: bool,
+    by_letters: bool,
+}
+
+impl<S: Label> Reader<S> {
+    /// Opens the data, which must hold at least one sequence.
+    pub fn open(file: &DataFile, model: &Model) -> Result<Reader<S>> {
+        let alphabet = Alphabet::new(model, &file.missing)?;
+        let mut lines = Lines::open(&file.data)?;
+        if !next_filled_line(&mut lines, &alphabet)? {
+            return Err(Failure::Refused(format!("{} holds no sequence", lines.path)));
+        }
+        let format = file.format.map_or_else(|| format_of(file, &lines, &alphabet), Ok)?;
+        if format == Format::Fasta && header(&lines).is_none() {
+            return Err(
+                lines.fault("FASTA begins with a `>` line\nhelp: for one sequence a line, pass `--format text`")
+            );
+        }
+        // Where a space is a signal, nothing else can be meant than reading each character.
+        let spaced = alphabet.is_lettered && alphabet.find(b" ").is_some();
+        let split = file.split.or(spaced.then_some(Split::Letters));
+        let style = match (format, split) {
+            (Format::Fasta, _) => Style::Fasta,
+            (Format::Text, None) => Style::Unbroken,
+            (Format::Text, Some(_)) if file.split.is_none() && alphabet.other.is_none() => Style::Strict,
+            (Format::Text, Some(_)) => Style::Every,
+        };
+        let (letters, words) = (Letters::new(&alphabet, style), Words::new(&alphabet, split));
+        Ok(Reader { lines, alphabet, letters, words, format, split, at_sequence: true, by_letters: true })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.lines.path
+    }
+
+    /// Begins the next sequence, once `read` has finished the last.
+    pub fn next_sequence(&mut self) -> Result<Option<Origin>> {
+        if !std::mem::take(&mut self.at_sequence) && !next_filled_line(&mut self.lines, &self.alphabet)? {
+            return Ok(None);
+        }
+        let mut origin = Origin { line: self.lines.number, name: None };
+        if self.format == Format::Fasta {
+            let header = String::from_utf8_lossy(header(&self.lines).unwrap_or_default());
+            origin.name = header.split_whitespace().next().map(str::to_owned);
+            self.lines.skip_line()?;
+        } else {
+            self.words.begin_line();
+            self.by_letters = self.split.map_or_else(|| self.is_run_together(), |split| split == Split::Letters);
+        }
+        Ok(Some(origin))
+    }
+
+    fn is_run_together(&self) -> bool {
+        let line = self.lines.piece.trim_ascii();
+        let is_separator = |&byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b';') && self.alphabet.is_separator(byte);
+        self.alphabet.is_lettered && !line.iter().any(is_separator) && self.alphabet.find(line).is_none()
+    }
+
+    /// Appends some more of the current sequence, and says whether it may go on.
+    pub fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
+        let Lines { ref piece, is_last_piece, .. } = self.lines;
+        let used = match self.by_letters {
+            true => self.letters.read(&self.alphabet, piece, is_last_piece, into),
+            false => self.words.read(&self.alphabet, piece, is_last_piece, into),
+        };
+        let used = used.map_err(|message| self.lines.fault(message))?;
+        if !is_last_piece {
+            self.lines.piece.drain(..used);
+            self.lines.next_piece()?;
+            return Ok(true);
+        } else if self.format == Format::Text || !self.lines.next_line()? {
+            return Ok(false);
+        }
+        self.at_sequence = header(&self.lines).is_some();
+        Ok(!self.at_sequence)
+    }
+}
+
+/// What follows the `>`, if the current line is a FASTA header.
+fn header(lines: &Lines) -> Option<&[u8]> {
+    lines.piece.trim_ascii_start().strip_prefix(b">")
+}
+
+/// Moves to the next line that has more than separators, if there is one.
+fn next_filled_line<S: Label>(lines: &mut Lines, alphabet: &Alphabet<S>) -> Result<bool> {
+    let is_blank =
+        |&byte: &u8| (byte.is_ascii_whitespace() || alphabet.is_separator(byte)) && alphabet.find(&[byte]).is_none();
+    while lines.next_line()? {
+        if !lines.is_last_piece || !lines.piece.iter().all(is_blank) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn format_of<S: Label>(file: &DataFile, lines: &Lines, alphabet: &Alphabet<S>) -> Result<Format> {
+    let extension = file.data.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let first_word =
+        lines.piece.trim_ascii_start().split(|&byte| alphabet.is_separator(byte)).next().unwrap_or_default();
+    match &*extension {
+        "fa" | "fasta" | "fna" | "faa" | "ffn" | "frn" | "fas" => Ok(Format::Fasta),
+        // Tables hold one observation a row, and reading each row as a sequence would be silently wrong.
+        "csv" | "tsv" => Err(Failure::Refused(format!(
+            "{}: tables are not supported\nhelp: if each line is a whole sequence, pass `--format text`",
+            lines.path
+        ))),
+        _ if header(lines).is_none() || alphabet.find(b">").is_some() || alphabet.find(first_word).is_some() => {
+            Ok(Format::Text)
+        }
+        _ if alphabet.other.is_none() => Ok(Format::Fasta),
+        _ => Err(lines
+            .fault("`>` could begin a FASTA record or be a signal\nhelp: pass `--format fasta` or `--format text`")),
+    }
+}

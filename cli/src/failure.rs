@@ -1,0 +1,43 @@
+//! Why the command stops early.
+
+use std::{fmt, io};
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub enum Failure {
+    Model(kronmark_compiler::Error),
+    /// The data, or the work asked for, is refused.
+    Refused(String),
+    /// The arguments make no sense together with the model.
+    Misuse(String),
+    Output(io::Error),
+}
+
+impl Failure {
+    pub fn status(&self) -> u8 {
+        if let Failure::Misuse(_) = self { 2 } else { 1 }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Model(error) => error.fmt(formatter),
+            Failure::Refused(message) | Failure::Misuse(message) => write!(formatter, "error: {message}"),
+            Failure::Output(error) => write!(formatter, "error: cannot write the output: {error}"),
+        }
+    }
+}
+
+impl From<kronmark_compiler::Error> for Failure {
+    fn from(error: kronmark_compiler::Error) -> Failure {
+        Failure::Model(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        Failure::Output(error)
+    }
+}

@@ -1,0 +1,75 @@
+//! Runs the command as a user would.
+
+mod data;
+mod results;
+mod usage;
+
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use tempfile::TempDir;
+
+/// A folder with `model.km` in it.
+struct Desk(TempDir);
+
+impl Desk {
+    fn with_model(text: &str) -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap());
+        desk.write("model.km", text);
+        desk
+    }
+
+    /// One of the example models.
+    fn example(name: &str) -> Desk {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../models/{name}.km"));
+        Desk::with_model(&fs::read_to_string(path).unwrap())
+    }
+
+    /// A model whose score depends on every signal and on their order.
+    fn with_signals(signals: &str) -> Desk {
+        Desk::with_model(&format!(
+            "hmm M {{ states {{ Up, Down }} signals {signals} start [0.6, _];
+                transitions {{ Up => [0.7, _], Down => [0.4, _] }}
+                const COUNT = count(s in signals: true);
+                emissions {{ Up => normalize [for k in 0..COUNT {{ k + 1 }}], Down => uniform }} }}"
+        ))
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Desk {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kronmark"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    #[track_caller]
+    fn stdout(&self, line: &str) -> String {
+        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
+        assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn sequences(&self, line: &str) -> Vec<Value> {
+        let answer: Value = serde_json::from_str(&self.stdout(&format!("{line} --json"))).unwrap();
+        answer["sequences"].as_array().unwrap().clone()
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, status: i32, words: &str) {
+        let output = self.command(line).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), &*output.stdout), (Some(status), &[][..]), "{stderr}");
+        assert!(stderr.contains(words), "wanted {words:?} in {stderr}");
+    }
+}
+
+#[track_caller]
+fn assert_close(found: &Value, wanted: f64) {
+    assert!((found.as_f64().unwrap() - wanted).abs() <= 1e-9 * wanted.abs(), "{found} is not {wanted}");
+}
