@@ -1,0 +1,3 @@
+kronmark::hmm! { Weather = "models/absent.km" }
+
+fn main() {}

@@ -1,0 +1,3 @@
+kronmark::hmm! { Weather = "models/mistakes.km" }
+
+fn main() {}

@@ -1,0 +1,3 @@
+kronmark::include_model!("weather");
+
+fn main() {}

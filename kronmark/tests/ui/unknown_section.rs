@@ -1,0 +1,11 @@
+kronmark::hmm! {
+    Weather {
+        states { Rainy, Sunny }
+        signals { Walk, Shop, Clean }
+        start uniform;
+        transition { _ => uniform }
+        emissions { _ => uniform }
+    }
+}
+
+fn main() {}

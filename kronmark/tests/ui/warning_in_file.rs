@@ -1,0 +1,5 @@
+#![deny(deprecated)]
+
+kronmark::hmm! { Weather = "models/unreachable.km" }
+
+fn main() {}
