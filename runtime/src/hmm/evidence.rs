@@ -75,6 +75,20 @@ pub(crate) struct Feed<'a> {
     pub processor: Processor,
 }
 
+/// The logarithms that were taken out of a step's supplied likelihoods.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Taken {
+    pub greatest: f64,
+    /// More, if every state that is still possible has a vanishing likelihood.
+    pub further: f64,
+}
+
+impl Taken {
+    pub fn total(self) -> f64 {
+        self.greatest + self.further
+    }
+}
+
 /// Where one lane's chunk goes.
 pub(crate) struct Slot<'a, F> {
     pub codes: &'a mut Codes,
@@ -193,17 +207,22 @@ impl<'a> Feed<'a> {
         Ok(())
     }
 
-    /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
-    pub fn weigh(&self, sequence: usize, step: usize, vector: &mut [Packed], spare: &mut [f64]) -> Result<f64> {
+    /// Multiplies a vector by one step's emissions.
+    pub fn weigh(&self, sequence: usize, step: usize, vector: &mut [Packed], spare: &mut [f64]) -> Result<Taken> {
+        /// Callers rule a state out with logarithms like -1e30, beside which an exponent would lose its digits.
+        const HUGE: f64 = -1e4;
+
         let (tables, row) = (&self.engine.tables, &mut spare[..vector.len()]);
-        if self.engine.is_supplied {
-            let greatest = self.supplied_logs(sequence, step, row)?;
-            wide::multiply(vector, row.iter().map(|&log| Wide::exp(log)));
-            return Ok(greatest);
+        if !self.engine.is_supplied {
+            tables.emission_row(tables.probabilities, self.code(sequence, step)?, 1.0, row);
+            wide::multiply(vector, row.iter().map(|&entry| Wide::new(entry)));
+            return Ok(Taken::default());
         }
-        tables.emission_row(tables.probabilities, self.code(sequence, step)?, 1.0, row);
-        wide::multiply(vector, row.iter().map(|&entry| Wide::new(entry)));
-        Ok(0.0)
+        let greatest = self.supplied_logs(sequence, step, row)?;
+        row.iter_mut().zip(&*vector).filter(|(_, entry)| entry[0] == 0.0).for_each(|(log, _)| *log = f64::NEG_INFINITY);
+        let further = if row.iter().all(|&log| log < HUGE) { subtract_greatest(row) } else { 0.0 };
+        wide::multiply(vector, row.iter().map(|&log| Wide::exp(log)));
+        Ok(Taken { greatest, further })
     }
 
     /// Checks every observation, and returns the sum of the logarithms that are taken out of supplied likelihoods.

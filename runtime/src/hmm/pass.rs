@@ -49,7 +49,7 @@ impl Pass for Scoring {
     fn solo(solo: &mut Solo<'_>, _: &mut Spare<'_>, part: Part<'_>, _: Sink<'_, ()>) -> Result<Total> {
         let vector = part.vector.as_chunks_mut().0;
         solo.advance(vector, part.steps)?;
-        Ok(if part.closes { solo.close(vector)?.ln().into() } else { Total::ZERO })
+        Ok(if part.closes { solo.close(vector)?.into() } else { Total::ZERO })
     }
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct Solo<'a> {
     direction: Direction,
     singles: Option<Sums<f32>>,
     doubles: Option<Sums<f64>>,
+    /// The sum of [`Taken::further`](super::evidence::Taken::further) over the steps so far.
+    further: f64,
     /// Room for a vector of wide numbers.
     wide: &'a mut [Packed],
     stepper: Stepper<'a>,
@@ -90,6 +92,7 @@ impl<'a> Solo<'a> {
             direction: Direction::Forward,
             singles: feed.engine.kernels.singles,
             doubles: feed.engine.kernels.doubles,
+            further: 0.0,
             wide: arena.take_as(states),
             stepper: Stepper {
                 chunk_len,
@@ -143,13 +146,15 @@ impl<'a> Solo<'a> {
     /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
     pub fn weigh(&mut self, step: usize, vector: &mut [Packed]) -> Result<f64> {
         let taken = self.feed.weigh(self.sequence, step, vector, self.stepper.row)?;
-        if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken) }
+        self.further += taken.further;
+        if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken.total()) }
     }
 
-    /// Takes the last step's vector to P(state, all signals), and returns the sum of that.
-    pub fn close(&mut self, vector: &mut [Packed]) -> Result<Wide> {
+    /// Takes the last step's vector to P(state, all signals), and returns the logarithm of their sum.
+    pub fn close(&mut self, vector: &mut [Packed]) -> Result<f64> {
         self.weigh(self.last(), vector)?;
-        stop_in_end_states(self.feed.engine.tables, vector).map_err(|kind| kind.at(self.last()))
+        let sum = stop_in_end_states(self.feed.engine.tables, vector).map_err(|kind| kind.at(self.last()))?;
+        Ok(sum.ln() + self.further)
     }
 
     pub fn survey(&mut self) -> Result<f64> {

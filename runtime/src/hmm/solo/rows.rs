@@ -169,12 +169,18 @@ impl Solo<'_> {
 
     /// Visits the step whose row is in the spare wide vector.
     fn visit_wide(&mut self, step: usize, visit: Visitor<'_>) -> Result<()> {
-        let taken = match self.direction {
-            Direction::Forward => self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?,
-            Direction::Backward if self.feed.engine.is_supplied => {
-                self.feed.supplied_logs(self.sequence, step, &mut self.stepper.row[..self.wide.len()])?
-            }
-            Direction::Backward => 0.0,
+        if self.direction == Direction::Forward {
+            let taken = self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?;
+            visit(step, Variables::Wide(self.wide), taken.total());
+            return Ok(());
+        }
+        // Only what the step would take out is wanted, so it weighs a copy.
+        let copy = &mut self.stepper.scratch.as_chunks_mut().0[..self.wide.len()];
+        copy.copy_from_slice(self.wide);
+        let taken = if self.feed.engine.is_supplied {
+            self.feed.weigh(self.sequence, step, copy, self.stepper.row)?.total()
+        } else {
+            0.0
         };
         visit(step, Variables::Wide(self.wide), taken);
         Ok(())

@@ -40,7 +40,7 @@ impl Solo<'_> {
         while let Some(stretch) = self.previous_stretch(&mut reversal, vector, &mut room)? {
             let vector = vector.as_chunks_mut().0;
             if core::mem::take(&mut closes) {
-                log_likelihood = self.close(vector)?.ln();
+                log_likelihood = self.close(vector)?;
                 wide::normalize(vector, posterior);
                 sink(self.sequence, self.last(), posterior);
             }
@@ -174,6 +174,11 @@ impl Solo<'_> {
         }
         for (row, step) in rows.chunks_exact_mut(states).zip(stretch.steps.clone()).rev() {
             wide_step(&self.feed.engine.tables, Direction::Backward, backward, self.wide);
+            backward
+                .iter_mut()
+                .zip(&*row)
+                .filter(|(_, forward)| forward[0] == 0.0)
+                .for_each(|(entry, &zero)| *entry = zero);
             self.weigh(step, backward)?;
             wide::multiply(row, backward.iter().map(|&entry| Wide::from(entry)));
             wide::normalize(row, posterior);

@@ -315,7 +315,7 @@ fn step_wide<F: Float>(feed: Feed<'_>, parts: Parts<'_>, progress: &mut Progress
     } else {
         vector.copy_from_slice(wides(parts.predicted, states));
     }
-    let taken = feed.weigh(0, 0, vector, parts.work.row)?;
+    let taken = feed.weigh(0, 0, vector, parts.work.row)?.total();
     if wide::sum(vector).is_zero() {
         return Err(ErrorKind::Impossible.at(0));
     }

@@ -1,0 +1,118 @@
+//! Times scoring, decoding and smoothing, and prints a line of JSON for each case, workload and operation.
+//!
+//! Usage: `cargo bench --bench hmm -- [--export DIR] [--simd avx2|baseline] [--threads N] [--f32] [CASE…]`.
+//! `benches/run` adds the peers and makes the table.
+
+mod cases;
+mod timing;
+
+use kronmark::prelude::*;
+use kronmark::{Hmm, Label, Precision, SimdLevel, Workspace, limit_simd, seeded};
+use serde_json::json;
+use std::path::PathBuf;
+use timing::nanoseconds;
+
+const STEPS: usize = 1_000_000;
+const SHORT: usize = 100;
+
+#[derive(Default)]
+struct Options {
+    export: Option<PathBuf>,
+    is_single: bool,
+    cases: Vec<String>,
+}
+
+fn main() {
+    let (mut options, mut threads, mut arguments) = (Options::default(), 1, std::env::args().skip(1));
+    while let Some(argument) = arguments.next() {
+        let mut value = || arguments.next().expect("the option needs a value");
+        match argument.as_str() {
+            "--export" => options.export = Some(value().into()),
+            "--simd" => _ = limit_simd(if value() == "avx2" { SimdLevel::Avx2 } else { SimdLevel::Baseline }),
+            "--threads" => threads = value().parse().expect("a number of threads"),
+            "--f32" => options.is_single = true,
+            "--bench" => {}
+            _ => options.cases.push(argument),
+        }
+    }
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().expect("no pool yet");
+    cases::run_all(&options);
+}
+
+/// Times a generated model, and one built from its arrays.
+fn run<M: Model<Signal: Label>>(name: &str, model: M, twin: Hmm<M::State, M::Signal>, options: &Options) {
+    if !options.cases.is_empty() && !options.cases.iter().any(|case| case == name) {
+        return;
+    }
+    let precision = if options.is_single { Precision::F32 } else { Precision::F64 };
+    let built =
+        Hmm::new(&twin.start(), &twin.transitions(), &twin.emissions()).unwrap().with_precision(precision).unwrap();
+    let (sampler, rng) = (built.sampler(), &mut seeded(1));
+    for (workload, len) in [("one", STEPS), ("batch", SHORT)] {
+        let indices: Vec<usize> = (0..STEPS / len).flat_map(|_| sampler.sample(len, rng).unwrap().signals).collect();
+        if let Some(folder) = &options.export {
+            let rows = |table: kronmark::ndarray::Array2<f64>| {
+                table.rows().into_iter().map(|row| row.to_vec()).collect::<Vec<_>>()
+            };
+            let signals: Vec<_> = indices.chunks(len).collect();
+            let case = json!({"start": built.start().to_vec(), "transitions": rows(built.transitions()), "emissions": rows(built.emissions()), "signals": signals});
+            std::fs::write(folder.join(format!("{name}-{workload}.json")), case.to_string()).unwrap();
+        }
+        let typed: Vec<_> = indices.iter().map(|&index| M::Signal::from_number(index as u64)).collect();
+        let (generated, run_time) = (time(&model, &typed, len), time(&built, &indices, len));
+        for ((operation, generated), run_time) in
+            ["forward", "viterbi", "posteriors"].iter().zip(generated).zip(run_time)
+        {
+            let (states, signals) = (model.state_count(), model.signal_count());
+            let cell = json!({"case": name, "states": states, "signals": signals, "workload": workload, "operation": operation, "generated": generated, "run_time": run_time});
+            println!("{cell}");
+        }
+    }
+}
+
+/// For each operation: nanoseconds a step into reused buffers, the same allocating, and a number that peers must match.
+fn time<M: Model>(model: &M, signals: &[M::Signal], len: usize) -> [[f64; 3]; 3] {
+    let (sequences, states): (Vec<_>, _) = (signals.chunks(len).collect(), model.state_count());
+    let (mut workspace, mut values) = (Workspace::new(), vec![0.0; sequences.len()]);
+    let (mut path, mut table) = (vec![M::State::from_number(0); STEPS], vec![0.0; STEPS * states]);
+    let is_batch = sequences.len() > 1;
+    let per_step = |work: &mut dyn FnMut()| nanoseconds(work) / STEPS as f64;
+
+    let forward = [
+        per_step(&mut || match is_batch {
+            true => model.log_likelihood_batch_into(&sequences, &mut values, &mut workspace).unwrap(),
+            false => values[0] = model.log_likelihood_in(signals, &mut workspace).unwrap(),
+        }),
+        per_step(&mut || match is_batch {
+            true => drop(model.log_likelihood_batch(&sequences).unwrap()),
+            false => _ = model.log_likelihood(signals).unwrap(),
+        }),
+        values.iter().sum(),
+    ];
+    let mut paths: Vec<_> = path.chunks_mut(len).collect();
+    let viterbi = [
+        per_step(&mut || match is_batch {
+            true => model.viterbi_batch_into(&sequences, &mut paths, &mut values, &mut workspace).unwrap(),
+            false => values[0] = model.viterbi_into(signals, paths[0], &mut workspace).unwrap(),
+        }),
+        per_step(&mut || match is_batch {
+            true => drop(model.viterbi_batch(&sequences).unwrap()),
+            false => drop(model.viterbi(signals).unwrap()),
+        }),
+        values.iter().sum(),
+    ];
+    let mut tables: Vec<_> = table.chunks_mut(len * states).collect();
+    let posteriors = [
+        per_step(&mut || match is_batch {
+            true => model.posteriors_batch_into(&sequences, &mut tables, &mut values, &mut workspace).unwrap(),
+            false => values[0] = model.posteriors_into(signals, tables[0], &mut workspace).unwrap(),
+        }),
+        per_step(&mut || match is_batch {
+            true => drop(model.posteriors_batch(&sequences).unwrap()),
+            false => drop(model.posteriors(signals).unwrap()),
+        }),
+        // The sum of each step's expected state, over the last sequence.
+        tables[tables.len() - 1].iter().enumerate().map(|(at, share)| (at % states) as f64 * share).sum(),
+    ];
+    [forward, viterbi, posteriors]
+}

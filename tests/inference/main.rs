@@ -1,0 +1,14 @@
+//! Inference, checked against slow and obvious references.
+
+mod batches;
+mod battery;
+mod extremes;
+mod generated;
+mod input;
+mod known_values;
+mod random;
+mod random_models;
+mod reference;
+mod run_time;
+mod sampling;
+mod streams;
