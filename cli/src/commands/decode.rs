@@ -3,14 +3,18 @@
 use super::loaded::{Index, Loaded, refusal};
 use crate::arguments::Decode;
 use crate::data::{Batch, Filled, Origin, Reader};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{Listing, Names, Out, joined, json_number};
 use kronmark_runtime::ndarray::Array2;
 use kronmark_runtime::{Error, Inference, Path};
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 
 /// About how many values the results of one batch hold.
 const VALUES: usize = 1 << 22;
+
+/// The most states in all the paths of one sequence, when several are asked for.
+const RANKED_STATES: usize = 1 << 28;
 
 /// All that is printed of one sequence.
 struct Decoded<'a, I> {
@@ -33,19 +37,21 @@ pub fn run<I: Index>(loaded: &Loaded<I>, options: &Decode, json: bool, out: &mut
     let mut reader = Reader::open(&options.data, model)?;
     let (states, signals) = (Names::new(&model.states, json), Names::new(&model.signals, json));
     let printer = Printer { states, signals, ranked: options.best.is_some() };
-    let steps = if options.posteriors { VALUES / model.states.count() } else { VALUES };
+    let columns = if options.posteriors { model.states.count() } else { 1 };
+    let steps = (VALUES / columns.max(options.best.map_or(1, NonZeroUsize::get))).max(1);
     let (mut listing, mut batch) = (Listing::new(json, "", "\n"), Batch::new());
     loop {
         let filled = batch.fill(&mut reader, steps, usize::MAX)?;
         let sequences = batch.sequences();
         let refuse = |error: Error| refusal(error, reader.path(), &batch.origins);
-        let best = if printer.ranked { Vec::new() } else { hmm.viterbi_batch(&sequences).map_err(refuse)? };
+        let (best, ranked) = match options.best {
+            None => (hmm.viterbi_batch(&sequences).map_err(refuse)?, Vec::new()),
+            Some(count) => (Vec::new(), best_paths(loaded, &batch, count.get(), reader.path())?),
+        };
         let posteriors =
             if options.posteriors { hmm.posteriors_batch(&sequences).map_err(refuse)? } else { Vec::new() };
         for (at, (origin, observations)) in batch.origins.iter().zip(sequences).enumerate() {
-            let ranked = options.best.map(|count| hmm.best_paths(observations, count.get())).transpose();
-            let ranked = ranked.map_err(|error| refusal(error, reader.path(), std::slice::from_ref(origin)))?;
-            let paths = ranked.as_deref().unwrap_or_else(|| &best[at..=at]);
+            let paths = ranked.get(at).map_or_else(|| &best[at..=at], Vec::as_slice);
             let decoded = Decoded { origin, observations, paths, posteriors: posteriors.get(at) };
             listing.begin_sequence(out)?;
             if json { printer.json(out, &decoded) } else { printer.tables(out, &decoded) }?;
@@ -54,6 +60,21 @@ pub fn run<I: Index>(loaded: &Loaded<I>, options: &Decode, json: bool, out: &mut
             return Ok(listing.finish(out)?);
         }
     }
+}
+
+fn best_paths<I: Index>(loaded: &Loaded<I>, batch: &Batch<I>, count: usize, path: &str) -> Result<Vec<Vec<Path<I>>>> {
+    let rank = |(origin, observations): (&Origin, &[Option<I>])| {
+        if count > 1 && count.saturating_mul(observations.len()) > RANKED_STATES {
+            let asked = format!("{count} paths of {} steps", observations.len());
+            return Err(Failure::Refused(format!(
+                "{path}:{}: {asked} pass the limit of {RANKED_STATES} states",
+                origin.line
+            )));
+        }
+        let paths = loaded.hmm.with_gaps().best_paths(observations, count);
+        paths.map_err(|error| refusal(error, path, std::slice::from_ref(origin)))
+    };
+    batch.origins.iter().zip(batch.sequences()).map(rank).collect()
 }
 
 impl Printer {

@@ -70,7 +70,7 @@ pub(crate) fn generate(model: &Model, declaration: &Declaration, krate: &TokenSt
 
         #conditions
         #allow
-        #[allow(deprecated, unused_qualifications)]
+        #[allow(deprecated, trivial_numeric_casts, unused_qualifications)]
         const _: () = {
             impl #name {
                 /// The number of hidden states.
