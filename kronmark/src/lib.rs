@@ -39,14 +39,16 @@ pub use kronmark_runtime::{
 };
 #[cfg(feature = "alloc")]
 pub use kronmark_runtime::{
-    Hmm, Path, Sample, Sampler,
+    Hmm, Path, Sample, Sampler, chain,
     model::{Definition, Fault, ModelError, Precision, Row, Table},
-    ndarray, rand_core, seeded,
+    ndarray, network, rand_core, seeded, tensor,
 };
 
 /// The traits that give models their methods.
 pub mod prelude {
     pub use crate::{Inference, Model};
+    #[cfg(feature = "alloc")]
+    pub use crate::{chain::prelude::*, network::prelude::*};
 }
 
 /// What generated code refers to. None of it is stable.

@@ -6,6 +6,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "alloc")]
+pub mod chain;
 #[cfg(feature = "inference")]
 mod error;
 #[cfg(feature = "inference")]
@@ -13,7 +15,11 @@ mod hmm;
 #[cfg(feature = "inference")]
 mod label;
 pub mod model;
+#[cfg(feature = "alloc")]
+pub mod network;
 mod number;
+#[cfg(feature = "arrays")]
+pub mod tensor;
 
 #[cfg(feature = "inference")]
 pub use {

@@ -43,7 +43,6 @@ pub(crate) trait Task<F: Float> {
 
 impl Processor {
     /// How many floats fit in a vector.
-    #[cfg(feature = "arrays")]
     pub(crate) fn width<F>(self) -> usize {
         (16 << self.level() as usize) / size_of::<F>()
     }

@@ -13,7 +13,6 @@ impl Total {
     pub(crate) const ZERO: Total = Total { rounded: 0.0, error: 0.0 };
 
     /// Adds a whole number to a whole number, which does not round.
-    #[cfg(feature = "inference")]
     #[inline]
     pub(crate) fn add_whole(&mut self, term: f64) {
         self.rounded += term;

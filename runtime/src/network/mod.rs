@@ -1,0 +1,4 @@
+//! Stochastic automata networks.
+
+/// The traits that give networks their methods.
+pub mod prelude {}

@@ -1,0 +1,1 @@
+//! Tensor algebra, classical and generalized.
