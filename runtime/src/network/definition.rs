@@ -22,6 +22,8 @@ pub struct Definition {
     pub claim: Option<Formula>,
     /// Global states and their probabilities at the start. If empty, each automaton starts by its own `start`.
     pub joint_start: Vec<(Vec<u32>, f64)>,
+    /// Whether time passes in whole steps. The rates are then probabilities, and what a state's leave over stays.
+    pub discrete: bool,
     /// What every [`Expr`] refers to.
     pub expressions: Expressions,
 }
