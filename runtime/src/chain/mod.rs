@@ -1,4 +1,28 @@
 //! Markov chains, in discrete and continuous time.
+//!
+//! A [`Chain`] is built at run time, and `chain!` generates a type. [`MarkovChain`] has the analyses of both.
+
+mod analysis;
+#[cfg(feature = "arrays")]
+mod arrays;
+mod by_state;
+mod checked;
+mod classes;
+mod error;
+pub mod numeric;
+#[cfg(feature = "arrays")]
+mod simulation;
+
+pub use alloc::borrow::Cow;
+pub use analysis::MarkovChain;
+pub use by_state::ByState;
+pub use checked::{Chain, Time};
+pub use classes::Class;
+pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "arrays")]
+pub use simulation::{Simulation, Visit};
 
 /// The traits that give chains their methods.
-pub mod prelude {}
+pub mod prelude {
+    pub use super::MarkovChain;
+}

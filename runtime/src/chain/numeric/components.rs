@@ -1,0 +1,88 @@
+//! Strongly connected classes, by Tarjan's algorithm with a stack of its own.
+
+use super::Moves;
+use alloc::{vec, vec::Vec};
+
+const NONE: u32 = u32::MAX;
+
+/// The communicating classes, numbered so that no move leads to a class with a higher number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Components {
+    /// For each state, its class.
+    pub class_of: Vec<u32>,
+    /// For each class, whether no move leaves it.
+    pub is_closed: Vec<bool>,
+}
+
+/// A state on the path of the search.
+struct Visit {
+    state: usize,
+    /// Where its successors begin among those that are pending.
+    first: usize,
+    /// The earliest rank that it is known to reach within its class.
+    low: u32,
+    /// Whether it, or a descendant in its class, moves to another class.
+    leaks: bool,
+}
+
+impl Components {
+    /// The classes of these moves.
+    #[must_use]
+    pub fn of(moves: &Moves) -> Self {
+        Self::search(moves.states(), |state, successors| successors.extend_from_slice(moves.targets(state)))
+    }
+
+    /// The classes of a graph. `successors` is called once for each state, and pushes the states that it moves to.
+    pub fn search(states: usize, mut successors: impl FnMut(usize, &mut Vec<u32>)) -> Self {
+        let (mut class_of, mut is_closed) = (vec![NONE; states], Vec::new());
+        // A state's rank is its place in `open`, which holds the visited states that have no class yet.
+        let (mut ranks, mut open) = (vec![NONE; states], Vec::<u32>::new());
+        let (mut path, mut pending) = (Vec::<Visit>::new(), Vec::new());
+        for root in 0..states {
+            let mut entering = (ranks[root] == NONE).then_some(root);
+            loop {
+                if let Some(state) = entering.take() {
+                    ranks[state] = open.len() as u32;
+                    open.push(state as u32);
+                    path.push(Visit { state, first: pending.len(), low: ranks[state], leaks: false });
+                    successors(state, &mut pending);
+                }
+                let Some(visit) = path.last_mut() else { break };
+                if pending.len() > visit.first {
+                    let next = pending.pop().unwrap_or_default() as usize;
+                    match (ranks[next], class_of[next]) {
+                        (NONE, _) => entering = Some(next),
+                        (rank, NONE) => visit.low = visit.low.min(rank),
+                        _ => visit.leaks = true,
+                    }
+                    continue;
+                }
+                let (low, leaks, is_root) = (visit.low, visit.leaks, visit.low == ranks[visit.state]);
+                path.pop();
+                if is_root {
+                    open.drain(low as usize..).for_each(|state| class_of[state as usize] = is_closed.len() as u32);
+                    is_closed.push(!leaks);
+                }
+                if let Some(parent) = path.last_mut() {
+                    parent.low = parent.low.min(low);
+                    parent.leaks |= leaks || is_root;
+                }
+            }
+        }
+        Components { class_of, is_closed }
+    }
+
+    /// The states of each class, in increasing order.
+    #[must_use]
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.is_closed.len()];
+        self.class_of.iter().enumerate().for_each(|(state, &class)| members[class as usize].push(state));
+        members
+    }
+
+    /// Whether the state's class is closed.
+    #[must_use]
+    pub fn is_recurrent(&self, state: usize) -> bool {
+        self.is_closed[self.class_of[state] as usize]
+    }
+}

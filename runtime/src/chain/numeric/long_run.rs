@@ -1,0 +1,75 @@
+//! Where a chain spends its time in the long run.
+
+use super::system::{self, Side, solve_within};
+use super::{Components, Elimination, Horizon, Moves, Stepper, krylov, rescale, total};
+use crate::chain::Result;
+use alloc::{vec, vec::Vec};
+
+/// The stationary distribution of an irreducible chain.
+///
+/// # Errors
+/// If the chain is beyond both elimination and iteration, or the answer depends on numbers beyond `f64`.
+pub fn stationary(moves: &Moves) -> Result<Vec<f64>> {
+    if moves.states() < 2 {
+        return Ok(vec![1.0; moves.states()]);
+    }
+    system::solve(moves, |plan| Elimination::stationary(moves, plan), || between_visits(moves, busiest(moves)))
+}
+
+/// A state that the chain seems to enter often.
+fn busiest(moves: &Moves) -> usize {
+    let (states, lazy) = (moves.states(), moves.divided(|state| 2.0 * moves.exit(state)));
+    let mut stepper = Stepper::new(&lazy, Horizon::Time(1.0), vec![1.0; states]);
+    (0..50).for_each(|_| stepper.step());
+    (0..states).max_by(|&a, &b| stepper.vector[a].total_cmp(&stepper.vector[b])).unwrap_or(0)
+}
+
+/// The stationary distribution, by iteration, as the shares of the time between two visits to `anchor`.
+fn between_visits(moves: &Moves, anchor: usize) -> Result<Vec<f64>> {
+    let others: Vec<usize> = (0..moves.states()).filter(|&state| state != anchor).collect();
+    let (inner, exits) = moves.within(&others);
+    let entering: Vec<f64> = others.iter().map(|&state| moves.weight(anchor, state)).collect();
+    let mut shares = krylov::solve_left(&inner, &exits, &entering)?;
+    shares.insert(anchor, 1.0);
+    rescale(&mut shares, 1.0);
+    Ok(shares)
+}
+
+/// For each class, the probability of ending in it.
+pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) -> Result<Vec<f64>> {
+    let reachable = moves.reachable((0..start.len()).filter(|&state| start[state] > 0.0));
+    let (ends, passing): (Vec<usize>, Vec<usize>) =
+        (0..start.len()).filter(|&state| reachable[state]).partition(|&state| components.is_recurrent(state));
+    let class = |state: usize| components.class_of[state] as usize;
+    let mut shares = vec![0.0; components.is_closed.len()];
+    if ends.iter().all(|&state| class(state) == class(ends[0])) {
+        ends.iter().for_each(|&state| shares[class(state)] = 1.0);
+        return Ok(shares);
+    }
+    ends.iter().for_each(|&state| shares[class(state)] += start[state]);
+    let times = solve_within(moves, &passing, Side::Left, |state| start[state])?;
+    for (&state, time) in passing.iter().zip(times) {
+        for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
+            shares[class(target)] += time * weight;
+        }
+    }
+    rescale(&mut shares, total(start.iter().copied()));
+    Ok(shares)
+}
+
+/// The share of time in each state in the long run, from the distribution `start`. The chain may be reducible.
+///
+/// # Errors
+/// As for [`stationary`].
+pub fn long_run(moves: &Moves, start: &[f64]) -> Result<Vec<f64>> {
+    let components = Components::of(moves);
+    if components.is_closed.len() == 1 {
+        return stationary(moves);
+    }
+    let (shares, mut distribution) = (absorption(moves, &components, start)?, vec![0.0; start.len()]);
+    for (members, share) in components.members().iter().zip(shares).filter(|&(_, share)| share > 0.0) {
+        let within = stationary(&moves.within(members).0)?;
+        members.iter().zip(within).for_each(|(&state, probability)| distribution[state] = share * probability);
+    }
+    Ok(distribution)
+}

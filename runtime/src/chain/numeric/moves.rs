@@ -1,0 +1,194 @@
+//! The off-diagonal entries of a chain, as compressed rows.
+
+use alloc::{vec, vec::Vec};
+
+/// The rates or probabilities of the moves between different states. They must be finite and not negative.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moves {
+    starts: Vec<usize>,
+    targets: Vec<u32>,
+    weights: Vec<f64>,
+}
+
+impl Default for Moves {
+    fn default() -> Self {
+        Moves { starts: vec![0], targets: Vec::new(), weights: Vec::new() }
+    }
+}
+
+impl Moves {
+    /// No states yet.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the next state's targets and weights. Self-loops and zeros are dropped, and repeats add up.
+    pub fn push_row(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
+        let (state, first) = (self.states(), self.len());
+        let kept = row.into_iter().filter(|&(target, weight)| target != state && weight != 0.0);
+        let (targets, weights) = (&mut self.targets, &mut self.weights);
+        for (target, weight) in kept {
+            targets.push(target as u32);
+            weights.push(weight);
+        }
+        if !targets[first..].is_sorted_by(|a, b| a < b) {
+            let mut entries: Vec<_> = targets.drain(first..).zip(weights.drain(first..)).collect();
+            entries.sort_by_key(|entry| entry.0);
+            for repeats in entries.chunk_by(|a, b| a.0 == b.0) {
+                targets.push(repeats[0].0);
+                weights.push(repeats.iter().map(|entry| entry.1).sum());
+            }
+        }
+        self.starts.push(targets.len());
+    }
+
+    /// The moves with these rows, each as in [`push_row`](Self::push_row).
+    pub fn from_rows(rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>) -> Self {
+        let mut moves = Moves::new();
+        rows.into_iter().for_each(|row| moves.push_row(row));
+        moves
+    }
+
+    /// The moves of a square matrix that is stored row by row. Its diagonal is ignored.
+    #[must_use]
+    pub fn from_dense(states: usize, matrix: &[f64]) -> Self {
+        Self::from_rows((0..states).map(|state| matrix[state * states..][..states].iter().copied().enumerate()))
+    }
+
+    /// The number of states.
+    #[must_use]
+    pub fn states(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of moves.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Whether no state has a move.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn targets(&self, state: usize) -> &[u32] {
+        &self.targets[self.starts[state]..self.starts[state + 1]]
+    }
+
+    #[inline]
+    pub(crate) fn weights(&self, state: usize) -> &[f64] {
+        &self.weights[self.starts[state]..self.starts[state + 1]]
+    }
+
+    /// A state's targets, in increasing order, with their weights.
+    #[inline]
+    pub fn row(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
+        self.targets(state).iter().zip(self.weights(state)).map(|(&target, &weight)| (target as usize, weight))
+    }
+
+    /// The weight of one move; 0 if there is none.
+    #[must_use]
+    pub fn weight(&self, from: usize, to: usize) -> f64 {
+        self.targets(from).binary_search(&(to as u32)).map_or(0.0, |at| self.weights(from)[at])
+    }
+
+    /// The sum of a state's weights.
+    #[must_use]
+    pub fn exit(&self, state: usize) -> f64 {
+        lanes_sum(self.weights(state))
+    }
+
+    /// The greatest [`exit`](Self::exit).
+    #[must_use]
+    pub fn greatest_exit(&self) -> f64 {
+        (0..self.states()).map(|state| self.exit(state)).fold(0.0, f64::max)
+    }
+
+    /// The sum of a state's weights, each times its target's value.
+    #[inline]
+    pub(crate) fn weigh(&self, state: usize, values: &[f64]) -> f64 {
+        self.row(state).fold(0.0, |sum, (target, weight)| sum + weight * values[target])
+    }
+
+    /// The same moves, with each row over its own divisor.
+    pub(crate) fn divided(&self, divisor: impl Fn(usize) -> f64) -> Moves {
+        Moves::from_rows((0..self.states()).map(|state| {
+            let divisor = divisor(state);
+            self.row(state).map(move |(target, weight)| (target, weight / divisor))
+        }))
+    }
+
+    /// Every move, reversed.
+    #[must_use]
+    pub fn transposed(&self) -> Moves {
+        let mut starts = vec![0; self.starts.len()];
+        self.targets.iter().for_each(|&target| starts[target as usize + 1] += 1);
+        (1..starts.len()).for_each(|state| starts[state] += starts[state - 1]);
+        let (mut next, mut targets, mut weights) = (starts.clone(), vec![0; self.len()], vec![0.0; self.len()]);
+        for state in 0..self.states() {
+            for (target, weight) in self.row(state) {
+                (targets[next[target]], weights[next[target]]) = (state as u32, weight);
+                next[target] += 1;
+            }
+        }
+        Moves { starts, targets, weights }
+    }
+
+    /// Which states can be reached from these, themselves included.
+    pub fn reachable(&self, from: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        self.reachable_within(from, |_| true)
+    }
+
+    /// The same, entering only the states that are allowed.
+    pub(crate) fn reachable_within(
+        &self,
+        from: impl IntoIterator<Item = usize>,
+        is_allowed: impl Fn(usize) -> bool,
+    ) -> Vec<bool> {
+        let (mut seen, mut pending) = (vec![false; self.states()], Vec::from_iter(from));
+        pending.iter().for_each(|&state| seen[state] = true);
+        while let Some(state) = pending.pop() {
+            for (target, _) in self.row(state) {
+                if !seen[target] && is_allowed(target) {
+                    seen[target] = true;
+                    pending.push(target);
+                }
+            }
+        }
+        seen
+    }
+
+    /// The moves among some states, which are in increasing order, and the weight with which each leaves them.
+    pub(crate) fn within(&self, members: &[usize]) -> (Moves, Vec<f64>) {
+        // A table of places would make many small subsets quadratic.
+        let mut places = vec![u32::MAX; if members.len() * 16 < self.states() { 0 } else { self.states() }];
+        if !places.is_empty() {
+            members.iter().zip(0..).for_each(|(&state, place)| places[state] = place);
+        }
+        let place = |state: usize| match places.get(state) {
+            Some(&place) => (place != u32::MAX).then_some(place as usize),
+            None => members.binary_search(&state).ok(),
+        };
+        let (mut inner, mut exits) = (Moves::new(), vec![0.0; members.len()]);
+        for (&state, exit) in members.iter().zip(&mut exits) {
+            inner.push_row(self.row(state).filter_map(|(target, weight)| {
+                let place = place(target);
+                *exit += if place.is_none() { weight } else { 0.0 };
+                Some((place?, weight))
+            }));
+        }
+        (inner, exits)
+    }
+}
+
+/// A sum in eight running parts, which the compiler can keep in a vector.
+#[inline(always)]
+pub(super) fn lanes_sum(values: &[f64]) -> f64 {
+    let (whole, rest) = values.as_chunks::<8>();
+    let lanes = whole.iter().fold([0.0; 8], |sums, chunk| core::array::from_fn(|lane| sums[lane] + chunk[lane]));
+    lanes.iter().chain(rest).fold(0.0, |sum, value| sum + value)
+}

@@ -1,0 +1,107 @@
+//! The dense matrix product, in SIMD register tiles.
+
+use crate::number::simd::{Processor, Task};
+use crate::number::vector::{Vector, cells, cells_mut};
+use alloc::{vec, vec::Vec};
+
+/// The most rows of the right factor that are packed at once, so that they stay in the nearest cache.
+const DEPTH: usize = 128;
+
+/// A matrix within a slice, whose rows begin `.1` apart.
+pub(super) type Strided<T> = (T, usize);
+
+/// Adds `left` (rows × depth) times `right` (depth × columns) to `sum`.
+pub(super) fn add_product(
+    sum: Strided<&mut [f64]>,
+    left: Strided<&[f64]>,
+    right: Strided<&[f64]>,
+    [rows, depth, columns]: [usize; 3],
+) {
+    if rows > 0 {
+        Processor::current().run(Product { sum, left, right, rows, depth, columns });
+    }
+}
+
+/// Adds `factor` times `terms` to `sums`. It takes on the instruction set of its caller.
+#[inline(always)]
+pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
+}
+
+struct Product<'a> {
+    sum: Strided<&'a mut [f64]>,
+    left: Strided<&'a [f64]>,
+    right: Strided<&'a [f64]>,
+    rows: usize,
+    depth: usize,
+    columns: usize,
+}
+
+impl Task<f64> for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector<Float = f64>, Row>(mut self, token: V::Token) {
+        let mut buffer: Vec<f64> = vec![0.0; (DEPTH.min(self.depth) * 4 + 1) * V::WIDTH];
+        let aligned = buffer.as_ptr().align_offset(size_of::<V::Array>()).min(V::WIDTH);
+        let packed = &mut buffer[aligned..];
+        for inner in (0..self.depth).step_by(DEPTH) {
+            let mut column = 0;
+            while column < self.columns {
+                // A tile fills three quarters of the registers, of which AVX-512 has twice as many.
+                let vectors = (self.columns - column).div_ceil(V::WIDTH);
+                column += match vectors {
+                    1 => self.panel::<V, 1>(token, packed, inner, column),
+                    4.. if V::WIDTH == 8 => self.panel::<V, 4>(token, packed, inner, column),
+                    _ => self.panel::<V, 2>(token, packed, inner, column),
+                };
+            }
+        }
+    }
+}
+
+impl Product<'_> {
+    /// Adds the part for up to `N` vectors of columns, and returns how many columns that was.
+    #[cfg_attr(optimized, inline(always))]
+    fn panel<V: Vector<Float = f64>, const N: usize>(
+        &mut self,
+        token: V::Token,
+        packed: &mut [f64],
+        inner: usize,
+        column: usize,
+    ) -> usize {
+        const TILE_ROWS: usize = 6;
+        let (depth, width) = (DEPTH.min(self.depth - inner), (N * V::WIDTH).min(self.columns - column));
+        for (step, to) in packed.chunks_exact_mut(N * V::WIDTH).take(depth).enumerate() {
+            to[..width].copy_from_slice(&self.right.0[(inner + step) * self.right.1 + column..][..width]);
+        }
+        let packed = cells::<V>(packed, depth * N).as_chunks::<N>().0;
+        for first in (0..self.rows).step_by(TILE_ROWS) {
+            let left: [&[f64]; TILE_ROWS] = core::array::from_fn(|row| {
+                &self.left.0[(first + row).min(self.rows - 1) * self.left.1 + inner..][..packed.len()]
+            });
+            let mut tile = [[V::fill(token, 0.0); N]; TILE_ROWS];
+            for (step, right) in packed.iter().enumerate() {
+                for row in 0..TILE_ROWS {
+                    let factor = V::fill(token, left[row][step]);
+                    for (sum, term) in tile[row].iter_mut().zip(right) {
+                        *sum = V::load(token, term).times_plus(factor, *sum);
+                    }
+                }
+            }
+            for (row, terms) in (first..self.rows).zip(tile) {
+                let sums = &mut self.sum.0[row * self.sum.1 + column..][..width];
+                if width == N * V::WIDTH {
+                    for (sum, term) in cells_mut::<V>(sums, N).iter_mut().zip(terms) {
+                        *sum = V::load(token, sum).plus(term).array();
+                    }
+                } else {
+                    for (sums, term) in sums.chunks_mut(V::WIDTH).zip(terms) {
+                        add_scaled(sums, 1.0, term.array().as_ref());
+                    }
+                }
+            }
+        }
+        width
+    }
+}

@@ -1,0 +1,52 @@
+//! Chooses between elimination and iteration.
+
+use super::plan::Plan;
+use super::{Elimination, Moves, krylov};
+use crate::chain::{ErrorKind, Result};
+use alloc::vec::Vec;
+
+/// Up to this many multiply-adds, a few seconds' worth, elimination is the first choice.
+const QUICK: f64 = 5e10;
+
+/// Up to this many, it is the last resort.
+const SLOW: f64 = 3e12;
+
+/// Eliminates if that is quick, or if iterating fails and it is at all possible.
+pub(super) fn solve(
+    moves: &Moves,
+    eliminate: impl FnOnce(Plan) -> Result<Vec<f64>>,
+    iterate: impl FnOnce() -> Result<Vec<f64>>,
+) -> Result<Vec<f64>> {
+    let solution = match Plan::new(moves, None, QUICK) {
+        Some(plan) => eliminate(plan),
+        None => iterate().or_else(|error| eliminate(Plan::new(moves, None, SLOW).ok_or(error)?)),
+    }?;
+    if solution.iter().all(|value| value.is_finite()) { Ok(solution) } else { Err(ErrorKind::OutOfRange.into()) }
+}
+
+/// The side of `M⁻¹` on which a vector stands.
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    /// A start, which gives the time spent in each state.
+    Left,
+    /// Rewards, which give the total from each state.
+    Right,
+}
+
+/// Solves for the stay among `members`, which are in increasing order and can all be left.
+pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
+    let (inner, exits) = moves.within(members);
+    let b: Vec<f64> = members.iter().map(|&state| b(state)).collect();
+    let eliminate = |plan| {
+        let (elimination, mut solution) = (Elimination::planned(&inner, &exits, plan)?, b.clone());
+        match side {
+            Side::Left => elimination.solve_left(&mut solution),
+            Side::Right => elimination.solve_right(&mut solution),
+        }
+        Ok(solution)
+    };
+    solve(&inner, eliminate, || match side {
+        Side::Left => krylov::solve_left(&inner, &exits, &b),
+        Side::Right => krylov::solve_right(&inner, &exits, &b),
+    })
+}
