@@ -74,7 +74,7 @@ fn run<M: Model<Signal: Label>>(name: &str, model: M, twin: Hmm<M::State, M::Sig
 fn time<M: Model>(model: &M, signals: &[M::Signal], len: usize) -> [[f64; 3]; 3] {
     let (sequences, states): (Vec<_>, _) = (signals.chunks(len).collect(), model.state_count());
     let (mut workspace, mut values) = (Workspace::new(), vec![0.0; sequences.len()]);
-    let (mut path, mut table) = (vec![M::State::from_number(0); STEPS], vec![0.0; STEPS * states]);
+    let (mut path, mut table) = (vec![M::State::from_number(0); STEPS], vec![1.0; STEPS * states]);
     let is_batch = sequences.len() > 1;
     let per_step = |work: &mut dyn FnMut()| nanoseconds(work) / STEPS as f64;
 

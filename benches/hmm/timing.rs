@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-/// The least time of at least two runs, and of as many as fit in 0.3 s.
+/// The least time of as many runs as start within 0.2 s, and of at least two unless one takes a second.
 pub fn nanoseconds(work: &mut dyn FnMut()) -> f64 {
     let (began, mut least, mut runs) = (Instant::now(), Duration::MAX, 0);
-    while runs < 2 || began.elapsed() < Duration::from_millis(300) {
+    while began.elapsed() < Duration::from_millis(if runs < 2 { 1000 } else { 200 }) {
         let start = Instant::now();
         work();
         (least, runs) = (least.min(start.elapsed()), runs + 1);

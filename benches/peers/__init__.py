@@ -41,7 +41,7 @@ class Case:
 
 def loop_jobs(case: Case, module: ModuleType = loops) -> Iterator[Job]:
     model = (case.start, case.transitions, case.emissions.T.copy(), case.signals)
-    table, paths = np.zeros((case.signals.shape[1], len(case.start))), np.zeros_like(case.signals)
+    table, paths = np.ones((case.signals.shape[1], len(case.start))), np.ones_like(case.signals)
     counts = (np.zeros_like(case.transitions), np.zeros_like(model[2]))
 
     def smooth() -> Floats:
@@ -82,7 +82,8 @@ def dynamax_jobs(case: Case) -> Iterator[Job]:
             return infer(on_device[0], on_device[1], on_device[2][signals])
 
         run = jax.jit(jax.vmap(one) if len(case.signals) > 1 else lambda signals: one(signals[0])[None])
-        return lambda: run(on_device[3]).block_until_ready()
+        program = run.lower(on_device[3]).compile()
+        return lambda: program(on_device[3]).block_until_ready()
 
     def path_score(found: Any) -> float:
         paths = np.asarray(found)
@@ -94,12 +95,12 @@ def dynamax_jobs(case: Case) -> Iterator[Job]:
 
 
 def measure(jobs: Iterator[Job], steps: int) -> dict[str, tuple[float, float]]:
-    """Each operation's least time a step in nanoseconds, of at least two runs and of as many as fit in 0.3 s, and its result."""
+    """Each operation's least time a step in nanoseconds, taken as the Rust side takes it, and its result."""
     results = {}
     for operation, work, summarize in jobs:
         times: list[float] = []
         try:
-            while len(times) < 2 or sum(times[1:]) < 0.3:
+            while sum(times) < (1 if len(times) < 2 else 0.2):
                 began = time.perf_counter()
                 result = work()
                 times.append(time.perf_counter() - began)
@@ -121,9 +122,12 @@ def load_module(path: Path) -> ModuleType:
 def time_peers(path: Path, more_loops: ModuleType | None) -> dict[str, dict[str, tuple[float, float]]]:
     """For each peer and operation, its time and its result."""
     case = Case.load(path)
-    peers = {"loops": measure(loop_jobs(case), case.signals.size)}
-    if more_loops:
-        peers["other loops"] = measure(loop_jobs(case, more_loops), case.signals.size)
+    peers = {}
+    for name, module in (("loops", loops), ("other loops", more_loops)):
+        if module:
+            for _, compile_on_first_use, _ in loop_jobs(replace(case, signals=case.signals[:1, :2].copy()), module):
+                compile_on_first_use()
+            peers[name] = measure(loop_jobs(case, module), case.signals.size)
     # The libraries need minutes and tens of gigabytes for large models, so they get a tenth, and are checked through the loops.
     part = case.tenth() if len(case.start) >= 64 else case
     on_part = {name: summarize(work()) for name, work, summarize in loop_jobs(part)} if part is not case else None

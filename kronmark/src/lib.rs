@@ -34,14 +34,17 @@
 mod macros;
 
 pub use kronmark_runtime::{
-    Decoder, Error, ErrorKind, Filter, Float, Inference, IntoSignal, Label, LikelihoodRow, Model, Parse, Result,
-    SimdLevel, Smoother, UnknownLabel, WithGaps, WithLikelihoods, Workspace, limit_simd, stream_len, workspace_len,
+    Component, Decoder, Drawn, Error, ErrorKind, Filter, Float, Inference, IntoSignal, Label, Model, Observation,
+    Observing, Parse, Result, SimdLevel, Smoother, UnknownLabel, WithGaps, Workspace, limit_simd, stream_len,
+    workspace_len,
 };
 #[cfg(feature = "alloc")]
 pub use kronmark_runtime::{
-    Hmm, Path, Sample, Sampler, chain,
-    model::{Definition, Fault, ModelError, Precision, Row, Table},
-    ndarray, network, rand_core, seeded, tensor,
+    Hmm, Path, Sample, Sampler, chain, conversion,
+    model::{
+        Custom, Definition, Distribution, DistributionFault, Family, Fault, ModelError, Precision, Row, Spread, Table,
+    },
+    ndarray, network, rand_core, seeded, tensor, train,
 };
 
 /// The traits that give models their methods.

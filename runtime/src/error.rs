@@ -29,6 +29,8 @@ pub enum ErrorKind {
     InvalidSignal,
     /// The value is not one of the model's states.
     InvalidState,
+    /// The value cannot come from the model's distributions: it is not finite, not a count, or not shares that sum to 1.
+    InvalidObservation,
     /// A supplied likelihood is negative, infinite or not a number.
     InvalidLikelihood,
     /// A buffer, a path or a row of likelihoods has the wrong length.
@@ -45,6 +47,8 @@ pub enum ErrorKind {
         /// The number that the call was given.
         found: usize,
     },
+    /// The model's observations cannot be drawn, or do not fit the type that was asked for.
+    CannotSample,
     /// The answer does not fit in memory.
     OutOfMemory,
 }
@@ -90,7 +94,9 @@ impl fmt::Display for ErrorKind {
             Self::NoEnd => f.write_str("the sequence is impossible: no path that explains it stops in an `end` state"),
             Self::InvalidSignal => f.write_str("not one of the model's signals"),
             Self::InvalidState => f.write_str("not one of the model's states"),
-            Self::InvalidLikelihood => f.write_str("a likelihood is negative, infinite or not a number"),
+            Self::InvalidObservation => f.write_str("not a valid observation: a number must be finite, a count whole and not negative, and shares must sum to 1"),
+Self::CannotSample => f.write_str("the model's observations cannot be drawn as this type"),
+Self::InvalidLikelihood => f.write_str("a likelihood is negative, infinite or not a number"),
             Self::WrongLength { expected, found } => write!(f, "expected a length of {expected}, found {found}"),
             Self::WorkspaceTooSmall { needed, found } => {
                 write!(f, "the workspace holds {found} numbers, and this call needs at least {needed}")

@@ -65,40 +65,6 @@ impl<S: Parse> Parse for Option<S> {
     }
 }
 
-/// An item of an iterator that stands for a signal of type `S`: the signal itself, or its spelling.
-pub trait IntoSignal<S> {
-    /// The signal, if there is one.
-    fn into_signal(self) -> Option<S>;
-}
-
-impl<S: Parse> IntoSignal<S> for S {
-    #[inline]
-    fn into_signal(self) -> Option<S> {
-        Some(self)
-    }
-}
-
-impl<S: Parse + Copy> IntoSignal<S> for &S {
-    #[inline]
-    fn into_signal(self) -> Option<S> {
-        Some(*self)
-    }
-}
-
-impl<S: Parse> IntoSignal<S> for char {
-    #[inline]
-    fn into_signal(self) -> Option<S> {
-        S::parse_char(self)
-    }
-}
-
-impl<S: Parse> IntoSignal<S> for &str {
-    #[inline]
-    fn into_signal(self) -> Option<S> {
-        S::parse(self)
-    }
-}
-
 /// Text, a character or an index that names no member of a generated type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownLabel {

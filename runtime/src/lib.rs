@@ -8,6 +8,8 @@ extern crate std;
 
 #[cfg(feature = "alloc")]
 pub mod chain;
+#[cfg(feature = "alloc")]
+pub mod conversion;
 #[cfg(feature = "inference")]
 mod error;
 #[cfg(feature = "inference")]
@@ -18,20 +20,23 @@ pub mod model;
 #[cfg(feature = "alloc")]
 pub mod network;
 mod number;
+#[cfg(feature = "inference")]
+mod observation;
 #[cfg(feature = "arrays")]
 pub mod tensor;
 
 #[cfg(feature = "inference")]
 pub use {
     error::{Error, ErrorKind, Result},
-    hmm::api::adapters::{LikelihoodRow, WithGaps, WithLikelihoods},
+    hmm::api::adapters::{Observing, WithGaps},
     hmm::api::inference::Inference,
     hmm::model::Model,
     hmm::stream::{Decoder, Filter, Smoother, stream_len},
     hmm::workspace::{Workspace, workspace_len},
-    label::{IntoSignal, Label, Parse, UnknownLabel},
+    label::{Label, Parse, UnknownLabel},
     number::float::Float,
     number::simd::{SimdLevel, limit_simd},
+    observation::{Component, Drawn, IntoSignal, Observation},
 };
 
 #[cfg(feature = "arrays")]
@@ -40,6 +45,7 @@ pub use {
     hmm::api::dynamic::Hmm,
     hmm::api::sampler::{Sample, Sampler},
     hmm::sampling::seeded,
+    hmm::train,
     model::{ModelError, Precision},
     ndarray, rand_core,
 };
@@ -49,7 +55,7 @@ pub use {
 #[doc(hidden)]
 pub mod generated {
     pub use crate::hmm::kernel::{Kernels, Unrolled, step_unrolled};
-    pub use crate::hmm::model::index_of;
+
     pub use crate::hmm::workspace::scoring_len;
     pub use crate::model::tables;
     pub use crate::number::vector::Vector;

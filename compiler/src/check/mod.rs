@@ -46,6 +46,7 @@ pub(crate) fn check(header: &Header, body: &Body, values: Vec<(usize, Value)>, r
     let end = body.end.as_ref().and_then(|section| end(&mut evaluator, section).ok());
     let [state_set, signal_set] = evaluator.sets;
     let definition = Definition {
+        distributions: Vec::new(),
         signals: signal_set.count,
         start: start.unwrap_or_else(|| uniform(states)),
         transitions: transitions.unwrap_or_else(|Failed| vec![uniform(states); states]),

@@ -1,7 +1,7 @@
 //! Answers a question about many sequences: blocks of them over threads, and each block's over SIMD lanes.
 
 use super::driver::{AnyPass, answer};
-use super::evidence::Feed;
+use super::feed::Feed;
 use super::lanes::batch::{Pending, run_in_lanes};
 use super::pass::{Decoding, Scoring, Smoothing};
 use super::solo::Sink;
@@ -91,32 +91,34 @@ pub(crate) fn decode_block(
     answer_block::<Decoding>(feed, values, workspace, sink)
 }
 
-fn answer_block<P: AnyPass>(
+/// Answers what lanes can, and returns the sequences that are left, in order.
+pub(crate) fn answer_in_lanes<P: AnyPass>(
     feed: Feed<'_>,
     values: &mut [f64],
     workspace: &mut Workspace<'_>,
     sink: Sink<'_, P::Output>,
-) -> Result<()> {
-    let states = feed.engine.states();
+) -> Result<Vec<Pending>> {
     let mut pending: Vec<_> =
         (0..values.len()).map(|sequence| Pending { sequence, len: feed.evidence.len(sequence) }).collect();
     pending.retain(|member| member.len > 0);
     values.fill(0.0);
     if let Some(heap) = &mut workspace.heap {
         pending.sort_by_key(|member| Reverse(member.len));
-        run_in_lanes::<f32, P>(feed, &mut pending, values, sink, &mut heap.lanes)?;
-        run_in_lanes::<f64, P>(feed, &mut pending, values, sink, &mut heap.lanes)?;
+        run_in_lanes::<f32, P>(feed, &mut pending, values, sink, heap)?;
+        run_in_lanes::<f64, P>(feed, &mut pending, values, sink, heap)?;
         pending.sort_by_key(|member| member.sequence);
-        if feed.engine.is_supplied {
-            let row = heap.lanes.arena(states)?.take(states);
-            // A sequence with an invalid value is still pending, and gets its error below.
-            values
-                .iter_mut()
-                .enumerate()
-                .for_each(|(sequence, value)| *value += feed.survey(sequence, row).unwrap_or(0.0));
-        }
     }
-    for Pending { sequence, .. } in pending {
+    Ok(pending)
+}
+
+pub(crate) fn answer_block<P: AnyPass>(
+    feed: Feed<'_>,
+    values: &mut [f64],
+    workspace: &mut Workspace<'_>,
+    sink: Sink<'_, P::Output>,
+) -> Result<()> {
+    let states = feed.engine.states();
+    for Pending { sequence, .. } in answer_in_lanes::<P>(feed, values, workspace, sink)? {
         let value = answer::<P>(feed, sequence, workspace, sink);
         let value = if P::boundary_len(states) == 0 { impossible_as_zero(value) } else { value };
         values[sequence] = value.map_err(|error| Error { sequence: Some(sequence), ..error })?;

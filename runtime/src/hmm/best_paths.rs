@@ -4,7 +4,7 @@
 //! So each path found offers its own detours, and the cheapest detour on offer is the next path.
 
 use super::driver::explain;
-use super::evidence::{Domain, Feed};
+use super::feed::{Domain, Feed};
 use super::kernel::best_source;
 use super::solo::decode::best_state;
 use super::solo::{Reversal, Solo, Spare};
@@ -81,7 +81,7 @@ pub(crate) fn best_paths(feed: Feed<'_>, workspace: &mut Workspace<'_>, count: u
     if len == 0 {
         return Ok(alloc::vec![Vec::new(); count.min(1)]);
     }
-    workspace.check_reversal(feed.engine.states(), len)?;
+    workspace.check_reversal(feed.engine.extent(), len)?;
     let (mut solo, room, mut spare) = Solo::new(feed, 0, workspace)?;
     search(&mut solo, &mut spare, room, count).map_err(|error| explain(&mut solo, room, error))
 }

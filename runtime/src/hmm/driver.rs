@@ -1,7 +1,7 @@
 //! Answers a question about one whole sequence, by the fastest way that works. Nothing from here down is generic over
 //! the model, so it is compiled once.
 
-use super::evidence::{Domain, Engine, Feed};
+use super::feed::{Domain, Engine, Feed};
 use super::kernel::CHUNK;
 #[cfg(feature = "arrays")]
 use super::lanes::{LanePass, pieces::Pieces};
@@ -23,6 +23,8 @@ pub(crate) trait AnyPass: super::pass::Pass {}
 impl AnyPass for Scoring {}
 impl AnyPass for Smoothing {}
 impl AnyPass for Decoding {}
+#[cfg(feature = "arrays")]
+impl AnyPass for super::pass::Drawing {}
 
 /// The log-likelihood. An impossible sequence is an error.
 pub(crate) fn score(feed: Feed<'_>, workspace: &mut Workspace<'_>) -> Result<f64> {
@@ -39,18 +41,23 @@ pub(crate) fn decode(feed: Feed<'_>, workspace: &mut Workspace<'_>, sink: Sink<'
     answer::<Decoding>(feed, 0, workspace, sink)
 }
 
-/// Takes a vector of sums over all of the evidence, or with `closes` to the log-likelihood.
+/// Takes a vector of sums up to the last step of the evidence, adding what is taken out of it to `so_far`; or with
+/// `closes` to the log-likelihood. Once the sequence is impossible, it only looks for invalid values.
 pub(crate) fn score_more(
     feed: Feed<'_>,
     workspace: &mut Workspace<'_>,
     vector: &mut [f64],
+    so_far: Result<f64>,
     closes: bool,
 ) -> Result<f64> {
     let (mut solo, _, mut spare) = Solo::new(feed, 0, workspace)?;
     let part = Part { steps: 0..solo.last(), vector, boundary: &mut [], closes };
-    cover::<Scoring>(&mut solo, &mut spare, part, &mut |_, _, _| {})
+    let total =
+        so_far.and_then(|so_far| Ok(so_far + cover::<Scoring>(&mut solo, &mut spare, part, &mut |_, _, _| {})?));
+    total.or_else(|error| solo.validate().and(Err(error)))
 }
 
+/// NaN tells that a piece's transitions were counted from a wrong guess, so that the sequence needs longer lead-ins.
 pub(crate) fn answer<P: AnyPass>(
     feed: Feed<'_>,
     sequence: usize,
@@ -62,7 +69,7 @@ pub(crate) fn answer<P: AnyPass>(
         return Ok(0.0);
     }
     if P::boundary_len(states) > 0 {
-        workspace.check_reversal(states, len)?;
+        workspace.check_reversal(feed.engine.extent(), len)?;
     }
     let (mut solo, room, mut spare) = Solo::new(feed, sequence, workspace)?;
     let (boundary, floats) = core::mem::take(&mut spare.floats).split_at_mut(padded(states));
@@ -73,11 +80,7 @@ pub(crate) fn answer<P: AnyPass>(
         boundary: &mut boundary[..P::boundary_len(states)],
         closes: true,
     };
-    match cover::<P>(&mut solo, &mut spare, part, sink) {
-        Ok(value) if feed.engine.is_supplied => Ok(value + solo.survey()?),
-        Ok(value) => Ok(value),
-        Err(error) => Err(explain(&mut solo, room, error)),
-    }
+    cover::<P>(&mut solo, &mut spare, part, sink).map_err(|error| explain(&mut solo, room, error))
 }
 
 /// An invalid value anywhere outranks an impossible sequence, and an impossible sequence gets its step.
@@ -86,7 +89,7 @@ pub(crate) fn explain(solo: &mut Solo<'_>, room: &mut [f64], error: Error) -> Er
         return error;
     }
     let mut search = || {
-        solo.survey()?;
+        solo.validate()?;
         if error.step.is_none() {
             let vector = solo.start(Domain::Probabilities, room).as_chunks_mut().0;
             solo.advance(vector, 0..solo.last())?;
@@ -127,17 +130,16 @@ fn cover<P: AnyPass>(
     };
     let mut value = P::solo(solo, spare, Part { steps: pieces.end..steps.end, vector, boundary, closes }, sink)?;
     value += pieces.offset;
-    pieces.confirm::<P>(solo, spare, boundary, sink)?;
-    Ok(value.value())
+    Ok(if pieces.confirm::<P>(solo, spare, boundary, sink)? { value.value() } else { f64::NAN })
 }
 
 /// Whether a score from the grid is within 1e-12 of the path's own log-probability.
 #[inline]
 pub(crate) fn is_accurate(engine: &Engine<'_>, score: f64, len: usize) -> bool {
-    len as f64 * engine.tables.shape.grid <= -1e-12 * score && !engine.is_supplied
+    len as f64 * engine.tables.shape.grid <= 1e-12 * score.abs()
 }
 
-/// ln P(path, observations). `path` writes the indices of the states from a step on. Supplied likelihoods need a `spare` row.
+/// ln P(path, observations). `path` writes the indices of the states from a step on. Computed emissions need `spare` room.
 pub(crate) fn weigh_path(feed: Feed<'_>, path: &mut dyn FnMut(usize, &mut [u32]), spare: &mut [f64]) -> Result<f64> {
     let (tables, len) = (&feed.engine.tables, feed.evidence.len(0));
     let (mut product, mut recent, mut supplied) = (Wide::ONE, 1.0, Total::ZERO);
@@ -153,7 +155,7 @@ pub(crate) fn weigh_path(feed: Feed<'_>, path: &mut dyn FnMut(usize, &mut [u32])
     for start in (0..len).step_by(CHUNK) {
         let steps = CHUNK.min(len - start);
         path(start, &mut states[..steps]);
-        if !feed.engine.is_supplied {
+        if !feed.engine.is_computed() {
             feed.evidence.encode(0, start, &mut codes[..steps])?;
         }
         for (step, (&state, &code)) in (start..).zip(states[..steps].iter().zip(&codes)) {
@@ -161,8 +163,8 @@ pub(crate) fn weigh_path(feed: Feed<'_>, path: &mut dyn FnMut(usize, &mut [u32])
             if state >= tables.shape.states {
                 return Err(ErrorKind::InvalidState.at(step));
             }
-            if feed.engine.is_supplied {
-                feed.evidence.supply(0, step, &mut spare[..tables.shape.states]).map_err(|kind| kind.at(step))?;
+            if feed.engine.is_computed() {
+                supplied += feed.computed_logs(0, step, spare)?;
                 supplied += spare[state];
             }
             multiply(

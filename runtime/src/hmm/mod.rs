@@ -8,8 +8,10 @@ pub(crate) mod api;
 mod batch;
 #[cfg(feature = "arrays")]
 mod best_paths;
+mod density;
 mod driver;
-mod evidence;
+pub(crate) mod evidence;
+mod feed;
 pub(crate) mod kernel;
 #[cfg(feature = "arrays")]
 mod lanes;
@@ -18,7 +20,10 @@ mod pass;
 #[cfg(feature = "arrays")]
 pub(crate) mod sampling;
 mod solo;
+mod stage;
 pub(crate) mod stream;
+#[cfg(feature = "arrays")]
+pub mod train;
 #[cfg(feature = "arrays")]
 mod variables;
 pub(crate) mod workspace;

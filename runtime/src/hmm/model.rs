@@ -1,13 +1,12 @@
 //! What a type provides in order to be an HMM, and the bridge from its typed signals to [`Evidence`].
 
-use super::evidence::{Engine, Evidence, Feed};
+use super::evidence::{Evidence, Places, Source};
+use super::feed::{Engine, Feed};
 use super::kernel::{KernelFloat, Kernels};
 use crate::error::{ErrorKind, Result};
 use crate::label::Label;
 use crate::model::tables::{Shape, Tables};
-
-/// What [`Model::code`] gives for a value that is not a signal.
-pub(crate) const INVALID: u32 = u32::MAX;
+use crate::observation::{INVALID, Observation};
 
 /// A hidden Markov model: a generated type, an `Hmm`, or one of their adapters. [`Inference`](crate::Inference) has the
 /// methods.
@@ -17,17 +16,13 @@ pub trait Model: Clone + Send + Sync {
     /// The type of its states.
     type State: Label;
     /// The type of an observation.
-    type Signal: Sync;
+    type Signal: Observation;
     /// The float type of a filter's probabilities.
     type Float: KernelFloat;
 
     /// At least `scoring_len` floats.
     #[doc(hidden)]
     type Buffer: AsRef<[f64]> + AsMut<[f64]> + Clone + core::fmt::Debug;
-
-    /// Whether observations are rows of likelihoods.
-    #[doc(hidden)]
-    const IS_SUPPLIED: bool = false;
 
     #[doc(hidden)]
     fn tables(&self) -> Tables<'_>;
@@ -38,14 +33,10 @@ pub trait Model: Clone + Send + Sync {
     #[doc(hidden)]
     fn buffer(&self) -> Self::Buffer;
 
-    /// The signal's index; the number of signals for a missing one; `u32::MAX` for an invalid one.
     #[doc(hidden)]
-    fn code(signal: &Self::Signal, first: u64, count: u32) -> u32;
-
-    /// Writes the log-likelihoods that an observation holds.
-    #[doc(hidden)]
-    fn supply(&self, _signal: &Self::Signal, _logs: &mut [f64]) -> Result<(), ErrorKind> {
-        Err(ErrorKind::InvalidLikelihood)
+    #[inline]
+    fn source(&self) -> Source {
+        Source::of(self.tables().shape)
     }
 
     /// Multiplies a vector by the transition matrix, if the model has that step unrolled on plain floats.
@@ -56,27 +47,14 @@ pub trait Model: Clone + Send + Sync {
     }
 }
 
-/// The index of a label among `count` that are numbered from `first`, or `u32::MAX`.
-#[inline]
-pub fn index_of<L: Label>(label: L, first: u64, count: u32) -> u32 {
-    // Narrow arithmetic lets a loop over short labels use SIMD well.
-    let (index, overflow) = if size_of::<L>() <= 4 {
-        ((label.number() as u32).wrapping_sub(first as u32), 0)
-    } else {
-        let index = label.number().wrapping_sub(first);
-        (index as u32, (index >> 32) as u32)
-    };
-    if index < count && overflow == 0 { index } else { INVALID }
-}
-
 #[inline]
 pub(crate) fn engine<M: Model>(model: &M) -> Engine<'_> {
-    Engine { tables: model.tables(), kernels: model.kernels(), is_supplied: M::IS_SUPPLIED }
+    Engine { tables: model.tables(), kernels: model.kernels(), source: model.source(), is_labelled: false }
 }
 
 #[inline]
 pub(crate) fn code<M: Model>(shape: &Shape, signal: &M::Signal) -> u32 {
-    M::code(signal, shape.first_signal, shape.signals as u32)
+    signal.code(shape.first_signal, shape.signals as u32)
 }
 
 #[inline]
@@ -91,9 +69,9 @@ pub(crate) fn write_states<M: Model>(model: &M, indices: &[u32], states: &mut [M
 }
 
 /// A model's sequences.
-pub(crate) struct Observed<'a, M: Model> {
+pub(crate) struct Observed<'a, M: Model, S = &'a [<M as Model>::Signal]> {
     pub model: &'a M,
-    pub sequences: &'a [&'a [M::Signal]],
+    pub sequences: &'a [S],
 }
 
 impl<M: Model> Observed<'_, M> {
@@ -103,23 +81,28 @@ impl<M: Model> Observed<'_, M> {
     }
 }
 
-impl<M: Model> Evidence for Observed<'_, M> {
+impl<M: Model, S: AsRef<[M::Signal]> + Sync> Evidence for Observed<'_, M, S> {
     fn len(&self, sequence: usize) -> usize {
-        self.sequences[sequence].len()
+        self.sequences[sequence].as_ref().len()
     }
 
     fn encode(&self, sequence: usize, start: usize, codes: &mut [u32]) -> Result<()> {
-        let (shape, signals) = (self.model.tables().shape, &self.sequences[sequence][start..][..codes.len()]);
+        let (shape, signals) = (self.model.tables().shape, &self.sequences[sequence].as_ref()[start..][..codes.len()]);
         let (first, count, mut all) = (shape.first_signal, shape.signals as u32, 0);
         for (code, signal) in codes.iter_mut().zip(signals) {
-            *code = M::code(signal, first, count);
+            *code = signal.code(first, count);
             all |= *code;
         }
         if all == INVALID { Err(ErrorKind::InvalidSignal.at(start + first_invalid(codes))) } else { Ok(()) }
     }
 
-    fn supply(&self, sequence: usize, step: usize, logs: &mut [f64]) -> Result<(), ErrorKind> {
-        self.model.supply(&self.sequences[sequence][step], logs)
+    fn observe(&self, sequence: usize, start: usize, steps: usize, places: Places<'_>) -> Result<()> {
+        let Places { values, stride, pitch, dimension } = places;
+        for (step, observation) in self.sequences[sequence].as_ref()[start..][..steps].iter().enumerate() {
+            let put = |component: usize, value| values[step * stride + component * pitch] = value;
+            observation.components(dimension, put).map_err(|kind| kind.at(start + step))?;
+        }
+        Ok(())
     }
 }
 

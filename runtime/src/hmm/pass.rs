@@ -1,6 +1,6 @@
 //! The three main questions, in the form that every way of running them shares.
 
-use super::evidence::Domain;
+use super::feed::Domain;
 use super::solo::{Sink, Solo, Spare};
 use crate::error::Result;
 use crate::number::Total;
@@ -21,6 +21,9 @@ pub(crate) struct Part<'a> {
 pub(crate) trait Pass {
     type Output;
     const DOMAIN: Domain;
+    /// Whether its trellis of sums includes each step's own emission.
+    #[cfg(feature = "arrays")]
+    const STORES_WEIGHED: bool = false;
 
     /// The length of a step's result, as a boundary. It is 0 where there is no way back.
     fn boundary_len(states: usize) -> usize;
@@ -49,7 +52,7 @@ impl Pass for Scoring {
     fn solo(solo: &mut Solo<'_>, _: &mut Spare<'_>, part: Part<'_>, _: Sink<'_, ()>) -> Result<Total> {
         let vector = part.vector.as_chunks_mut().0;
         solo.advance(vector, part.steps)?;
-        Ok(if part.closes { solo.close(vector)?.into() } else { Total::ZERO })
+        Ok(if part.closes { solo.close(vector)?.into() } else { solo.taken() })
     }
 }
 
@@ -79,5 +82,27 @@ impl Pass for Decoding {
         let score = solo.decode(spare, part.vector, part.steps, (&mut state, part.closes), sink)?;
         part.boundary[0] = f64::from(state);
         Ok(score)
+    }
+}
+
+/// A path drawn from the posterior. The feed's seed decides which.
+#[cfg(feature = "arrays")]
+pub(crate) struct Drawing;
+
+#[cfg(feature = "arrays")]
+impl Pass for Drawing {
+    type Output = u32;
+    const DOMAIN: Domain = Domain::Probabilities;
+    const STORES_WEIGHED: bool = true;
+
+    fn boundary_len(_: usize) -> usize {
+        1
+    }
+
+    fn solo(solo: &mut Solo<'_>, spare: &mut Spare<'_>, part: Part<'_>, sink: Sink<'_, u32>) -> Result<Total> {
+        let mut state = [part.boundary[0] as u32];
+        let log_likelihood = solo.draw(spare, part.vector, part.steps, (&mut state, part.closes), sink)?;
+        part.boundary[0] = f64::from(state[0]);
+        Ok(log_likelihood.into())
     }
 }

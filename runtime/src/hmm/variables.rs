@@ -1,7 +1,8 @@
 //! Results with a row for each step beyond the posteriors of states: forward and backward variables, and pairs.
 
 use super::driver::{self, explain};
-use super::evidence::{Domain, Feed, Reversed};
+use super::evidence::Reversed;
+use super::feed::{Domain, Feed};
 use super::solo::Solo;
 use super::solo::rows::Visitor;
 use super::workspace::{Workspace, zeros};
@@ -13,7 +14,7 @@ fn visit_forward(feed: Feed<'_>, workspace: &mut Workspace<'_>, visit: Visitor<'
     if feed.evidence.len(0) == 0 {
         return Ok(());
     }
-    workspace.check_reversal(feed.engine.states(), feed.evidence.len(0))?;
+    workspace.check_reversal(feed.engine.extent(), feed.evidence.len(0))?;
     let (mut solo, room, mut spare) = Solo::new(feed, 0, workspace)?;
     let vector = solo.start(Domain::Probabilities, room).as_chunks_mut().0;
     solo.visit_rows(&mut spare, vector, visit).map_err(|error| explain(&mut solo, room, error))
@@ -38,7 +39,7 @@ pub(crate) fn filtered(feed: Feed<'_>, workspace: &mut Workspace<'_>, shares: &m
 /// Writes ln P(signals after the step, and stopping in an `end` state | its state).
 pub(crate) fn log_backward(feed: Feed<'_>, workspace: &mut Workspace<'_>, logs: &mut [f64]) -> Result<()> {
     let (tables, states, len) = (feed.engine.tables, feed.engine.states(), feed.evidence.len(0));
-    workspace.check_reversal(states, len)?;
+    workspace.check_reversal(feed.engine.extent(), len)?;
     // This finds any fault at its own step, which the reversed recursion would not.
     driver::score(feed, workspace)?;
     if len == 0 {

@@ -3,7 +3,7 @@
 use crate::error::ErrorKind;
 use crate::model::tables::{BLOCK, OVERHANG, padded};
 #[cfg(feature = "arrays")]
-use alloc::vec::Vec;
+use {super::kernel::Tally, alloc::vec::Vec};
 
 /// The working memory of the `_into` methods: either a slice of the caller's, or heap memory that grows on demand and is
 /// kept for the next call.
@@ -66,11 +66,12 @@ impl Default for Workspace<'_> {
 /// The `f64`s that scoring takes, whatever the length of the sequence.
 #[must_use]
 pub const fn scoring_len(states: usize) -> usize {
-    10 * padded(states) + 3 * OVERHANG + BLOCK
+    11 * padded(states) + 3 * OVERHANG + 2 * BLOCK
 }
 
 /// The length of a [fixed](Workspace::fixed) workspace in which sequences of up to `steps` steps are decoded or smoothed
-/// with one extra forward pass. It grows as the square root of `steps`.
+/// with one extra forward pass. It grows as the square root of `steps`. Where an observation has more components than
+/// the model has states, give that number as `states`.
 #[must_use]
 pub const fn workspace_len(states: usize, steps: usize) -> usize {
     reversal_len(states, steps.isqrt() + 6)
@@ -151,6 +152,10 @@ pub(crate) struct Heap {
     pub tilt: Buffer,
     pub trellis: Buffer,
     pub lanes: Buffer,
+    /// Where smoothing is to count transitions too.
+    pub tally: Option<Tally>,
+    /// The least lead-in of a piece, above the usual one.
+    pub least_lead: usize,
     /// For the other threads of a batch.
     #[cfg(feature = "rayon")]
     pub helpers: Vec<Workspace<'static>>,
@@ -159,5 +164,27 @@ pub(crate) struct Heap {
 /// Zeros from the allocator, which need not touch the pages; an error where `vec!` would abort.
 #[cfg(feature = "arrays")]
 pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>, ErrorKind> {
-    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| ErrorKind::OutOfMemory)
+    let values = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| ErrorKind::OutOfMemory)?;
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    ask_for_huge_pages(&values);
+    Ok(values)
+}
+
+/// Faulting a large table in, page by small page, would take longer than working it out.
+#[cfg(all(feature = "std", target_os = "linux"))]
+#[allow(unsafe_code, reason = "there is no safe way to call `madvise`")]
+fn ask_for_huge_pages<T>(values: &[T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = values.as_ptr().cast::<libc::c_void>().cast_mut();
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    if size_of_val(values) >= skipped + HUGE_PAGE {
+        // SAFETY: the range lies within `values`, and this advice changes how pages are backed, never what they hold.
+        unsafe {
+            libc::madvise(
+                start.wrapping_byte_add(skipped),
+                (size_of_val(values) - skipped) / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
 }

@@ -1,7 +1,7 @@
 //! Holds a definition to the rules, and says which entry breaks one.
 
 use super::rules::{self, MAX_ENTRIES, MAX_SIGNALS, MAX_STATES};
-use super::{Definition, Row};
+use super::{Definition, DistributionFault, Row};
 use crate::number::Total;
 use core::fmt;
 
@@ -64,6 +64,10 @@ pub enum Fault {
         /// How many it may have.
         limit: usize,
     },
+    /// A parameter of the state's distribution is wrong.
+    Distribution(DistributionFault),
+    /// The state emits another kind of observation than the first state, or has both signals and a distribution.
+    Unlike,
     /// The type of the states or signals has no value for this number.
     NoLabel(u64),
 }
@@ -86,14 +90,22 @@ impl Definition {
             (Table::Transitions, "states", states, MAX_STATES),
             (Table::Emissions, "signals", self.signals, MAX_SIGNALS),
         ] {
-            if found == 0 {
+            if found == 0 && (table == Table::Transitions || self.distributions.is_empty()) {
                 return whole(table, Fault::Empty);
             } else if found > limit {
                 return whole(table, Fault::TooLarge { counted, found, limit });
             }
         }
-        if self.emissions.len() != states {
-            return whole(Table::Emissions, Fault::Length { expected: states, found: self.emissions.len() });
+        let found = self.emissions.len().max(self.distributions.len());
+        if found != states {
+            return whole(Table::Emissions, Fault::Length { expected: states, found });
+        }
+        for (state, distribution) in self.distributions.iter().enumerate() {
+            let refuse = |fault| ModelError::new(Table::Emissions, Some(state), fault);
+            distribution.check().map_err(|fault| refuse(Fault::Distribution(fault)))?;
+            if !distribution.observes_like(&self.distributions[0]) || self.signals + self.emissions.len() > 0 {
+                return Err(refuse(Fault::Unlike));
+            }
         }
         self.start.check(states).or_else(|fault| whole(Table::Start, fault))?;
         for (table, rows, len) in
@@ -130,9 +142,9 @@ impl Row {
         if let Some((column, value)) = self.distinct(len).find(|entry| !rules::is_probability(entry.1)) {
             return Err(Fault::Entry { column, value });
         }
-        // The slack is for the rounding of entries whose exact sum was within the tolerance.
+
         let sum = self.sum(len);
-        if rules::sums_to_one(sum, rules::SUM_TOLERANCE + 4.0 * f64::EPSILON) { Ok(()) } else { Err(Fault::Sum(sum)) }
+        if rules::sums_to_one(sum, rules::STORED_SUM_TOLERANCE) { Ok(()) } else { Err(Fault::Sum(sum)) }
     }
 }
 
@@ -159,6 +171,8 @@ impl fmt::Display for ModelError {
             }
             Fault::Index(index) => write!(f, "has the index {index}, which is out of range, out of order or repeated"),
             Fault::Empty => f.write_str("is empty"),
+            Fault::Distribution(fault) => write!(f, "is not a distribution: {fault}"),
+            Fault::Unlike => f.write_str("is for another kind of observation than the rest of the model"),
             Fault::TooLarge { counted, found, limit } => write!(f, "has {found} {counted}; the limit is {limit}"),
             Fault::NoLabel(number) => write!(f, "has a member numbered {number}, which its type cannot hold"),
         }

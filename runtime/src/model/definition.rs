@@ -1,6 +1,6 @@
 //! The numbers of an HMM, in the form that every front end produces.
 
-use super::Precision;
+use super::{Distribution, Precision};
 use alloc::vec::Vec;
 
 /// A probability row, stored as one common value and its exceptions, so that long rows stay small.
@@ -41,11 +41,11 @@ impl Row {
     }
 }
 
-/// An HMM with discrete signals. States and signals are indices here; their names stay with the front end.
+/// An HMM. States and signals are indices here; their names stay with the front end.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Definition {
-    /// The number of signals. The number of states is that of the transition rows.
+    /// The number of signals, or 0 if states emit from `distributions`. The number of states is that of the transition rows.
     pub signals: usize,
     /// The distribution of the first state.
     pub start: Row,
@@ -53,6 +53,9 @@ pub struct Definition {
     pub transitions: Vec<Row>,
     /// For each state, the distribution of its signal.
     pub emissions: Vec<Row>,
+    /// Or else, for each state, the distribution of its observation.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub distributions: Vec<Distribution>,
     /// The states that a sequence may stop in; `None` allows all.
     pub end: Option<Vec<u32>>,
     /// The number that stands for the first state, where the states are a range; otherwise 0.

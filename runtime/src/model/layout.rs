@@ -1,10 +1,11 @@
 //! Chooses how to store a model, and fills its pools.
 
+use super::components::Components;
 use super::rules::MAX_ENTRIES;
 use super::tables::{
     BLOCK, EmissionShape, FEW_STATES, Form, MatrixShape, OVERHANG, SCORE_INTERVAL, Shape, Span, Tables, padded,
 };
-use super::{Definition, ModelError, Precision, Row, Table};
+use super::{Definition, Distribution, ModelError, Precision, Row, Table};
 use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -20,6 +21,7 @@ pub struct Layout {
     singles: AlignedVec<f32>,
     logs: AlignedVec<f64>,
     indices: Vec<u32>,
+    components: Components,
 }
 
 impl Layout {
@@ -29,6 +31,12 @@ impl Layout {
     /// If the definition breaks a rule or passes a limit.
     pub fn new(definition: &Definition) -> Result<Layout, ModelError> {
         definition.check()?;
+        Self::unchecked(definition, true)
+    }
+
+    /// Lays out a definition whose rows may sum to less than 1. Counting transitions needs every one stored, which it
+    /// is without `allows_background`.
+    pub(crate) fn unchecked(definition: &Definition, allows_background: bool) -> Result<Layout, ModelError> {
         let states = definition.transitions.len();
         let least_transition = least_positive(&definition.transitions, states);
         let least_emission = least_positive(&definition.emissions, definition.signals);
@@ -39,16 +47,27 @@ impl Layout {
         let mut end = vec![f64::from(definition.end.is_none()); states];
         definition.end.iter().flatten().for_each(|&state| end[state as usize] = 1.0);
         let end = pools.row(end);
-        let transitions = pools.transitions(&definition.transitions)?;
+        let transitions = pools.transitions(&definition.transitions, allows_background)?;
         let stored = transitions.lanes[0].weights.of(&pools.probabilities).iter().copied();
         let least_transition = stored.filter(|&weight| weight > 0.0).fold(least_transition, f64::min);
         let emissions = pools.emissions(&definition.emissions, definition.signals)?;
+        let (distributions, mut components) = (&definition.distributions, Components::default());
+        let owners =
+            distributions.iter().enumerate().flat_map(|(state, distribution)| distribution.parts().map(move |_| state));
+        let component_starts = pools.starts(distributions.len(), owners);
+        let records = pools.indices(
+            distributions.iter().flat_map(Distribution::parts).flat_map(|(weight, part)| components.push(weight, part)),
+        );
 
         let singles = if definition.precision == Precision::F32 { &pools.probabilities[..] } else { &[] };
         Ok(Layout {
             shape: Shape {
                 states,
                 signals: definition.signals,
+                dimension: distributions.first().map_or(0, Distribution::dimension),
+                is_count: distributions.first().is_some_and(Distribution::is_count),
+                component_starts,
+                components: records,
                 first_state: definition.first_state,
                 first_signal: definition.first_signal,
                 start,
@@ -65,6 +84,7 @@ impl Layout {
             probabilities: AlignedVec::new(&pools.probabilities),
             logs: AlignedVec::new(&pools.logs),
             indices: pools.indices,
+            components,
         })
     }
 
@@ -78,6 +98,8 @@ impl Layout {
             singles: self.singles.as_slice(),
             logs: self.logs.as_slice(),
             indices: &self.indices,
+            parameters: &self.components.parameters,
+            customs: &self.components.customs,
         }
     }
 }
@@ -115,6 +137,7 @@ fn least_positive(rows: &[Row], len: usize) -> f64 {
 /// little that rounding would otherwise pass 1e-9 of it.
 fn score_grid(definition: &Definition, least_transition: f64, least_emission: f64) -> f64 {
     let (transition, emission) = (-libm::log(least_transition), -libm::log(least_emission));
+    let emission = if definition.signals == 0 { 6.0 } else { emission };
     let range = SCORE_INTERVAL as f64 * (emission.min(12.0) + 2.0) + 2.0 * (transition + emission);
     let exact = libm::ilogb(range) + 1 - 53;
 
@@ -193,10 +216,12 @@ impl Pools {
         self.indices(starts)
     }
 
-    fn transitions(&mut self, rows: &[Row]) -> Result<Transitions, ModelError> {
+    fn transitions(&mut self, rows: &[Row], allows_background: bool) -> Result<Transitions, ModelError> {
         let states = rows.len();
-        let least: Vec<f64> =
-            rows.iter().map(|row| row.distinct(states).fold(1.0, |least, entry| entry.1.min(least))).collect();
+        let least: Vec<f64> = rows
+            .iter()
+            .map(|row| row.distinct(states).fold(f64::from(allows_background), |least, entry| entry.1.min(least)))
+            .collect();
         let above = |(row, &least): (&Row, &f64)| {
             let unlisted = if row.fill > least { states - row.entries.len() } else { 0 };
             unlisted + row.entries.iter().filter(|entry| entry.1 > least).count()
@@ -294,7 +319,7 @@ impl Pools {
 
     fn emissions(&mut self, rows: &[Row], signals: usize) -> Result<EmissionShape, ModelError> {
         let states = rows.len();
-        let stride = if states < BLOCK { states.next_power_of_two() } else { padded(states) };
+        let stride = if (1..BLOCK).contains(&states) { states.next_power_of_two() } else { padded(states) };
         let area = states.saturating_mul(signals);
         let listed: usize = rows.iter().map(|row| row.entries.len()).sum();
         let none = Span::default();

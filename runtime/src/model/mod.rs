@@ -3,7 +3,12 @@
 #[cfg(feature = "alloc")]
 mod check;
 #[cfg(feature = "alloc")]
+mod components;
+#[cfg(feature = "alloc")]
 mod definition;
+#[cfg(feature = "alloc")]
+mod distribution;
+mod family;
 #[cfg(feature = "alloc")]
 mod layout;
 #[cfg(feature = "alloc")]
@@ -16,6 +21,8 @@ pub mod tables;
 pub use {
     check::{Fault, ModelError, Table},
     definition::{Definition, Row},
+    distribution::{Distribution, DistributionFault, Spread},
+    family::{Custom, Family},
 };
 
 #[cfg(feature = "alloc")]

@@ -14,7 +14,8 @@ impl Tables<'_> {
             signals: shape.signals,
             start: Row::from_values(shape.start.of(pool)[..shape.states].iter().copied()),
             transitions: self.transition_rows(),
-            emissions: self.emission_rows(),
+            emissions: if shape.signals > 0 { self.emission_rows() } else { Vec::new() },
+            distributions: self.distributions(),
             end: end
                 .contains(&0.0)
                 .then(|| (0..).zip(end).filter(|entry| *entry.1 > 0.0).map(|entry| entry.0).collect()),

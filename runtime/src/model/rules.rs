@@ -3,6 +3,10 @@
 /// How far from 1 the sum of a row may be.
 pub const SUM_TOLERANCE: f64 = 1e-12;
 
+/// The same for rows of rounded numbers, whose exact sum may have been within that.
+#[cfg(feature = "alloc")]
+pub(crate) const STORED_SUM_TOLERANCE: f64 = SUM_TOLERANCE + 4.0 * f64::EPSILON;
+
 /// How far from 1 the sum of a row of `f32` values may be. Such a row is then rescaled.
 pub const SUM_TOLERANCE_F32: f64 = 1e-5;
 
@@ -11,6 +15,9 @@ pub const MAX_STATES: usize = 1 << 20;
 
 /// The most signals that a model may have.
 pub const MAX_SIGNALS: usize = 1 << 20;
+
+/// The most components that an observation may have.
+pub const MAX_DIMENSION: usize = 1024;
 
 /// The most entries that the transitions, or the emissions, may need stored.
 pub const MAX_ENTRIES: usize = 1 << 24;

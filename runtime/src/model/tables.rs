@@ -5,6 +5,8 @@
 
 #![allow(missing_docs, reason = "public only so that generated code can name the fields")]
 
+use super::family::Custom;
+
 /// Rows are padded to a multiple of this many entries, and a band is this wide.
 pub const BLOCK: usize = 8;
 
@@ -16,6 +18,9 @@ pub const SCORE_INTERVAL: usize = 64;
 
 /// Up to this many states, the stored transitions are dense, and one sequence's vector may go without padding.
 pub const FEW_STATES: usize = 12;
+
+/// ln √(2π), of every normal density.
+pub const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// The padded length of a row with an entry for each state.
 #[must_use]
@@ -70,7 +75,14 @@ pub struct EmissionShape {
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     pub states: usize,
+    /// 0 where states emit from distributions.
     pub signals: usize,
+    /// The components of an observation under those, and whether it is a count.
+    pub dimension: usize,
+    pub is_count: bool,
+    /// Where each state's components start, and for each its [`Kind`] and the place of its parameters.
+    pub component_starts: Span,
+    pub components: Span,
     pub first_state: u64,
     pub first_signal: u64,
     pub start: Span,
@@ -89,6 +101,41 @@ pub struct Shape {
     pub least_emission: f64,
     /// The power of two that every logarithm is a multiple of, so that sums of them are exact.
     pub grid: f64,
+}
+
+impl Shape {
+    /// The greater of the number of states and the dimension, which the sizes of buffers follow.
+    #[inline]
+    #[must_use]
+    pub const fn extent(&self) -> usize {
+        if self.dimension > self.states { self.dimension } else { self.states }
+    }
+}
+
+/// The family of a component of a state's distribution, and the numbers that it stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// For each dimension: the mean, the deviation, 1 / (deviation × √2), and the density's constant term.
+    Diagonal,
+    /// The constant term, the mean, the covariance, and the inverse of its Cholesky factor.
+    Full,
+    /// The mean and its logarithm.
+    Poisson,
+    /// The rate and its logarithm.
+    Exponential,
+    /// The constant term and the concentrations.
+    Dirichlet,
+    /// Its index among the custom families.
+    Custom,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Component<'a> {
+    pub kind: Kind,
+    pub weight: f64,
+    pub ln_weight: f64,
+    /// Its own numbers, and then those of later components.
+    pub numbers: &'a [f64],
 }
 
 /// Which way a recursion runs through time.
@@ -111,6 +158,8 @@ pub struct Tables<'a> {
     pub singles: &'a [f32],
     pub logs: &'a [f64],
     pub indices: &'a [u32],
+    pub parameters: &'a [f64],
+    pub customs: &'a [Custom],
 }
 
 /// A [`MatrixShape`] with its tables looked up.
@@ -144,7 +193,47 @@ impl<F: Copy> Matrix<'_, F> {
     }
 }
 
+impl<F> Matrix<'_, F> {
+    /// Visits the place, the source and the target of every stored weight, but for padding.
+    #[inline]
+    pub fn for_each_place(&self, mut visit: impl FnMut(usize, usize, usize)) {
+        if self.form == Form::Dense {
+            for source in 0..self.states {
+                (0..self.states).for_each(|target| visit(source * padded(self.states) + target, source, target));
+            }
+        }
+        let (width, margin) = if self.form == Form::Banded { (BLOCK, BLOCK) } else { (1, 0) };
+        for (list, ends) in self.starts.windows(2).enumerate() {
+            for (item, within) in
+                (ends[0] as usize..ends[1] as usize).flat_map(|item| (0..width).map(move |within| (item, within)))
+            {
+                let (source, target) =
+                    ((self.sources[item] as usize + within).wrapping_sub(margin), list * width + within);
+                if source.max(target) < self.states {
+                    visit(item * width + within, source, target);
+                }
+            }
+        }
+    }
+}
+
 impl<'a> Tables<'a> {
+    /// The indices of a state's components.
+    #[inline]
+    #[must_use]
+    pub fn components(&self, state: usize) -> core::ops::Range<usize> {
+        list(self.shape.component_starts.of(self.indices), state)
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn component(&self, index: usize) -> Component<'a> {
+        const KINDS: [Kind; 6] =
+            [Kind::Diagonal, Kind::Full, Kind::Poisson, Kind::Exponential, Kind::Dirichlet, Kind::Custom];
+        let [kind, start] = self.shape.components.of(self.indices).as_chunks().0[index];
+        let numbers = &self.parameters[start as usize..];
+        Component { kind: KINDS[kind as usize], weight: numbers[0], ln_weight: numbers[1], numbers: &numbers[2..] }
+    }
     #[inline]
     pub fn matrix<F>(&self, shape: &MatrixShape, pool: &'a [F]) -> Matrix<'a, F> {
         Matrix {
@@ -209,7 +298,8 @@ impl<'a> Tables<'a> {
         found.map_or(shape.rows.of(pool)[state], |at| shape.exceptions.of(pool)[at])
     }
 
-    fn find(&self, starts: Span, members: Span, index: usize, member: usize) -> Option<usize> {
+    /// The place of a member in one of some lists.
+    pub(crate) fn find(&self, starts: Span, members: Span, index: usize, member: usize) -> Option<usize> {
         let list = list(starts.of(self.indices), index);
         let at = members.of(self.indices)[list.clone()].binary_search(&(member as u32)).ok()?;
         Some(list.start + at)

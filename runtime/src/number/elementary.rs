@@ -1,8 +1,5 @@
 //! `exp` and `ln` without branches or tables, so that loops over them become SIMD code.
 
-use super::float::Float;
-use super::simd::{Processor, Task};
-use super::vector::Vector;
 use core::f64::consts::{LOG2_E, SQRT_2};
 
 /// ln 2 in two parts; a whole number of moderate size times the first is exact.
@@ -25,7 +22,8 @@ pub(crate) fn split_exp(x: f64) -> (f64, f64) {
     };
     let exponent = (x * LOG2_E + ROUNDER) - ROUNDER;
     // Beyond 2^53 the remainder is only noise, and must not grow.
-    let rest = ((x - exponent * LN_2[0]) - exponent * LN_2[1]).clamp(-0.5, 0.5);
+    let rest = (x - exponent * LN_2[0]) - exponent * LN_2[1];
+    let rest = if rest.abs() < 0.5 { rest } else { 0.0 };
     (polynomial(&TAYLOR, rest), exponent)
 }
 
@@ -42,7 +40,7 @@ fn polynomial<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
 
 /// e^x for x ≤ 0; 0 where that would be subnormal.
 #[inline(always)]
-fn exp(x: f64) -> f64 {
+pub(crate) fn exp(x: f64) -> f64 {
     let (factor, exponent) = split_exp(x);
     let power = f64::from_bits((exponent + (ROUNDER + 1023.0)).to_bits() << 52);
     if x > -708.0 { factor * power } else { 0.0 }
@@ -62,24 +60,6 @@ pub(crate) fn ln_scaled(x: f64, exponent: f64) -> f64 {
     let square = ratio * ratio;
     let log = exponent * LN_2[0] + (2.0 * (ratio + ratio * square * polynomial(&ODD, square)) + exponent * LN_2[1]);
     if x > 0.0 { log } else { f64::NEG_INFINITY }
-}
-
-struct Exps<'a, F>(&'a mut [F]);
-
-impl<F: Float> Task<F> for Exps<'_, F> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<Widest: Vector<Float = F>, Row>(self, _: Widest::Token) {
-        for value in self.0 {
-            *value = F::from_f64(exp((*value).into()));
-        }
-    }
-}
-
-/// Replaces each value, none of them positive, by its exponential.
-pub(crate) fn exp_in_place<F: Float>(processor: Processor, values: &mut [F]) {
-    processor.run(Exps(values));
 }
 
 #[cfg(test)]

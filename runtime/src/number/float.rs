@@ -9,6 +9,7 @@ use fearless_simd::{Simd, f32x4, f32x8, f32x16, f64x2, f64x4, f64x8};
 pub trait Float:
     bytemuck::Pod
     + Debug
+    + Default
     + PartialOrd
     + Send
     + Sync

@@ -1,7 +1,9 @@
 //! Arithmetic beneath the models: float types, SIMD vectors, wide exponents and careful sums.
 
-#![cfg_attr(not(feature = "arrays"), allow(dead_code, reason = "each feature uses its own part"))]
+#![cfg_attr(not(feature = "arrays"), allow(dead_code, unused_imports, reason = "each feature uses its own part"))]
 
+pub(crate) mod chance;
+pub(crate) mod cholesky;
 pub(crate) mod elementary;
 pub(crate) mod float;
 pub(crate) mod simd;
@@ -9,4 +11,4 @@ mod total;
 pub(crate) mod vector;
 pub(crate) mod wide;
 
-pub(crate) use total::Total;
+pub(crate) use total::{Total, sum};

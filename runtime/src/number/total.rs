@@ -49,3 +49,10 @@ impl AddAssign for Total {
         self.error += other.error;
     }
 }
+
+/// The sum of some values, rounded once.
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let mut total = Total::ZERO;
+    values.iter().for_each(|&value| total += value);
+    total.value()
+}

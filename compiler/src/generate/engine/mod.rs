@@ -17,7 +17,7 @@ pub(crate) fn generate(
 ) -> Result<TokenStream, String> {
     let layout = Layout::new(definition).map_err(|error| error.to_string())?;
     let (tables, private) = (layout.tables(), quote!(#krate::__private));
-    let states = number(tables.shape.states);
+    let (states, extent) = (number(tables.shape.states), number(tables.shape.extent()));
     // A shape holds only integers, finite floats and its own types, so its `Debug` form is a Rust expression.
     let shape: TokenStream =
         format!("{:?}", tables.shape).parse().map_err(|_| "the model's layout cannot be written")?;
@@ -26,6 +26,7 @@ pub(crate) fn generate(
         pool(quote!(singles), tables.singles, krate),
         pool(quote!(logs), tables.logs, krate),
         pool(quote!(indices), tables.indices, krate),
+        pool(quote!(parameters), tables.parameters, krate),
     ];
     let (float, stored, unrolled) = match definition.precision {
         Precision::F32 => (quote!(f32), quote!(STORED_F32), quote!(unrolled_f32)),
@@ -48,7 +49,7 @@ pub(crate) fn generate(
         const __KRONMARK_TABLES: #private::tables::Tables<'static> = {
             #[allow(unused_imports)]
             use #private::tables::{Aligned, EmissionShape, Form::*, MatrixShape, Shape, Span, Tables};
-            Tables { shape: &#shape, #(#pools),* }
+            Tables { shape: &#shape, customs: &[], #(#pools),* }
         };
         static __KRONMARK_KERNELS: #private::Kernels = #kernels;
 
@@ -58,7 +59,7 @@ pub(crate) fn generate(
             type State = #state;
             type Signal = #signal;
             type Float = #float;
-            type Buffer = [f64; #private::scoring_len(#states)];
+            type Buffer = [f64; #private::scoring_len(#extent)];
 
             #[inline]
             fn tables(&self) -> #private::tables::Tables<'_> {
@@ -72,12 +73,7 @@ pub(crate) fn generate(
 
             #[inline]
             fn buffer(&self) -> Self::Buffer {
-                [0.0; #private::scoring_len(#states)]
-            }
-
-            #[inline]
-            fn code(signal: &#signal, first: u64, count: u32) -> u32 {
-                #private::index_of(*signal, first, count)
+                [0.0; #private::scoring_len(#extent)]
             }
 
             #step
@@ -99,7 +95,7 @@ pub(crate) fn generate(
             /// A filter that takes one signal at a time, and never allocates.
             #[must_use]
             pub const fn filter(self) -> #krate::Filter<Self> {
-                #krate::Filter::new(self, [0.0; #private::scoring_len(#states)])
+                #krate::Filter::new(self, [0.0; #private::scoring_len(#extent)])
             }
 
             #krate::__with_alloc! {

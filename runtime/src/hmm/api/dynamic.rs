@@ -1,12 +1,13 @@
 //! An HMM whose numbers arrive at run time.
 
 use crate::hmm::kernel::Kernels;
-use crate::hmm::model::{Model, index_of};
+use crate::hmm::model::Model;
 use crate::hmm::workspace::scoring_len;
 use crate::label::Label;
-use crate::model::tables::Tables;
-use crate::model::{Definition, Fault, Layout, ModelError, Precision, Row, Table, rules};
+use crate::model::tables::{Shape, Tables};
+use crate::model::{Definition, Distribution, Fault, Layout, ModelError, Precision, Row, Table, rules};
 use crate::number::float::Float;
+use crate::observation::Observation;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
@@ -40,25 +41,40 @@ impl Hmm {
         transitions: &ArrayRef2<F>,
         emissions: &ArrayRef2<F>,
     ) -> Result<Self, ModelError> {
-        let states = transitions.nrows();
-        for (table, found) in [(Table::Start, start.len()), (Table::Transitions, transitions.ncols())] {
-            if found != states {
-                return Err(ModelError::new(
-                    table,
-                    (table == Table::Transitions).then_some(0),
-                    Fault::Length { expected: states, found },
-                ));
-            }
-        }
-        let rows = |table: &ArrayRef2<F>| table.rows().into_iter().map(|values| row(&values)).collect();
-        Hmm::from_definition(&Definition {
-            signals: emissions.ncols(),
-            start: row(start),
-            transitions: rows(transitions),
-            emissions: rows(emissions),
-            ..Definition::default()
-        })
+        let emitting =
+            Definition { signals: emissions.ncols(), emissions: rows(emissions), ..chain(start, transitions)? };
+        Hmm::from_definition(&emitting)
     }
+}
+
+impl<Signal: Observation> Hmm<usize, Signal> {
+    /// As [`new`](Hmm::new), for states that each emit from a distribution. `Signal` is then `f64`, `u32` for counts, or a
+    /// vector such as `[f64; 3]`.
+    ///
+    /// # Errors
+    /// As for `new`, and if a distribution's parameters are wrong or the distributions observe different things.
+    pub fn with_distributions<F: Float>(
+        start: &ArrayRef1<F>,
+        transitions: &ArrayRef2<F>,
+        distributions: Vec<Distribution>,
+    ) -> Result<Self, ModelError> {
+        Hmm::from_definition(&Definition { distributions, ..chain(start, transitions)? })
+    }
+}
+
+/// A definition without emissions.
+fn chain<F: Float>(start: &ArrayRef1<F>, transitions: &ArrayRef2<F>) -> Result<Definition, ModelError> {
+    let states = transitions.nrows();
+    for (table, row, found) in [(Table::Start, None, start.len()), (Table::Transitions, Some(0), transitions.ncols())] {
+        if found != states {
+            return Err(ModelError::new(table, row, Fault::Length { expected: states, found }));
+        }
+    }
+    Ok(Definition { start: row(start), transitions: rows(transitions), ..Definition::default() })
+}
+
+fn rows<F: Float>(table: &ArrayRef2<F>) -> Vec<Row> {
+    table.rows().into_iter().map(|values| row(&values)).collect()
 }
 
 fn row<F: Float>(values: &ArrayRef1<F>) -> Row {
@@ -71,16 +87,15 @@ fn row<F: Float>(values: &ArrayRef1<F>) -> Row {
     row
 }
 
-impl<State: Label, Signal: Label> Hmm<State, Signal> {
+impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     /// Checks a definition and prepares it. This is the way to build a large model from sparse rows.
     ///
     /// # Errors
     /// If the definition breaks a rule, or `State` or `Signal` has no value for one of its members.
     pub fn from_definition(definition: &Definition) -> Result<Self, ModelError> {
         let layout = Layout::new(definition)?;
-        check_labels::<State>(Table::Transitions, definition.first_state, definition.transitions.len())?;
-        check_labels::<Signal>(Table::Emissions, definition.first_signal, definition.signals)?;
-        let kernels = if definition.precision == Precision::F32 { &Kernels::STORED_F32 } else { &Kernels::STORED_F64 };
+        check_labels::<State, Signal>(layout.tables().shape)?;
+        let kernels = Kernels::for_tables(&layout.tables());
         Ok(Hmm { source: Source::Built(Arc::new(layout)), kernels, labels: PhantomData })
     }
 
@@ -120,11 +135,15 @@ impl<State: Label, Signal: Label> Hmm<State, Signal> {
     ///
     /// # Errors
     /// If one of them has no value for a member.
-    pub fn with_labels<S: Label, O: Label>(&self) -> Result<Hmm<S, O>, ModelError> {
-        let shape = self.tables().shape;
-        check_labels::<S>(Table::Transitions, shape.first_state, shape.states)?;
-        check_labels::<O>(Table::Emissions, shape.first_signal, shape.signals)?;
+    pub fn with_labels<S: Label, O: Observation>(&self) -> Result<Hmm<S, O>, ModelError> {
+        check_labels::<S, O>(self.tables().shape)?;
         Ok(Hmm { source: self.source.clone(), kernels: self.kernels, labels: PhantomData })
+    }
+
+    /// Each state's distribution; none for a model with signals.
+    #[must_use]
+    pub fn distributions(&self) -> Vec<Distribution> {
+        self.tables().distributions()
     }
 
     /// The distribution of the first state.
@@ -151,13 +170,22 @@ impl<State: Label, Signal: Label> Hmm<State, Signal> {
     }
 }
 
-fn check_labels<L: Label>(table: Table, first: u64, count: usize) -> Result<(), ModelError> {
-    let last = first.saturating_add(count as u64 - 1);
-    let fits = last - first == count as u64 - 1 && last <= L::LAST;
-    if fits { Ok(()) } else { Err(ModelError::new(table, None, Fault::NoLabel(last))) }
+fn check_labels<State: Label, Signal: Observation>(shape: &Shape) -> Result<(), ModelError> {
+    let sets = [
+        (Table::Transitions, shape.first_state, shape.states, Some(State::LAST)),
+        (Table::Emissions, shape.first_signal, shape.signals, Signal::LAST_SIGNAL),
+    ];
+    sets.into_iter().filter(|set| set.2 > 0).try_for_each(|(table, first, count, limit)| {
+        let last = first.checked_add(count as u64 - 1);
+        if last.is_some() && last <= limit {
+            Ok(())
+        } else {
+            Err(ModelError::new(table, None, Fault::NoLabel(last.unwrap_or(u64::MAX))))
+        }
+    })
 }
 
-impl<State: Label, Signal: Label> Model for Hmm<State, Signal> {
+impl<State: Label, Signal: Observation> Model for Hmm<State, Signal> {
     type State = State;
     type Signal = Signal;
     type Float = f64;
@@ -177,12 +205,7 @@ impl<State: Label, Signal: Label> Model for Hmm<State, Signal> {
     }
 
     fn buffer(&self) -> Vec<f64> {
-        alloc::vec![0.0; scoring_len(self.tables().shape.states)]
-    }
-
-    #[inline]
-    fn code(signal: &Signal, first: u64, count: u32) -> u32 {
-        index_of(*signal, first, count)
+        alloc::vec![0.0; scoring_len(self.tables().shape.extent())]
     }
 }
 
@@ -192,7 +215,7 @@ impl<State, Signal> Clone for Hmm<State, Signal> {
     }
 }
 
-impl<State: Label, Signal: Label> PartialEq for Hmm<State, Signal> {
+impl<State: Label, Signal: Observation> PartialEq for Hmm<State, Signal> {
     fn eq(&self, other: &Self) -> bool {
         let (one, other) = (self.definition(), other.definition());
         let states = one.transitions.len();
@@ -205,13 +228,13 @@ impl<State: Label, Signal: Label> PartialEq for Hmm<State, Signal> {
             (definition.transitions.len(), signals, first_state, first_signal, precision)
         };
         outline(&one) == outline(&other)
-            && (&one.start, &one.end) == (&other.start, &other.end)
+            && (&one.start, &one.end, &one.distributions) == (&other.start, &other.end, &other.distributions)
             && same(&one.transitions, &other.transitions, states)
             && same(&one.emissions, &other.emissions, one.signals)
     }
 }
 
-impl<State: Label, Signal: Label> fmt::Debug for Hmm<State, Signal> {
+impl<State: Label, Signal: Observation> fmt::Debug for Hmm<State, Signal> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Hmm").field(&self.definition()).finish()
     }

@@ -2,14 +2,15 @@
 
 #![allow(clippy::missing_errors_doc, reason = "the trait's own documentation lists the errors")]
 
-use super::adapters::{LikelihoodRow, WithGaps, WithLikelihoods};
+use super::adapters::{Observing, WithGaps};
 use super::sequence::{self, with_feed, with_workspace};
 use crate::error::{Result, impossible_as_zero};
 use crate::hmm::driver;
+use crate::hmm::evidence::Source;
 use crate::hmm::model::Model;
 use crate::hmm::stream::{Decoder, Filter, Smoother};
 use crate::hmm::workspace::Workspace;
-use crate::label::IntoSignal;
+use crate::observation::{IntoSignal, Observation};
 #[cfg(feature = "arrays")]
 use {
     super::sampler::{Sample, Sampler},
@@ -18,7 +19,7 @@ use {
     crate::error::{ErrorKind, expect_len},
     crate::hmm::workspace::zeros,
     crate::hmm::{best_paths::best_paths, model, sampling, stream, variables},
-    crate::label::Label,
+    crate::observation::Drawn,
     alloc::vec::Vec,
     ndarray::{Array2, Array3, Ix2, Ix3},
     rand_core::Rng,
@@ -39,7 +40,7 @@ pub trait Inference: Model {
         self.tables().shape.states
     }
 
-    /// The number of signals.
+    /// The number of signals; 0 where states emit from distributions.
     fn signal_count(&self) -> usize {
         self.tables().shape.signals
     }
@@ -56,18 +57,23 @@ pub trait Inference: Model {
 
     /// The same model with `Option`s as its observations, where `None` is a step that passed unobserved.
     fn with_gaps(&self) -> WithGaps<Self> {
-        WithGaps { model: self.clone() }
+        self.observing()
+    }
+
+    /// The same model with another type of [`Observation`], such as `[Option<f64>; 3]` for vectors with gaps.
+    fn observing<O: Observation>(&self) -> Observing<Self, O> {
+        Observing::new(self.clone(), self.source())
     }
 
     /// The same chain of states, whose observation at each step is a row of P(what was seen | state). The model's own
     /// emissions are not used, and a row need not sum to 1.
-    fn with_likelihoods<R: LikelihoodRow>(&self) -> WithLikelihoods<Self, R> {
-        WithLikelihoods::new(self.clone(), false)
+    fn with_likelihoods<R: Observation>(&self) -> Observing<Self, R> {
+        Observing::new(self.clone(), Source::Likelihoods)
     }
 
     /// As [`with_likelihoods`](Self::with_likelihoods), for rows of natural logarithms.
-    fn with_log_likelihoods<R: LikelihoodRow>(&self) -> WithLikelihoods<Self, R> {
-        WithLikelihoods::new(self.clone(), true)
+    fn with_log_likelihoods<R: Observation>(&self) -> Observing<Self, R> {
+        Observing::new(self.clone(), Source::LogLikelihoods)
     }
 
     /// ln P(signals). It takes constant memory.
@@ -319,7 +325,7 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn sample(&self, steps: usize, rng: &mut impl Rng) -> Result<Sample<Self::State, Self::Signal>>
     where
-        Self::Signal: Label,
+        Self::Signal: Drawn,
     {
         self.sampler().sample(steps, rng)
     }
@@ -328,7 +334,7 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn sampler(&self) -> Sampler<Self>
     where
-        Self::Signal: Label,
+        Self::Signal: Drawn,
     {
         Sampler::new(self.clone())
     }
@@ -359,8 +365,8 @@ pub trait Inference: Model {
     ) -> Result<()> {
         paths.iter_mut().try_for_each(|path| expect_len(signals.len(), path.as_mut().len()))?;
         with_feed(self, signals, |feed| {
-            sampling::sample_paths(feed, workspace, paths.len(), rng, &mut |path, step, state| {
-                paths[path].as_mut()[step] = model::state(self, state)
+            sampling::sample_paths(feed, workspace, paths.len(), rng, &mut |path, start, indices| {
+                model::write_states(self, indices, &mut paths[path].as_mut()[start..]);
             })
         })
     }
@@ -373,7 +379,7 @@ pub trait Inference: Model {
     /// A smoother that takes one signal at a time, and reports on the step `lag` before it.
     #[cfg(feature = "arrays")]
     fn smoother(&self, lag: usize) -> Result<Smoother<Self, Vec<f64>>> {
-        self.smoother_in(lag, zeros(stream::stream_len(self.state_count(), lag))?)
+        self.smoother_in(lag, zeros(stream::stream_len(self.tables().shape.extent(), lag))?)
     }
 
     /// [`smoother`](Inference::smoother), in at least [`stream_len`](crate::stream_len) floats of the caller's.
@@ -384,7 +390,7 @@ pub trait Inference: Model {
     /// A Viterbi decoder that takes one signal at a time, and decides on the step `lag` before it.
     #[cfg(feature = "arrays")]
     fn decoder(&self, lag: usize) -> Result<Decoder<Self, Vec<f64>>> {
-        self.decoder_in(lag, zeros(stream::stream_len(self.state_count(), lag))?)
+        self.decoder_in(lag, zeros(stream::stream_len(self.tables().shape.extent(), lag))?)
     }
 
     /// [`decoder`](Inference::decoder), in at least [`stream_len`](crate::stream_len) floats of the caller's.

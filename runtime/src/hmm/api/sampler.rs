@@ -1,10 +1,10 @@
 //! Typed sampling from a model.
 
 use super::sequence::filled;
-use crate::error::{Result, expect_len};
+use crate::error::{ErrorKind, Result, expect_len};
 use crate::hmm::model::{self, Model};
 use crate::hmm::sampling::Lotteries;
-use crate::label::Label;
+use crate::observation::Drawn;
 use alloc::vec::Vec;
 use rand_core::Rng;
 
@@ -25,7 +25,7 @@ pub struct Sampler<M> {
     lotteries: Lotteries,
 }
 
-impl<M: Model<Signal: Label>> Sampler<M> {
+impl<M: Model<Signal: Drawn>> Sampler<M> {
     pub(super) fn new(model: M) -> Self {
         Sampler { lotteries: Lotteries::new(model.tables().definition()), model }
     }
@@ -35,8 +35,11 @@ impl<M: Model<Signal: Label>> Sampler<M> {
     /// # Errors
     /// If no path of that length stops in an `end` state.
     pub fn sample(&self, steps: usize, rng: &mut impl Rng) -> Result<Sample<M::State, M::Signal>> {
-        let signal = M::Signal::from_number(self.model.tables().shape.first_signal);
-        let (mut states, mut signals) = (filled(model::state(&self.model, 0), steps)?, filled(signal, steps)?);
+        let shape = self.model.tables().shape;
+        let signal =
+            M::Signal::from_draw((shape.signals > 0).then_some(shape.first_signal), &alloc::vec![0.0; shape.dimension]);
+        let (mut states, mut signals) =
+            (filled(model::state(&self.model, 0), steps)?, filled(signal.ok_or(ErrorKind::CannotSample)?, steps)?);
         self.sample_into(&mut states, &mut signals, rng)?;
         Ok(Sample { states, signals })
     }
@@ -48,9 +51,10 @@ impl<M: Model<Signal: Label>> Sampler<M> {
     pub fn sample_into(&self, states: &mut [M::State], signals: &mut [M::Signal], rng: &mut impl Rng) -> Result<()> {
         expect_len(states.len(), signals.len())?;
         let first_signal = self.model.tables().shape.first_signal;
-        self.lotteries.sample(model::engine(&self.model), states.len(), rng, &mut |step, state, signal| {
+        self.lotteries.sample(model::engine(&self.model), states.len(), rng, &mut |step, state, signal, components| {
             states[step] = model::state(&self.model, state);
-            signals[step] = M::Signal::from_number(first_signal + signal as u64);
+            signals[step] = M::Signal::from_draw(signal.map(|signal| first_signal + signal as u64), components)?;
+            Some(())
         })
     }
 }

@@ -2,12 +2,14 @@
 
 use crate::error::{ErrorKind, Result, expect_len, impossible_as_zero};
 use crate::hmm::driver;
-use crate::hmm::evidence::{Encoded, Feed};
-use crate::hmm::model::{self, INVALID, Model, Observed, index_of};
+use crate::hmm::evidence::Recorded;
+use crate::hmm::feed::Feed;
+use crate::hmm::model::{self, Model, Observed};
 use crate::hmm::solo::decode::best_state;
 use crate::hmm::workspace::Workspace;
-use crate::label::IntoSignal;
 use crate::number::wide;
+use crate::observation::IntoSignal;
+use crate::observation::{INVALID, Observation, index_of};
 
 /// Calls `work` with the model and the signals, their types erased.
 #[inline]
@@ -33,40 +35,56 @@ pub(super) fn log_likelihood_iter<M: Model, I: IntoSignal<M::Signal>>(
     let (engine, mut carried) = (model::engine(model), model.buffer());
     let vector = &mut carried.as_mut()[..2 * engine.states()];
     wide::assign(vector.as_chunks_mut().0, engine.tables.shape.start.of(engine.tables.probabilities));
-    let mut codes = items.enumerate().map(|(step, item)| {
-        let code = item.into_signal().map_or(INVALID, |signal| model::code::<M>(model.tables().shape, &signal));
-        if code == INVALID { Err(ErrorKind::InvalidSignal.at(step)) } else { Ok(code) }
-    });
-
-    // A block is long enough to be cut into pieces, where there is a heap.
-    #[cfg(feature = "arrays")]
-    let (mut block, most) = (alloc::vec![0; 256], 1 << 20);
-    #[cfg(not(feature = "arrays"))]
-    let mut block = [0; 32];
-    with_workspace(model, |workspace| {
-        let mut len = 0;
-        loop {
-            for (slot, code) in block[len..].iter_mut().zip(&mut codes) {
-                (*slot, len) = (code?, len + 1);
+    // A step is recorded as its components, or as its signal's index.
+    let (pitch, mut items, mut steps) = (engine.dimension().max(1), items.fuse(), 0);
+    let mut record = |floats: &mut [f64]| -> Result<usize> {
+        let (before, shape) = (steps, model.tables().shape);
+        for (floats, item) in floats.chunks_exact_mut(pitch).zip(&mut items) {
+            let signal = item.into_signal().ok_or(engine.source.invalid().at(steps))?;
+            if engine.is_computed() {
+                signal
+                    .components(pitch, |component, value| floats[component] = value)
+                    .map_err(|kind| kind.at(steps))?;
+            } else {
+                floats[0] = f64::from(
+                    Some(model::code::<M>(shape, &signal))
+                        .filter(|&code| code != INVALID)
+                        .ok_or(ErrorKind::InvalidSignal.at(steps))?,
+                );
             }
-            let is_last = len < block.len();
+            steps = steps.wrapping_add(1);
+        }
+        Ok(steps.wrapping_sub(before))
+    };
+
+    // Where there is a heap, a block grows until it is long enough to be cut into pieces.
+    #[cfg(feature = "arrays")]
+    let mut floats = alloc::vec![0.0; 64 * pitch];
+    #[cfg(not(feature = "arrays"))]
+    let mut floats = model.buffer();
+    let (mut len, mut scored, mut total) = (0, 0usize, Ok(0.0));
+    with_workspace(model, |workspace| {
+        loop {
+            let block: &mut [f64] = floats.as_mut();
+            len += record(&mut block[len * pitch..])?;
+            let is_last = len < block.len() / pitch;
             #[cfg(feature = "arrays")]
-            if !is_last && len < most {
-                block.resize(4 * len, 0);
+            if !is_last && block.len() < 1 << 20 {
+                floats.resize(4 * len * pitch, 0.0);
                 continue;
             }
             if len == 0 {
                 return Ok(0.0);
             }
-            let value = driver::score_more(Feed::new(engine, &Encoded(&block[..len])), workspace, vector, is_last);
-            if is_last {
-                return impossible_as_zero(value);
-            } else if value.is_err() {
-                codes.try_for_each(|code| code.map(drop))?;
-                return impossible_as_zero(value);
+            let recorded = Recorded { floats: block, pitch, first: 0, len };
+            total = driver::score_more(Feed::new(engine, &recorded), workspace, vector, total, is_last)
+                .map_err(|error| error.after(scored));
+            if is_last || total.is_err_and(|error| !error.is_impossible()) {
+                return impossible_as_zero(total);
             }
             // The block's last step has not been taken, since it may be the sequence's last.
-            (block[0], len) = (block[len - 1], 1);
+            block.copy_within((len - 1) * pitch..len * pitch, 0);
+            (len, scored) = (1, scored.wrapping_add(len - 1));
         }
     })
 }
@@ -105,7 +123,7 @@ pub(super) fn path_log_probability<M: Model>(model: &M, signals: &[M::Signal], s
             .zip(&states[start..])
             .for_each(|(index, &state)| *index = index_of(state, shape.first_state, shape.states as u32));
     };
-    let mut spare = M::IS_SUPPLIED.then(|| model.buffer());
+    let mut spare = model::engine(model).is_computed().then(|| model.buffer());
     with_feed(model, signals, |feed| {
         driver::weigh_path(feed, &mut indices, spare.as_mut().map_or(&mut [], AsMut::as_mut))
     })

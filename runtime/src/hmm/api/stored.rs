@@ -3,6 +3,7 @@
 use super::dynamic::Hmm;
 use crate::label::Label;
 use crate::model::Definition;
+use crate::observation::Observation;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -26,13 +27,13 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
     }
 }
 
-impl<State: Label, Signal: Label> Serialize for Hmm<State, Signal> {
+impl<State: Label, Signal: Observation> Serialize for Hmm<State, Signal> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Stored { version: VERSION, hmm: self.definition() }.serialize(serializer)
     }
 }
 
-impl<'de, State: Label, Signal: Label> Deserialize<'de> for Hmm<State, Signal> {
+impl<'de, State: Label, Signal: Observation> Deserialize<'de> for Hmm<State, Signal> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Hmm::from_definition(&Stored::deserialize(deserializer)?.hmm).map_err(Error::custom)
     }

@@ -12,7 +12,7 @@ use crate::number::vector::{MAX_WIDTH, Vector, cells};
 pub(crate) struct Backtrack<'a> {
     pub tables: Tables<'a>,
     /// A row of scores for each step.
-    pub trellis: &'a [f64],
+    pub trellis: &'a mut [f64],
     pub pitch: usize,
     /// Each lane's state after the run; on return, at its first step.
     pub states: &'a mut [u32],

@@ -1,6 +1,6 @@
 //! What a recursion needs from a model's step, wherever that keeps its vectors.
 
-use super::{CHUNK, Codes, Run};
+use super::{CHUNK, Codes};
 use crate::number::float::Sealed;
 use crate::number::vector::{MAX_WIDTH, Vector, transpose};
 
@@ -70,55 +70,69 @@ pub(super) fn gather_columns<V: Vector>(
 }
 
 /// The emissions of a run's steps.
-pub(super) struct Emissions<'a, F> {
-    table: &'a [F],
-    stride: usize,
-    codes: &'a [Codes],
-    offset: usize,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Emissions<'a, F> {
+    /// With codes, a row for each code. Without, a row for each state, with an entry for each step of each lane.
+    pub table: &'a [F],
+    pub stride: usize,
+    /// A chunk for each lane, or nothing.
+    pub codes: &'a [Codes],
+    /// The first step's place in the chunk.
+    pub offset: usize,
 }
 
-impl<'a, F> Emissions<'a, F> {
-    #[cfg_attr(optimized, inline(always))]
-    pub fn of(run: &Run<'a, F>, lanes: usize) -> Self {
-        // The narrow stride shows the optimizer that no index can overflow.
-        Emissions {
-            table: run.emissions,
-            stride: run.emission_stride as u32 as usize,
-            codes: &run.codes[..lanes],
-            offset: run.offset,
+impl<F: Copy> Emissions<'_, F> {
+    /// One lane's entry for a state, at the first step.
+    #[cfg(feature = "arrays")]
+    #[inline]
+    pub fn entry(&self, width: usize, lane: usize, state: usize) -> F {
+        match self.codes.get(lane) {
+            Some(codes) => self.table[codes[self.offset] as usize * self.stride + state],
+            None => self.table[state * self.stride + self.offset * width + lane],
         }
     }
 
-    /// Sets the machine's weighed vector to its current one, weighed by the emissions of a step.
+    /// Hands out each cell's emissions at a step.
     #[cfg_attr(optimized, inline(always))]
-    pub fn weigh<V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
+    pub(super) fn each<V: Vector<Float = F>>(
         &self,
         token: V::Token,
-        machine: &mut M,
+        (is_across, cells): (bool, usize),
         step: usize,
+        mut visit: impl FnMut(usize, V),
     ) {
-        let (cells, place) = (machine.cells(), (self.offset + step) % CHUNK);
-        if M::ACROSS || V::WIDTH == 1 {
-            let start = self.codes[0][place] as usize * self.stride;
+        // The narrow stride shows the optimizer that no index can overflow.
+        let (stride, place) = (self.stride as u32 as usize, (self.offset + step) % CHUNK);
+        if self.codes.is_empty() {
+            for cell in 0..cells {
+                let emissions = if is_across {
+                    let mut entries = V::fill(token, self.table[0]).array();
+                    for (within, entry) in entries.as_mut().iter_mut().enumerate() {
+                        *entry = self.table[(cell * V::WIDTH + within) * stride + place];
+                    }
+                    V::load(token, &entries)
+                } else {
+                    V::load_at(token, self.table, cell * stride + place * V::WIDTH)
+                };
+                visit(cell, emissions);
+            }
+        } else if is_across || V::WIDTH == 1 {
+            let start = self.codes[0][place] as usize * stride;
             let row = &self.table[start..start + cells * V::WIDTH];
             for cell in 0..cells {
-                machine.set_weighed(
-                    cell,
-                    Semiring::<MAX>::weigh(machine.current(cell), V::load_at(token, row, cell * V::WIDTH)),
-                );
+                visit(cell, V::load_at(token, row, cell * V::WIDTH));
             }
-            return;
-        }
-        let mut starts = [0; MAX_WIDTH];
-        for (start, codes) in starts.iter_mut().zip(&self.codes[..V::WIDTH]) {
-            *start = codes[place] as usize * self.stride;
-        }
-        for square in 0..cells.div_ceil(V::WIDTH) {
-            let columns = gather_columns::<V>(token, self.table, &starts, square * V::WIDTH);
-            for (within, &column) in columns[..V::WIDTH].iter().enumerate() {
-                let cell = square * V::WIDTH + within;
-                if cell < cells {
-                    machine.set_weighed(cell, Semiring::<MAX>::weigh(machine.current(cell), column));
+        } else {
+            let mut starts = [0; MAX_WIDTH];
+            for (start, codes) in starts.iter_mut().zip(&self.codes[..V::WIDTH]) {
+                *start = codes[place] as usize * stride;
+            }
+            for square in 0..cells.div_ceil(V::WIDTH) {
+                let columns = gather_columns::<V>(token, self.table, &starts, square * V::WIDTH);
+                for (within, &column) in columns[..V::WIDTH].iter().enumerate() {
+                    if square * V::WIDTH + within < cells {
+                        visit(square * V::WIDTH + within, column);
+                    }
                 }
             }
         }

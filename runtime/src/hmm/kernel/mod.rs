@@ -6,16 +6,21 @@
 
 mod backtrack;
 #[cfg(feature = "arrays")]
+mod draw;
+#[cfg(feature = "arrays")]
 mod export;
 mod machine;
 mod recursion;
 mod stored;
+#[cfg(feature = "arrays")]
+mod tally;
 mod unrolled;
 
 pub(crate) use backtrack::{Backtrack, best_source};
-#[cfg(feature = "arrays")]
-pub(crate) use export::export_lanes;
+pub(crate) use machine::Emissions;
 pub use unrolled::{Unrolled, step_unrolled};
+#[cfg(feature = "arrays")]
+pub(crate) use {draw::Draw, export::export_lanes, tally::Tally};
 
 use crate::model::tables::{Matrix, OVERHANG, SCORE_INTERVAL};
 use crate::number::Total;
@@ -66,18 +71,24 @@ impl<F: Float> Bounds<F> {
     }
 }
 
+/// For each step, its forward vector and the next step's backward one, both with their emissions, in cells.
+#[derive(Debug, Default)]
+pub(crate) struct Pairs<'a, F> {
+    pub floats: &'a mut [F],
+    /// Where the two start.
+    pub starts: [usize; 2],
+    /// 0 where cells lie side by side.
+    pub cell_stride: usize,
+    pub step_stride: usize,
+}
+
 /// A run of steps within one chunk.
 #[derive(Debug)]
 pub struct Run<'a, F> {
     pub(crate) processor: Processor,
     pub(crate) in_lanes: bool,
     pub(crate) matrix: Matrix<'a, F>,
-    pub(crate) emissions: &'a [F],
-    pub(crate) emission_stride: usize,
-    /// A chunk for each lane.
-    pub(crate) codes: &'a [Codes],
-    /// The first step's place in the chunk.
-    pub(crate) offset: usize,
+    pub(crate) emissions: Emissions<'a, F>,
     /// The first step's number, which decides where rescaling happens.
     pub(crate) first: usize,
     pub(crate) steps: usize,
@@ -86,6 +97,10 @@ pub struct Run<'a, F> {
     pub(crate) scratch: &'a mut [F],
     /// A row as long as `vector` for each step, or nothing.
     pub(crate) trellis: &'a mut [F],
+    /// Whether those rows include their own step's emission.
+    pub(crate) stores_weighed: bool,
+    /// Smoothing leaves the two factors of each transition's posterior here, unless it is empty.
+    pub(crate) pairs: Pairs<'a, F>,
     /// With a trellis of sums: each lane's factor for each rescaling since step 0.
     pub(crate) factors: &'a mut [F],
     /// What rescaling has taken out of each lane: an exponent of 2 from sums, a logarithm from maxima.

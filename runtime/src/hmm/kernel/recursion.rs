@@ -2,8 +2,8 @@
 
 #![allow(clippy::needless_range_loop, reason = "a cell's index addresses the machine and the buffers alike")]
 
-use super::Run;
-use super::machine::{Emissions, FORWARD, MAXIMIZE, Machine, Semiring};
+use super::machine::{FORWARD, MAXIMIZE, Machine, Semiring};
+use super::{Pairs, Run};
 use crate::number::float::Float;
 use crate::number::vector::{MAX_WIDTH, Vector, cells, cells_mut};
 
@@ -53,10 +53,11 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
 ) -> usize {
     let lanes = if M::ACROSS { 1 } else { V::WIDTH };
     let (count, bounds, pitch) = (machine.cells(), run.bounds, run.vector.len());
-    let emissions = Emissions::of(run, lanes);
+    let emissions = run.emissions;
     let trellis = &mut *run.trellis;
     let (excused, huge) = (V::fill(token, bounds.excused), V::fill(token, F::MAX));
     let nothing = Semiring::<MAX>::zero::<F>();
+    let stores = [!MAX && !run.stores_weighed, MAX || run.stores_weighed].map(|stores| stores && !trellis.is_empty());
     let mut top = greatest(machine);
     let mut done = 0;
 
@@ -87,11 +88,19 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
         // A sum, unlike a maximum, keeps an overflow's infinity or NaN on every processor.
         let (mut least, mut sum) = (huge, V::fill(token, F::ZERO));
         for step in block.clone() {
-            if !MAX && !trellis.is_empty() {
+            if stores[0] {
                 store_current(machine, &mut trellis[step * pitch..]);
             }
-            emissions.weigh::<V, M, MAX>(token, machine, step);
-            if MAX && !trellis.is_empty() {
+            emissions.each::<V>(
+                token,
+                (M::ACROSS, count),
+                step,
+                #[inline(always)]
+                |cell, emissions| {
+                    machine.set_weighed(cell, Semiring::<MAX>::weigh(machine.current(cell), emissions));
+                },
+            );
+            if stores[1] {
                 let row = cells_mut::<V>(&mut trellis[step * pitch..], count);
                 for cell in 0..count {
                     row[cell] = machine.weighed(cell).array();
@@ -159,8 +168,9 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
 ) -> usize {
     let lanes = if M::ACROSS { 1 } else { V::WIDTH };
     let (count, interval, pitch, first) = (machine.cells(), run.bounds.interval, run.vector.len(), run.first);
-    let emissions = Emissions::of(run, lanes);
+    let emissions = run.emissions;
     let trellis = &mut *run.trellis;
+    let Pairs { floats: pairs, starts, cell_stride, step_stride } = core::mem::take(&mut run.pairs);
     let (zero, one) = (V::fill(token, F::ZERO), V::fill(token, F::ONE));
     for cell in 0..count {
         machine.set_weighed(cell, machine.current(cell));
@@ -168,8 +178,22 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
 
     for step in (0..run.steps).rev() {
         machine.step();
-        emissions.weigh::<V, M, false>(token, machine, step);
         let row = cells_mut::<V>(&mut trellis[step * pitch..], count);
+        emissions.each::<V>(
+            token,
+            (M::ACROSS, count),
+            step,
+            #[inline(always)]
+            |cell, emissions| {
+                if cfg!(feature = "arrays") && !pairs.is_empty() {
+                    let at = cell * cell_stride.max(V::WIDTH) + step * step_stride;
+                    pairs[starts[0] + at..][..V::WIDTH]
+                        .copy_from_slice(V::load(token, &row[cell]).times(emissions).array().as_ref());
+                    pairs[starts[1] + at..][..V::WIDTH].copy_from_slice(machine.weighed(cell).array().as_ref());
+                }
+                machine.set_weighed(cell, machine.current(cell).times(emissions));
+            },
+        );
         let rescales = (first + step) & (interval - 1) == 0;
         // An impossible state's entry is not bounded. Lanes use the model's own matrix, under which only rescaling raises it.
         if lanes == 1 || rescales {

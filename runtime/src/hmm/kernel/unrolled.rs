@@ -1,8 +1,9 @@
-//! Kernels around a generated model's steps, which keep the vectors in registers.
+//! Kernels for few states, whose steps are unrolled and keep the vectors in registers.
 
 use super::machine::{FORWARD, MAXIMIZE, Machine, SMOOTH};
 use super::recursion::recurse;
 use super::{Kernel, Kernels, Run, Sums, stored};
+use crate::model::tables::BLOCK;
 use crate::number::float::Float;
 use crate::number::simd::Task;
 use crate::number::vector::Vector;
@@ -21,6 +22,58 @@ pub trait Unrolled<const N: usize> {
     fn maximize<V: Vector>(scores: &[V; N]) -> [V; N];
 }
 
+/// The steps of a model with `N` states, whose numbers are either in the code or in `weights`.
+trait Steps<const N: usize> {
+    const IS_SCALAR: bool;
+
+    fn take<V: Vector, const KIND: u8>(weights: &[[V::Float; BLOCK]], vector: &[V; N]) -> [V; N];
+}
+
+struct Written<U>(PhantomData<U>);
+
+impl<U: Unrolled<N>, const N: usize> Steps<N> for Written<U> {
+    const IS_SCALAR: bool = U::IS_SCALAR;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn take<V: Vector, const KIND: u8>(_: &[[V::Float; BLOCK]], vector: &[V; N]) -> [V; N] {
+        if const { KIND == FORWARD } {
+            U::forward(vector)
+        } else if const { KIND == SMOOTH } {
+            U::backward(vector)
+        } else {
+            U::maximize(vector)
+        }
+    }
+}
+
+/// A dense matrix with a block to a row, read from memory.
+#[cfg(feature = "arrays")]
+struct Loaded;
+
+#[cfg(feature = "arrays")]
+impl<const N: usize> Steps<N> for Loaded {
+    const IS_SCALAR: bool = N <= 5;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn take<V: Vector, const KIND: u8>(weights: &[[V::Float; BLOCK]], vector: &[V; N]) -> [V; N] {
+        let (weights, token, mut next) = (&weights[..N], vector[0].proof(), *vector);
+        for (target, next) in next.iter_mut().enumerate() {
+            let mut halves = [vector[0]; 2];
+            for (source, &value) in vector.iter().enumerate() {
+                let (weight, half) = (V::fill(token, weights[source][target]), &mut halves[source % 2]);
+                *half = match (KIND == MAXIMIZE, source < 2) {
+                    (true, true) => value.plus(weight),
+                    (true, false) => half.greater(value.plus(weight)),
+                    (false, true) => value.times(weight),
+                    (false, false) => value.times_plus(weight, *half),
+                };
+            }
+            *next = if KIND == MAXIMIZE { halves[0].greater(halves[1]) } else { halves[0].plus(halves[1]) };
+        }
+        next
+    }
+}
+
 /// Takes the first `N` entries one step forward, if that is best done on plain floats.
 #[inline]
 pub fn step_unrolled<U: Unrolled<N>, V: Vector, const N: usize>(vector: &mut [V]) -> bool {
@@ -28,9 +81,31 @@ pub fn step_unrolled<U: Unrolled<N>, V: Vector, const N: usize>(vector: &mut [V]
 }
 
 impl Kernels {
+    /// For a model that is built at run time. Few states still stay in registers.
+    #[cfg(feature = "arrays")]
+    pub(crate) fn for_tables(tables: &crate::model::tables::Tables<'_>) -> &'static Kernels {
+        static FEW: [Kernels; BLOCK - 1] = [
+            Kernels::of::<Loaded, 2>(),
+            Kernels::of::<Loaded, 3>(),
+            Kernels::of::<Loaded, 4>(),
+            Kernels::of::<Loaded, 5>(),
+            Kernels::of::<Loaded, 6>(),
+            Kernels::of::<Loaded, 7>(),
+            Kernels::of::<Loaded, 8>(),
+        ];
+        if tables.singles.is_empty() {
+            FEW.get(tables.shape.states.wrapping_sub(2)).unwrap_or(&Kernels::STORED_F64)
+        } else {
+            &Kernels::STORED_F32
+        }
+    }
     /// For a generated model that computes in `f64`.
     #[must_use]
     pub const fn unrolled_f64<U: Unrolled<N>, const N: usize>() -> Kernels {
+        Self::of::<Written<U>, N>()
+    }
+
+    const fn of<U: Steps<N>, const N: usize>() -> Kernels {
         let doubles = Sums {
             forward: |run| kernel::<f64, U, N, FORWARD>(run, stored::forward_f64),
             smooth: |run| kernel::<f64, U, N, SMOOTH>(run, stored::smooth_f64),
@@ -43,22 +118,22 @@ impl Kernels {
     #[must_use]
     pub const fn unrolled_f32<U: Unrolled<N>, const N: usize>() -> Kernels {
         let singles = Sums {
-            forward: |run| kernel::<f32, U, N, FORWARD>(run, stored::forward_f32),
-            smooth: |run| kernel::<f32, U, N, SMOOTH>(run, stored::smooth_f32),
+            forward: |run| kernel::<f32, Written<U>, N, FORWARD>(run, stored::forward_f32),
+            smooth: |run| kernel::<f32, Written<U>, N, SMOOTH>(run, stored::smooth_f32),
             is_compact: U::IS_SCALAR,
         };
         // Without a heap the target is small, and the wide scalar steps serve where `f32` runs out of range.
         let doubles = if cfg!(feature = "arrays") { Some(Sums::STORED) } else { None };
-        Kernels { singles: Some(singles), doubles, maximize: maximize::<U, N>, is_compact: U::IS_SCALAR }
+        Kernels { singles: Some(singles), doubles, maximize: maximize::<Written<U>, N>, is_compact: U::IS_SCALAR }
     }
 }
 
-fn maximize<U: Unrolled<N>, const N: usize>(run: &mut Run<'_, f64>) -> usize {
+fn maximize<U: Steps<N>, const N: usize>(run: &mut Run<'_, f64>) -> usize {
     kernel::<f64, U, N, MAXIMIZE>(run, stored::maximize)
 }
 
 #[inline]
-fn kernel<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8>(run: &mut Run<'_, F>, stored: Kernel<F>) -> usize {
+fn kernel<F: Float, U: Steps<N>, const N: usize, const KIND: u8>(run: &mut Run<'_, F>, stored: Kernel<F>) -> usize {
     if cfg!(feature = "arrays") && run.in_lanes {
         run.processor.run(InLanes::<F, U, N, KIND>(run, PhantomData))
     } else if const { U::IS_SCALAR } {
@@ -70,7 +145,7 @@ fn kernel<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8>(run: &mut Ru
 
 struct InLanes<'a, 'b, F, U, const N: usize, const KIND: u8>(&'a mut Run<'b, F>, PhantomData<U>);
 
-impl<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8> Task<F> for InLanes<'_, '_, F, U, N, KIND> {
+impl<F: Float, U: Steps<N>, const N: usize, const KIND: u8> Task<F> for InLanes<'_, '_, F, U, N, KIND> {
     type Output = usize;
 
     #[inline(always)]
@@ -80,25 +155,31 @@ impl<F: Float, U: Unrolled<N>, const N: usize, const KIND: u8> Task<F> for InLan
 }
 
 #[cfg_attr(optimized, inline(always))]
-fn start<F: Float, V: Vector<Float = F>, U: Unrolled<N>, const N: usize, const KIND: u8>(
+fn start<F: Float, V: Vector<Float = F>, U: Steps<N>, const N: usize, const KIND: u8>(
     token: V::Token,
     run: &mut Run<'_, F>,
 ) -> usize {
     let zeros = [V::fill(token, F::ZERO); N];
     recurse::<F, V, _, KIND>(
         token,
-        &mut Registers::<V, U, N, KIND> { current: zeros, weighed: zeros, steps: PhantomData },
+        &mut Registers::<V, U, N, KIND> {
+            weights: run.matrix.weights.as_chunks().0,
+            current: zeros,
+            weighed: zeros,
+            steps: PhantomData,
+        },
         run,
     )
 }
 
-struct Registers<V, U, const N: usize, const KIND: u8> {
+struct Registers<'a, V: Vector, U, const N: usize, const KIND: u8> {
+    weights: &'a [[V::Float; BLOCK]],
     current: [V; N],
     weighed: [V; N],
     steps: PhantomData<U>,
 }
 
-impl<V: Vector, U: Unrolled<N>, const N: usize, const KIND: u8> Machine<V> for Registers<V, U, N, KIND> {
+impl<V: Vector, U: Steps<N>, const N: usize, const KIND: u8> Machine<V> for Registers<'_, V, U, N, KIND> {
     const ACROSS: bool = false;
 
     #[cfg_attr(optimized, inline(always))]
@@ -128,12 +209,6 @@ impl<V: Vector, U: Unrolled<N>, const N: usize, const KIND: u8> Machine<V> for R
 
     #[cfg_attr(optimized, inline(always))]
     fn step(&mut self) {
-        self.current = if const { KIND == FORWARD } {
-            U::forward(&self.weighed)
-        } else if const { KIND == SMOOTH } {
-            U::backward(&self.weighed)
-        } else {
-            U::maximize(&self.weighed)
-        };
+        self.current = U::take::<V, KIND>(self.weights, &self.weighed);
     }
 }

@@ -3,10 +3,10 @@
 use super::LanePass;
 use super::group::{Group, Lane};
 use crate::error::Result;
-use crate::hmm::evidence::{Domain, Feed};
+use crate::hmm::feed::{Domain, Feed};
 use crate::hmm::kernel::KernelFloat;
 use crate::hmm::solo::Sink;
-use crate::hmm::workspace::Buffer;
+use crate::hmm::workspace::Heap;
 use alloc::vec::Vec;
 
 /// The bytes that a group's trellis may take. Longer sequences are better cut into pieces.
@@ -25,7 +25,7 @@ pub(crate) fn run_in_lanes<F: KernelFloat, P: LanePass<F>>(
     pending: &mut Vec<Pending>,
     values: &mut [f64],
     sink: Sink<'_, P::Output>,
-    buffer: &mut Buffer,
+    heap: &mut Heap,
 ) -> Result<()> {
     let Some(kernel) = P::kernel(&feed.engine) else { return Ok(()) };
     let (shape, pool, width) = (feed.engine.tables.shape, feed.pool::<F>(P::DOMAIN), feed.processor.width::<F>());
@@ -44,7 +44,12 @@ pub(crate) fn run_in_lanes<F: KernelFloat, P: LanePass<F>>(
         rest.len() > 1 && rest[0].len <= longest && steps >= rest[0].len * least_busy
     };
     let Some(mut next) = (0..pending.len()).find(|&first| is_worthwhile(&pending[first..])) else { return Ok(()) };
-    let mut group = Group::<F>::new(feed, P::DOMAIN, if goes_back { pending[next].len } else { 0 }, buffer)?;
+    let mut group = Group::<F>::new::<P>(
+        feed,
+        if goes_back { pending[next].len } else { 0 },
+        &mut heap.lanes,
+        heap.tally.as_mut(),
+    )?;
 
     let mut left = next;
     while next < pending.len() {
@@ -62,13 +67,13 @@ pub(crate) fn run_in_lanes<F: KernelFloat, P: LanePass<F>>(
         });
         group.begin(lanes, |state| start[state]);
         for lane in (0..group.count).rev() {
-            group.run_to(group.lanes[lane].last, kernel);
+            group.run_to(group.lanes[lane].last, kernel)?;
             match P::close(&mut group, lane, end) {
                 Some(value) if !group.has_failed(lane) => values[group.lanes[lane].sequence] = value,
                 _ => group.lanes[lane].wanted = 0..0,
             }
         }
-        P::go_back(&mut group, sink);
+        P::go_back(&mut group, sink)?;
         for lane in group.lanes[..group.count].iter().filter(|lane| lane.wanted.is_empty()) {
             pending[left] = Pending { sequence: lane.sequence, len: lane.last + 1 };
             left += 1;

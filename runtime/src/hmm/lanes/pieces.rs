@@ -7,7 +7,7 @@
 use super::LanePass;
 use super::group::{Group, Lane};
 use crate::error::Result;
-use crate::hmm::evidence::{Domain, subtract_greatest};
+use crate::hmm::feed::{Domain, subtract_greatest};
 use crate::hmm::kernel::{Kernel, KernelFloat};
 use crate::hmm::pass::{Part, Pass};
 use crate::hmm::solo::{Sink, Solo, Spare, Trellis, narrow};
@@ -36,7 +36,7 @@ const RESPITE: usize = 1 << 18;
 pub(crate) struct Pieces {
     /// The step reached.
     pub end: usize,
-    /// What has been taken out of the scores.
+    /// What has been taken out of the scores, and out of computed emissions.
     pub offset: Total,
     /// Each piece's steps, where there is a way back.
     steps: Vec<Range<usize>>,
@@ -63,7 +63,7 @@ impl Pieces {
     ) -> Result<Pieces> {
         let mut pieces =
             Pieces { end: 0, offset: Total::ZERO, steps: Vec::new(), records: Vec::new(), agreement: F::AGREEMENT };
-        let (Some(kernel), Some((_, buffer))) = (P::kernel(&solo.feed.engine), &mut spare.heap) else {
+        let (Some(kernel), Some((_, buffer, least_lead))) = (P::kernel(&solo.feed.engine), &mut spare.heap) else {
             return Ok(pieces);
         };
         let (width, goes_back) = (solo.feed.processor.width::<F>(), P::boundary_len(solo.states()) > 0);
@@ -71,7 +71,8 @@ impl Pieces {
         let (cached, most) = (rows_in(CACHED), rows_in(TRELLIS_LIMIT));
         // A large model is nearly as fast without lanes, so its lead-ins must be a small part of the work.
         let least_leads = if solo.states() <= 16 { 1 } else { 4 };
-        let (mut lead, mut streak, mut respite) = (GRAIN, 0, RESPITE);
+        let least_lead = GRAIN.max(*least_lead);
+        let (mut lead, mut streak, mut respite) = (least_lead, 0, RESPITE);
 
         while pieces.records.len() < RECORDS_LIMIT {
             let left = last - pieces.end;
@@ -93,7 +94,7 @@ impl Pieces {
                 if accepted == width {
                     streak += 1;
                     // One hard place should not slow down all the rest.
-                    if streak % 16 == 0 && lead > GRAIN {
+                    if streak % 16 == 0 && lead > least_lead {
                         lead /= 2;
                     }
                     continue;
@@ -108,7 +109,7 @@ impl Pieces {
                 break;
             }
             pieces.rest::<P>(solo, vector, respite)?;
-            (lead, streak, respite) = (GRAIN, 0, 4 * respite);
+            (lead, streak, respite) = (least_lead, 0, 4 * respite);
         }
         Ok(pieces)
     }
@@ -116,7 +117,7 @@ impl Pieces {
     /// Runs a piece in each lane, and returns how many of them count.
     fn round<F: KernelFloat, P: LanePass<F>>(
         &mut self,
-        solo: &Solo<'_>,
+        solo: &mut Solo<'_>,
         buffer: &mut Buffer,
         kernel: Kernel<F>,
         vector: &mut [f64],
@@ -132,10 +133,11 @@ impl Pieces {
             return Ok(0);
         }
         let last = lead + len + if boundary_len > 0 { lead } else { 0 };
-        let mut group = Group::<F>::new(solo.feed, P::DOMAIN, if boundary_len > 0 { last + 1 } else { 0 }, buffer)?;
+        let sequence = solo.sequence;
+        let mut group =
+            Group::<F>::new::<P>(solo.feed, if boundary_len > 0 { last + 1 } else { 0 }, buffer, solo.tally())?;
         let (width, base) = (group.width, self.end);
-        let lanes =
-            (0..width).map(|lane| Lane { sequence: solo.sequence, start: base + lane * len, last, wanted: 0..0 });
+        let lanes = (0..width).map(|lane| Lane { sequence, start: base + lane * len, last, wanted: 0..0 });
         group.begin(lanes, |_| if is_sum { F::ONE } else { F::ZERO });
         // The first lane knows its vector, so its lead-in is part of its piece.
         group.vector.iter_mut().step_by(width).zip(&first).for_each(|(to, &entry)| *to = entry);
@@ -143,13 +145,14 @@ impl Pieces {
         let snapshot = |group: &Group<'_, F>| -> Vec<f64> {
             (0..width).flat_map(|lane| group.entries(lane)).map(F::into).collect()
         };
-        group.run_to(lead, kernel);
+        group.run_to(lead, kernel)?;
         let mut entries = snapshot(&group);
         entries.iter_mut().zip(&first).for_each(|(to, &entry)| *to = entry.into());
         group.shifts[1..].fill(Total::ZERO);
-        group.run_to(lead + len, kernel);
-        let (exits, shifts) = (snapshot(&group), group.shifts);
-        group.run_to(last, kernel);
+        group.taken[1..].fill(Total::ZERO);
+        group.run_to(lead + len, kernel)?;
+        let (exits, shifts, taken) = (snapshot(&group), group.shifts, group.taken);
+        group.run_to(last, kernel)?;
 
         let (first_record, record_len) = (self.records.len(), vector.len() + 2 * boundary_len);
         let mut accepted = 0;
@@ -166,6 +169,7 @@ impl Pieces {
             if !is_joined {
                 break;
             }
+            self.offset += taken[accepted];
             group.lanes[accepted].wanted = if accepted == 0 { 0 } else { lead }..lead + len;
             accepted += 1;
             self.reach(base + lead + accepted * len, boundary_len);
@@ -175,7 +179,7 @@ impl Pieces {
             for lane in 0..width {
                 P::close(&mut group, lane, &[]);
             }
-            P::go_back(&mut group, sink);
+            P::go_back(&mut group, sink)?;
             for (lane, record) in self.records[first_record..].chunks_exact_mut(record_len).enumerate() {
                 let (result, guess) = record[vector.len()..].split_at_mut(boundary_len);
                 P::boundary(&group, lane, group.lanes[lane].wanted.start, result);
@@ -209,24 +213,27 @@ impl Pieces {
     }
 
     /// Given the true result at the step reached, does each piece again whose way back started from a wrong guess.
+    /// Counts cannot be taken back, so with a tally it gives up instead, and returns `false`.
     pub fn confirm<P: Pass>(
         mut self,
         solo: &mut Solo<'_>,
         spare: &mut Spare<'_>,
         boundary: &mut [f64],
         sink: Sink<'_, P::Output>,
-    ) -> Result<()> {
-        let Some(record_len) = self.records.len().checked_div(self.steps.len()) else { return Ok(()) };
+    ) -> Result<bool> {
+        let Some(record_len) = self.records.len().checked_div(self.steps.len()) else { return Ok(true) };
         for (steps, record) in self.steps.into_iter().zip(self.records.chunks_exact_mut(record_len)).rev() {
             let (vector, results) = record.split_at_mut(record_len - 2 * boundary.len());
             let (result, guess) = results.split_at(boundary.len());
             if guess.iter().zip(&*boundary).map(|(guess, truth)| (guess - truth).abs()).sum::<f64>() <= self.agreement {
                 boundary.copy_from_slice(result);
+            } else if solo.tally().is_some() && !guess[0].is_nan() {
+                return Ok(false);
             } else {
                 P::solo(solo, spare, Part { steps, vector, boundary, closes: false }, sink)?;
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -32,9 +32,9 @@ impl Trellis<'_> {
 /// What is left of a workspace beyond the vectors that scoring needs.
 pub(crate) struct Spare<'a> {
     pub floats: &'a mut [f64],
-    /// The buffers for a trellis and for lanes.
+    /// The buffers for a trellis and for lanes, and the least lead-in of a piece.
     #[cfg(feature = "arrays")]
-    pub heap: Option<(&'a mut Buffer, &'a mut Buffer)>,
+    pub heap: Option<(&'a mut Buffer, &'a mut Buffer, usize)>,
 }
 
 /// The memory for visiting steps backward.
@@ -51,7 +51,7 @@ impl Spare<'_> {
         let (stride, checkpoint) = (padded(states), 2 * states + 1);
         let whole = (steps + 1).saturating_mul(pitch).max(4 * stride);
         #[cfg(feature = "arrays")]
-        if let Some((buffer, _)) = &mut self.heap {
+        if let Some((buffer, ..)) = &mut self.heap {
             let rows = if whole <= WHOLE { whole } else { PARTIAL.max(32 * stride) };
             let (factors, checkpoints) =
                 (rows / pitch / 2 + 1, (steps / 32 + 4).min((WHOLE / checkpoint).max(32)) * checkpoint);

@@ -2,7 +2,7 @@
 
 use super::{Course, Reversal, Sink, Solo, Spare, Trellis};
 use crate::error::{ErrorKind, Result};
-use crate::hmm::evidence::Domain;
+use crate::hmm::feed::Domain;
 use crate::hmm::kernel::{Backtrack, Bounds, CHUNK};
 use crate::model::tables::Direction;
 use crate::number::Total;
@@ -40,6 +40,7 @@ impl Solo<'_> {
             bounds: &|_| Bounds::scores(),
             pitch,
             origin: 0,
+            forward: None,
         };
         let (vector, padding) = self.stepper.vector::<f64>(pitch).split_at_mut(scores.len());
         vector.copy_from_slice(scores);
@@ -53,14 +54,18 @@ impl Solo<'_> {
         Ok(steps.start + progress.steps)
     }
 
+    /// Adds one step's emissions to the scores.
+    pub fn add_emissions(&mut self, step: usize, scores: &mut [f64]) -> Result<()> {
+        self.stepper.taken += self.feed.log_row(self.sequence, step, self.stepper.row)?;
+        scores.iter_mut().zip(&*self.stepper.row).for_each(|(score, emission)| *score += emission);
+        Ok(())
+    }
+
     /// Takes the last step's scores to those of whole paths.
     pub fn close_scores(&mut self, scores: &mut [f64]) -> Result<()> {
-        let (tables, last) = (&self.feed.engine.tables, self.last());
-        let row = &mut self.stepper.row[..scores.len()];
-        self.feed.log_row(self.sequence, last, row)?;
-        for ((score, emission), may_end) in scores.iter_mut().zip(row).zip(tables.shape.end.of(tables.logs)) {
-            *score = *score + *emission + may_end;
-        }
+        self.add_emissions(self.last(), scores)?;
+        let tables = &self.feed.engine.tables;
+        scores.iter_mut().zip(tables.shape.end.of(tables.logs)).for_each(|(score, may_end)| *score += may_end);
         if scores.iter().all(|&score| score == f64::NEG_INFINITY) { Err(ErrorKind::Impossible.into()) } else { Ok(()) }
     }
 
@@ -89,6 +94,7 @@ impl Solo<'_> {
                 let best = best_state(scores.iter().copied());
                 (*state, score) = (best.0 as u32, offset);
                 score += best.1;
+                score += self.stepper.taken;
                 sink(self.sequence, self.last(), &[*state]);
             }
             for first in (0..steps.len()).step_by(CHUNK).rev() {
@@ -96,7 +102,7 @@ impl Solo<'_> {
                 let path = &mut self.stepper.codes;
                 let backtrack = Backtrack {
                     tables: self.feed.engine.tables,
-                    trellis: &room.trellis.rows[first * pitch..][..len * pitch],
+                    trellis: &mut room.trellis.rows[first * pitch..][..len * pitch],
                     pitch,
                     states: core::slice::from_mut(state),
                     paths: core::slice::from_mut(path),

@@ -4,7 +4,7 @@
 
 use super::{Course, Solo, Trellis};
 use crate::error::Result;
-use crate::hmm::evidence::Domain;
+use crate::hmm::feed::Domain;
 use crate::hmm::kernel::Sums;
 use crate::model::tables::{Direction, Tables};
 use crate::number::float::Float;
@@ -88,6 +88,7 @@ impl Solo<'_> {
             bounds: &|least_emission| feed.engine.bounds(least_emission),
             pitch,
             origin: steps.start,
+            forward: None,
         };
         self.climb(rung, &course, (unit, &[]), vector, steps, trellis)
     }

@@ -3,6 +3,8 @@
 
 mod checkpoints;
 pub(crate) mod decode;
+#[cfg(feature = "arrays")]
+pub(crate) mod draw;
 mod ladder;
 #[cfg(feature = "arrays")]
 pub(crate) mod rows;
@@ -13,13 +15,14 @@ mod tilt;
 pub(crate) use checkpoints::{Reversal, Spare, Trellis};
 pub(crate) use ladder::{narrow, wide_step};
 
-use super::evidence::{Domain, Feed, Slot};
-use super::kernel::{Bounds, CHUNK, Codes, Kernel, Run, Sums, scratch_len};
-#[cfg(feature = "arrays")]
-use super::workspace::Buffer;
+use super::feed::{Domain, Feed};
+use super::kernel::{Bounds, CHUNK, Codes, Kernel, Pairs, Run, Sums, scratch_len};
+use super::stage::{Part, Plan, Stage};
 use super::workspace::{Arena, Workspace, scoring_len};
+#[cfg(feature = "arrays")]
+use super::{kernel::Tally, workspace::Buffer};
 use crate::error::{ErrorKind, Result};
-use crate::model::tables::{Direction, Matrix, OVERHANG, padded};
+use crate::model::tables::{Direction, Matrix, padded};
 use crate::number::Total;
 use crate::number::float::Float;
 use crate::number::wide::{self, Packed, Wide};
@@ -40,8 +43,6 @@ pub(crate) struct Solo<'a> {
     direction: Direction,
     singles: Option<Sums<f32>>,
     doubles: Option<Sums<f64>>,
-    /// The sum of [`Taken::further`](super::evidence::Taken::further) over the steps so far.
-    further: f64,
     /// Room for a vector of wide numbers.
     wide: &'a mut [Packed],
     stepper: Stepper<'a>,
@@ -51,13 +52,19 @@ pub(crate) struct Solo<'a> {
 
 /// The buffers that the kernels work in.
 struct Stepper<'a> {
-    chunk_len: usize,
+    plan: Plan,
     codes: Codes,
     vector: &'a mut [f64],
     scratch: &'a mut [f64],
     staging: &'a mut [f64],
-    /// Room for one row.
+    /// At least a row.
     row: &'a mut [f64],
+    /// What has been taken out of computed emissions, over every step taken forward.
+    taken: Total,
+    /// Whether the rows of a trellis of sums include their own step's emission.
+    stores_weighed: bool,
+    #[cfg(feature = "arrays")]
+    tally: Option<&'a mut Tally>,
 }
 
 impl<'a> Solo<'a> {
@@ -68,23 +75,28 @@ impl<'a> Solo<'a> {
         sequence: usize,
         workspace: &'a mut Workspace<'_>,
     ) -> Result<(Self, &'a mut [f64], Spare<'a>)> {
-        let (states, stride) = (feed.engine.states(), padded(feed.engine.states()));
-        let fixed = (Arena::new(workspace.floats, scoring_len(states)), feed.engine.chunk_len(0));
+        let (states, stride, needed) =
+            (feed.engine.states(), padded(feed.engine.states()), scoring_len(feed.engine.extent()));
+        let fixed = (Arena::new(workspace.floats, needed), Plan::new(&feed.engine, 1, 0));
         #[cfg(feature = "arrays")]
-        let (fixed, tilt, heap) = match &mut workspace.heap {
-            None => (fixed, None, None),
+        let (fixed, tilt, tally, heap) = match &mut workspace.heap {
+            None => (fixed, None, None, None),
             Some(heap) => {
-                let chunk_len = feed.engine.chunk_len(STAGING);
-                let staged = if feed.engine.needs_staging() { (chunk_len - 1) * stride } else { 0 };
-                let arena = if staged == 0 && fixed.0.is_ok() {
-                    fixed.0
+                let memory = if fixed.0.is_ok() && (!feed.engine.needs_staging() || feed.evidence.len(sequence) <= 4) {
+                    fixed
                 } else {
-                    heap.vectors.arena(scoring_len(states) + staged)
+                    let plan = Plan::new(&feed.engine, 1, STAGING);
+                    (heap.vectors.arena(needed + plan.staging + plan.work), plan)
                 };
-                ((arena, chunk_len), Some(&mut heap.tilt), Some((&mut heap.trellis, &mut heap.lanes)))
+                (
+                    memory,
+                    Some(&mut heap.tilt),
+                    heap.tally.as_mut(),
+                    Some((&mut heap.trellis, &mut heap.lanes, heap.least_lead)),
+                )
             }
         };
-        let (mut arena, chunk_len) = (fixed.0?, fixed.1);
+        let (mut arena, plan) = (fixed.0?, fixed.1);
         let carried = arena.take(2 * states);
         let solo = Solo {
             feed,
@@ -92,15 +104,18 @@ impl<'a> Solo<'a> {
             direction: Direction::Forward,
             singles: feed.engine.kernels.singles,
             doubles: feed.engine.kernels.doubles,
-            further: 0.0,
             wide: arena.take_as(states),
             stepper: Stepper {
-                chunk_len,
+                plan,
                 codes: [0; CHUNK],
                 vector: arena.take(stride),
                 scratch: arena.take(scratch_len(stride)),
-                staging: arena.take(if feed.engine.needs_staging() { chunk_len * stride + OVERHANG } else { 0 }),
-                row: arena.take(stride),
+                staging: arena.take(plan.staging),
+                row: arena.take(plan.work),
+                taken: Total::ZERO,
+                stores_weighed: false,
+                #[cfg(feature = "arrays")]
+                tally,
             },
             #[cfg(feature = "arrays")]
             tilt,
@@ -111,6 +126,12 @@ impl<'a> Solo<'a> {
             heap,
         };
         Ok((solo, carried, spare))
+    }
+
+    /// Where smoothing counts transitions, if it does.
+    #[cfg(feature = "arrays")]
+    pub fn tally(&mut self) -> Option<&mut Tally> {
+        self.stepper.tally.as_deref_mut()
     }
 
     /// Runs the backward recursion from now on, over evidence that is already reversed.
@@ -146,7 +167,7 @@ impl<'a> Solo<'a> {
     /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
     pub fn weigh(&mut self, step: usize, vector: &mut [Packed]) -> Result<f64> {
         let taken = self.feed.weigh(self.sequence, step, vector, self.stepper.row)?;
-        self.further += taken.further;
+        self.stepper.taken += taken.total();
         if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken.total()) }
     }
 
@@ -154,11 +175,16 @@ impl<'a> Solo<'a> {
     pub fn close(&mut self, vector: &mut [Packed]) -> Result<f64> {
         self.weigh(self.last(), vector)?;
         let sum = stop_in_end_states(self.feed.engine.tables, vector).map_err(|kind| kind.at(self.last()))?;
-        Ok(sum.ln() + self.further)
+        Ok(sum.ln() + self.stepper.taken.value())
     }
 
-    pub fn survey(&mut self) -> Result<f64> {
-        self.feed.survey(self.sequence, self.stepper.row)
+    /// What has been taken out of computed emissions so far.
+    pub fn taken(&self) -> Total {
+        self.stepper.taken
+    }
+
+    pub fn validate(&mut self) -> Result<()> {
+        self.feed.validate(self.sequence, self.stepper.row)
     }
 }
 
@@ -185,6 +211,9 @@ struct Course<'a, F> {
     pitch: usize,
     /// The step that the kernel counts from.
     origin: usize,
+    /// On the way back: the forward matrix, and whether the kernel takes one state at a time.
+    #[cfg_attr(not(feature = "arrays"), expect(dead_code))]
+    forward: Option<(Matrix<'a, F>, bool)>,
 }
 
 /// What a forward course did.
@@ -209,28 +238,43 @@ impl Stepper<'_> {
         (rows, factors): (&mut [F], &mut [F]),
         shift: &mut Total,
     ) -> Result<usize> {
-        let staging = bytemuck::cast_slice_mut(self.staging);
-        let slot = Slot { codes: &mut self.codes, staging, first_row: 0, spare: self.row };
-        let least_emission = feed.load(course.domain, sequence, steps.start, steps.len(), slot)?;
-        let (emissions, emission_stride) = feed.emissions(course.domain, staging);
-        Ok((course.kernel)(&mut Run {
+        let (codes, staging) = (core::slice::from_mut(&mut self.codes), bytemuck::cast_slice_mut(self.staging));
+        let mut stage = Stage { plan: self.plan, codes, staging, work: self.row };
+        let least_emission =
+            stage.load(feed, course.domain, &[Part { sequence, start: steps.start, steps: steps.len() }])?;
+        #[cfg(feature = "arrays")]
+        let mut counting = self.tally.as_deref_mut().zip(course.forward);
+        #[cfg(feature = "arrays")]
+        let pairs = counting
+            .as_mut()
+            .map_or(Ok(Pairs::default()), |(tally, _)| tally.pairs(feed.engine.states(), 1, course.pitch))?;
+        #[cfg(not(feature = "arrays"))]
+        let pairs = Pairs::default();
+        let done = (course.kernel)(&mut Run {
             processor: feed.processor,
             in_lanes: false,
             matrix: course.matrix,
-            emissions,
-            emission_stride,
-            codes: core::slice::from_ref(&self.codes),
-            offset: 0,
+            emissions: stage.emissions(feed, course.domain, 0),
             first: steps.start - course.origin,
             steps: steps.len(),
             bounds: (course.bounds)(least_emission),
             vector: &mut bytemuck::cast_slice_mut(self.vector)[..course.pitch],
             scratch: bytemuck::cast_slice_mut(self.scratch),
             trellis: rows,
+            stores_weighed: self.stores_weighed,
+            pairs,
             factors,
             shifts: core::slice::from_mut(shift),
             failed: 0,
-        }))
+        });
+        #[cfg(feature = "arrays")]
+        if let Some((tally, (forward, is_compact))) = counting {
+            tally.add_solo(feed.processor, forward, is_compact, course.pitch, steps.len());
+        }
+        if feed.engine.is_computed() {
+            self.taken += stage.taken(&feed.engine, 0..done)[0];
+        }
+        Ok(done)
     }
 
     /// Takes the vector onward until the steps end, the kernel stops, or the trellis has only one row left.
@@ -250,7 +294,7 @@ impl Stepper<'_> {
         }
         let mut progress = Progress::default();
         while progress.steps < len {
-            let (start, wanted) = (steps.start + progress.steps, self.chunk_len.min(len - progress.steps));
+            let (start, wanted) = (steps.start + progress.steps, self.plan.steps.min(len - progress.steps));
             let rows = rows.get_mut(progress.steps * course.pitch..).unwrap_or_default();
             let done = self.run(feed, sequence, course, start..start + wanted, (rows, factors), &mut progress.shift)?;
             progress.steps += done;

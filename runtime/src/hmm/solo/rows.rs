@@ -2,13 +2,13 @@
 
 use super::ladder::{Rung, Stretch};
 use super::tilt::Tilt;
-use super::{Reversal, Solo, Spare, Trellis};
+use super::{Solo, Spare, Trellis};
 use crate::error::Result;
 use crate::model::tables::{Direction, Tables};
 use crate::number::Total;
 use crate::number::elementary::ln_scaled;
 use crate::number::float::{Float, Sealed};
-use crate::number::wide::{self, Packed, Wide};
+use crate::number::wide::{Packed, Wide};
 
 /// The steps in a stretch, where none has to be visited twice.
 const AT_ONCE: usize = 256;
@@ -18,43 +18,53 @@ const AT_ONCE: usize = 256;
 pub(crate) enum Variables<'a> {
     /// In units of 2^exponent, and far from underflow.
     Scaled(&'a [f64], f64),
+    /// Each in units of 2^its frame.
+    Tilted(&'a [f64], &'a [f64]),
     Wide(&'a [Packed]),
 }
 
 impl Variables<'_> {
+    #[inline]
+    fn get(self, state: usize) -> Wide {
+        match self {
+            Self::Scaled(values, unit) => Wide::scaled(values[state], unit),
+            Self::Tilted(values, frame) => Wide::scaled(values[state], frame[state]),
+            Self::Wide(values) => values[state].into(),
+        }
+    }
+
     pub fn write_logs(self, offset: f64, logs: &mut [f64]) {
         match self {
             Self::Scaled(values, unit) => {
                 logs.iter_mut().zip(values).for_each(|(log, &value)| *log = ln_scaled(value, unit) + offset)
             }
-            Self::Wide(values) => {
-                logs.iter_mut().zip(values).for_each(|(log, &value)| *log = Wide::from(value).ln() + offset)
-            }
+            _ => logs.iter_mut().enumerate().for_each(|(state, log)| *log = self.get(state).ln() + offset),
         }
     }
 
     /// Writes each over their sum.
     pub fn write_shares(self, shares: &mut [f64]) {
         match self {
-            Self::Scaled(values, _) => {
-                let sum: f64 = values.iter().sum();
-                shares.iter_mut().zip(values).for_each(|(share, value)| *share = value / sum);
+            Self::Scaled(values, _) => shares.copy_from_slice(values),
+            _ => {
+                let unit = (0..shares.len()).map(|state| self.get(state).exponent).fold(f64::NEG_INFINITY, f64::max);
+                shares.iter_mut().enumerate().for_each(|(state, share)| *share = self.get(state).in_units(unit));
             }
-            Self::Wide(values) => _ = wide::normalize(values, shares),
         }
+        let sum: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= sum);
     }
 
     /// Lists the states that lead to `target`, each weighed by its variable and the transition, and returns the sum.
     pub fn weigh_sources(self, tables: &Tables<'_>, target: usize, weights: &mut alloc::vec::Vec<(usize, f64)>) -> f64 {
         weights.clear();
         tables.for_each_source(tables.probabilities, target, |source, weight| weights.push((source, weight)));
-        match self {
-            Self::Scaled(values, _) => weights.iter_mut().for_each(|(source, weight)| *weight *= values[*source]),
-            Self::Wide(values) => {
-                let product = |&(source, weight): &(usize, f64)| Wide::from(values[source]) * Wide::new(weight);
-                let unit = weights.iter().map(|entry| product(entry).exponent).fold(f64::NEG_INFINITY, f64::max);
-                weights.iter_mut().for_each(|entry| entry.1 = product(entry).in_units(unit));
-            }
+        if let Self::Scaled(values, _) = self {
+            weights.iter_mut().for_each(|(source, weight)| *weight *= values[*source]);
+        } else {
+            let product = |&(source, weight): &(usize, f64)| self.get(source) * Wide::new(weight);
+            let unit = weights.iter().map(|entry| product(entry).exponent).fold(f64::NEG_INFINITY, f64::max);
+            weights.iter_mut().for_each(|entry| entry.1 = product(entry).in_units(unit));
         }
         weights.iter().map(|entry| entry.1).sum()
     }
@@ -76,7 +86,7 @@ impl Solo<'_> {
         };
         while start < self.last() {
             let stretch = self.stretch(vector, start..self.last(), &mut room.trellis)?;
-            self.visit_stretch(&stretch, &mut room.trellis, Direction::Forward, &mut visit)?;
+            self.visit_stretch(&stretch, &mut room.trellis, &mut visit)?;
             start = stretch.steps.end;
         }
         let taken = if includes_emission { self.weigh(start, vector)? } else { 0.0 };
@@ -84,44 +94,23 @@ impl Solo<'_> {
         Ok(())
     }
 
-    /// Visits every step's forward variables, last step first, each in units of its own. The last step's are 0 outside
-    /// the `end` states.
-    pub fn visit_rows_back(&mut self, spare: &mut Spare<'_>, vector: &mut [f64], visit: Visitor<'_>) -> Result<()> {
-        let mut room = spare.room(self.states(), self.sums_pitch(), self.last())?;
-        let mut reversal = Reversal::new(core::mem::take(&mut room.checkpoints), vector, 0..self.last());
-        while let Some(stretch) = self.previous_stretch(&mut reversal, vector, &mut room)? {
-            if stretch.steps.end == self.last() {
-                self.close(vector.as_chunks_mut().0)?;
-                visit(self.last(), Variables::Wide(vector.as_chunks().0), 0.0);
-            }
-            self.visit_stretch(&stretch, &mut room.trellis, Direction::Backward, visit)?;
-        }
-        Ok(())
-    }
-
-    fn visit_stretch(
-        &mut self,
-        stretch: &Stretch,
-        trellis: &mut Trellis<'_>,
-        order: Direction,
-        visit: Visitor<'_>,
-    ) -> Result<()> {
+    fn visit_stretch(&mut self, stretch: &Stretch, trellis: &mut Trellis<'_>, visit: Visitor<'_>) -> Result<()> {
         let engine = self.feed.engine;
         let is_compact = self.doubles.is_some_and(|sums| sums.is_compact);
         match stretch.rung {
             Rung::Single => {
                 let layout = (self.sums_pitch(), engine.bounds::<f32>(1.0).interval, &[][..]);
-                self.visit_scaled::<f32>(stretch, layout, trellis, order, visit)
+                self.visit_scaled::<f32>(stretch, layout, trellis, visit)
             }
             Rung::Double => {
                 let layout = (self.pitch(is_compact), engine.bounds::<f64>(1.0).interval, &[][..]);
-                self.visit_scaled::<f64>(stretch, layout, trellis, order, visit)
+                self.visit_scaled::<f64>(stretch, layout, trellis, visit)
             }
             Rung::Tilted => self.with_tilt(|solo, tilt| {
                 let layout = (solo.pitch(false), Tilt::bounds(&engine, 1.0).interval, &*tilt.frame);
-                solo.visit_scaled::<f64>(stretch, layout, trellis, order, visit)
+                solo.visit_scaled::<f64>(stretch, layout, trellis, visit)
             }),
-            Rung::Wide => in_order(stretch.steps.len(), order).try_for_each(|place| {
+            Rung::Wide => (0..stretch.steps.len()).try_for_each(|place| {
                 self.wide.copy_from_slice(&trellis.rows.as_chunks().0[place * engine.states()..][..engine.states()]);
                 self.visit_wide(stretch.steps.start + place, visit)
             }),
@@ -133,16 +122,16 @@ impl Solo<'_> {
         stretch: &Stretch,
         (pitch, interval, frame): (usize, usize, &[f64]),
         trellis: &mut Trellis<'_>,
-        order: Direction,
         visit: Visitor<'_>,
     ) -> Result<()> {
         let (engine, (rows, factors)) = (self.feed.engine, trellis.as_floats::<F>());
         let (tables, states) = (&engine.tables, engine.states());
         let stays_scaled = frame.is_empty()
-            && !engine.is_supplied
+            && !engine.is_computed()
+            && !engine.is_labelled
             && engine.bounds::<f64>(tables.shape.least_emission).excused == f64::ZERO;
         let mut unit = stretch.unit;
-        for place in in_order(stretch.steps.len(), order) {
+        for place in 0..stretch.steps.len() {
             let (step, row) = (stretch.steps.start + place, &rows[place * pitch..][..states]);
             if place & (interval - 1) == 0 {
                 unit -= f64::from(factors[place / interval].exponent());
@@ -177,7 +166,7 @@ impl Solo<'_> {
         // Only what the step would take out is wanted, so it weighs a copy.
         let copy = &mut self.stepper.scratch.as_chunks_mut().0[..self.wide.len()];
         copy.copy_from_slice(self.wide);
-        let taken = if self.feed.engine.is_supplied {
+        let taken = if self.feed.engine.is_computed() {
             self.feed.weigh(self.sequence, step, copy, self.stepper.row)?.total()
         } else {
             0.0
@@ -185,8 +174,4 @@ impl Solo<'_> {
         visit(step, Variables::Wide(self.wide), taken);
         Ok(())
     }
-}
-
-fn in_order(len: usize, order: Direction) -> impl Iterator<Item = usize> {
-    (0..len).map(move |place| if order == Direction::Forward { place } else { len - 1 - place })
 }

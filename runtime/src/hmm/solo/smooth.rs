@@ -7,7 +7,7 @@ use super::checkpoints::Room;
 use super::ladder::{Rung, Stretch, wide_step};
 use super::{Course, Reversal, Sink, Solo, Spare};
 use crate::error::Result;
-use crate::hmm::evidence::Domain;
+use crate::hmm::feed::Domain;
 use crate::hmm::kernel::Sums;
 use crate::model::tables::Direction;
 use crate::number::Total;
@@ -86,6 +86,10 @@ impl Solo<'_> {
             bounds: &|least_emission| feed.engine.bounds(least_emission),
             pitch: self.pitch(sums.is_compact),
             origin: stretch.steps.start,
+            forward: Some((
+                tables.matrix(&tables.shape.solo[Direction::Forward as usize], feed.pool(Domain::Probabilities)),
+                sums.is_compact,
+            )),
         };
         self.descend(&course, stretch.steps.clone(), room, posterior, sink)
     }
@@ -99,13 +103,13 @@ impl Solo<'_> {
         sink: Sink<'_, f64>,
     ) -> Result<()> {
         let engine = self.feed.engine;
-        let stored =
-            engine.tables.matrix(&engine.tables.shape.solo[Direction::Backward as usize], engine.tables.probabilities);
         self.with_tilt(|solo, mut tilt| {
+            tilt.apply(&engine, Direction::Backward, true);
             let course = Course {
                 kernel: Sums::STORED.smooth,
                 domain: Domain::Probabilities,
-                matrix: tilt.matrix(stored, true).expect("the same weights fitted on the way forward").0,
+                matrix: tilt.matrix(&engine, Direction::Backward),
+                forward: Some((tilt.matrix(&engine, Direction::Forward), false)),
                 bounds: &|least_emission| super::tilt::Tilt::bounds(&engine, least_emission),
                 pitch: solo.pitch(false),
                 origin: stretch.steps.start,
@@ -122,7 +126,7 @@ impl Solo<'_> {
         posterior: &mut [f64],
         sink: Sink<'_, f64>,
     ) -> Result<()> {
-        let (states, pitch, chunk_len) = (self.states(), course.pitch, self.stepper.chunk_len);
+        let (states, pitch, chunk_len) = (self.states(), course.pitch, self.stepper.plan.steps);
         let (rows, factors) = room.trellis.as_floats::<F>();
         let vector = self.stepper.vector::<F>(pitch);
         vector.fill(F::ZERO);
@@ -173,6 +177,12 @@ impl Solo<'_> {
             *entry = (Wide::new(share) / Wide::from(forward)).pack();
         }
         for (row, step) in rows.chunks_exact_mut(states).zip(stretch.steps.clone()).rev() {
+            #[cfg(feature = "arrays")]
+            if let Some(tally) = self.stepper.tally.as_deref_mut() {
+                self.wide.copy_from_slice(row);
+                self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?;
+                tally.add_wide(&self.feed.engine.tables, self.wide, backward);
+            }
             wide_step(&self.feed.engine.tables, Direction::Backward, backward, self.wide);
             backward
                 .iter_mut()

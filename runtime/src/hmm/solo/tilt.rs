@@ -6,10 +6,10 @@
 use super::ladder::{Rung, Stretch};
 use super::{Course, Solo, Trellis};
 use crate::error::Result;
-use crate::hmm::evidence::{Domain, Engine};
+use crate::hmm::feed::{Domain, Engine};
 use crate::hmm::kernel::{Bounds, Sums};
 use crate::hmm::workspace::Buffer;
-use crate::model::tables::{BLOCK, Direction, Form, Matrix, padded};
+use crate::model::tables::{Direction, Matrix, padded};
 use crate::number::float::Sealed;
 use crate::number::wide::{Packed, Wide};
 use core::ops::Range;
@@ -24,19 +24,17 @@ const GREATEST_WEIGHT: f64 = 800.0;
 /// With emissions at least this, the least term is still normal.
 const LEAST_EMISSION: i32 = -230;
 
-/// A frame, and the matrix of one direction under it.
+/// A frame, and the matrices of both directions under it. They stay in the buffer from one call to the next.
 pub(super) struct Tilt<'a> {
     pub frame: &'a mut [f64],
-    weights: &'a mut [f64],
+    weights: [&'a mut [f64]; 2],
 }
 
 impl<'a> Tilt<'a> {
-    /// The frame stays in the buffer from one call to the next.
     pub fn in_buffer(engine: &Engine<'_>, buffer: &'a mut Buffer) -> Result<Self> {
-        let [forward, backward] = &engine.tables.shape.solo;
-        let len = forward.weights.1.max(backward.weights.1);
-        let mut arena = buffer.arena(padded(engine.states()) + len)?;
-        Ok(Tilt { frame: arena.take(engine.states()), weights: arena.take(len) })
+        let lens = engine.tables.shape.solo.map(|matrix| matrix.weights.1);
+        let mut arena = buffer.arena(padded(engine.states()) + lens[0] + lens[1])?;
+        Ok(Tilt { frame: arena.take(engine.states()), weights: lens.map(|len| arena.take(len)) })
     }
 
     pub fn bounds(engine: &Engine<'_>, least_emission: f64) -> Bounds<f64> {
@@ -73,49 +71,29 @@ impl<'a> Tilt<'a> {
         }
     }
 
-    /// The `stored` matrix under the frame, if no weight gets too great. With `is_transposed`, the transpose of the other
-    /// direction's.
-    pub fn matrix<'b>(
-        &'b mut self,
-        stored: Matrix<'b, f64>,
-        is_transposed: bool,
-    ) -> Option<(Matrix<'b, f64>, &'b [f64])> {
-        let (frame, mut fits) = (&*self.frame, true);
-        let mut tilt = |weight: f64, source: f64, target: f64| {
+    /// Puts one direction's matrix under the frame, and returns whether no weight gets too great. With `is_transposed`, it
+    /// is to be the transpose of the other direction's.
+    pub fn apply(&mut self, engine: &Engine<'_>, direction: Direction, is_transposed: bool) -> bool {
+        let stored = engine.tables.matrix(&engine.tables.shape.solo[direction as usize], engine.tables.probabilities);
+        let (frame, weights, mut fits) = (&*self.frame, &mut *self.weights[direction as usize], true);
+        weights.fill(0.0);
+        stored.for_each_place(|place, source, target| {
             let (source, target) = if is_transposed { (target, source) } else { (source, target) };
-            let exponent = source - target;
             // A state without a frame cannot be reached, so nothing leaves it.
-            if weight == 0.0 || source == f64::NEG_INFINITY {
-                return 0.0;
+            if stored.weights[place] > 0.0 && frame[source] > f64::NEG_INFINITY {
+                let tilted = Wide::scaled(stored.weights[place], frame[source] - frame[target]);
+                fits &= tilted.exponent <= GREATEST_WEIGHT;
+                weights[place] =
+                    tilted.mantissa * f64::power_of_two(tilted.exponent.clamp(LEAST_WEIGHT, GREATEST_WEIGHT) as i32);
             }
-            let tilted = Wide::scaled(weight, exponent);
-            fits &= tilted.exponent <= GREATEST_WEIGHT;
-            tilted.mantissa * f64::power_of_two(tilted.exponent.clamp(LEAST_WEIGHT, GREATEST_WEIGHT) as i32)
-        };
-        // An index outside the frame belongs to padding, whose weight is 0.
-        let at = |state: usize| frame.get(state).copied().unwrap_or(0.0);
-        let weights = &mut self.weights[..stored.weights.len()];
-        if stored.form == Form::Dense {
-            let stride = padded(stored.states);
-            for (source, (tilted, row)) in
-                weights.chunks_exact_mut(stride).zip(stored.weights.chunks_exact(stride)).enumerate()
-            {
-                for (target, (tilted, &weight)) in tilted.iter_mut().zip(row).enumerate() {
-                    *tilted = tilt(weight, at(source), at(target));
-                }
-            }
-        }
-        let (width, margin) = if stored.form == Form::Banded { (BLOCK, BLOCK) } else { (1, 0) };
-        for (list, ends) in stored.starts.windows(2).enumerate() {
-            for item in ends[0] as usize..ends[1] as usize {
-                for place in 0..width {
-                    let (index, source) =
-                        (item * width + place, (stored.sources[item] as usize + place).wrapping_sub(margin));
-                    weights[index] = tilt(stored.weights[index], at(source), at(list * width + place));
-                }
-            }
-        }
-        fits.then_some((Matrix { weights, ..stored }, frame))
+        });
+        fits
+    }
+
+    /// A matrix that has been put under the frame.
+    pub fn matrix<'b>(&'b self, engine: &Engine<'b>, direction: Direction) -> Matrix<'b, f64> {
+        let stored = engine.tables.matrix(&engine.tables.shape.solo[direction as usize], engine.tables.probabilities);
+        Matrix { weights: self.weights[direction as usize], ..stored }
     }
 }
 
@@ -127,14 +105,16 @@ impl Solo<'_> {
         trellis: &mut Trellis<'_>,
     ) -> Result<Option<Stretch>> {
         let (engine, direction) = (self.feed.engine, self.direction);
-        let stored = engine.tables.matrix(&engine.tables.shape.solo[direction as usize], engine.tables.probabilities);
         // A background keeps every state within reach of every other, so they do not drift.
-        if !stored.background[0].is_empty() {
+        if engine.tables.shape.solo[0].background[0].1 > 0 {
             return Ok(None);
         }
         self.with_tilt(|solo, mut tilt| {
             tilt.choose_frame(&engine, direction, vector);
-            let Some((matrix, frame)) = tilt.matrix(stored, false) else { return Ok(None) };
+            if !tilt.apply(&engine, direction, false) {
+                return Ok(None);
+            }
+            let (matrix, frame) = (tilt.matrix(&engine, direction), &*tilt.frame);
             let pitch = solo.pitch(false);
             let floats = solo.stepper.vector::<f64>(pitch);
             floats.fill(0.0);
@@ -146,6 +126,7 @@ impl Solo<'_> {
                 bounds: &|least_emission| Tilt::bounds(&engine, least_emission),
                 pitch,
                 origin: steps.start,
+                forward: None,
             };
             solo.climb(Rung::Tilted, &course, (-f64::from(TOP), frame), vector, steps, trellis)
         })

@@ -3,7 +3,7 @@
 use super::smoother::next_step;
 use super::{check_memory, with_step};
 use crate::error::{ErrorKind, Result};
-use crate::hmm::evidence::{Domain, Feed};
+use crate::hmm::feed::{Domain, Feed};
 use crate::hmm::kernel::best_source;
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
@@ -26,7 +26,7 @@ pub struct Decoder<M, B> {
 
 impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
-        check_memory(model.tables().shape.states, lag, memory.as_mut())?;
+        check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
         Ok(Decoder { model, memory, lag, steps: 0 })
     }
 
@@ -110,8 +110,8 @@ impl<'a> Window<'a> {
             scores.copy_from_slice(self.next);
         }
         let row = &mut self.scores[step % self.slots * states..][..states];
-        feed.log_row(0, 0, row)?;
-        row.iter_mut().zip(&*scores).for_each(|(entry, score)| *entry += score);
+        row.copy_from_slice(scores);
+        solo.add_emissions(0, row)?;
         solo.maximize(scores, 0..1, &mut Trellis::default(), &mut Total::default())
             .map_err(|error| error.kind.at(0))?;
         self.next.copy_from_slice(scores);

@@ -2,16 +2,18 @@
 
 use super::with_step;
 use crate::error::{ErrorKind, Result, expect_len};
-use crate::hmm::evidence::{Domain, Engine, Feed, Slot};
-use crate::hmm::kernel::{Bounds, CHUNK, KernelFloat, Run, scratch_len};
-use crate::hmm::model::{self, INVALID, Model};
+use crate::hmm::feed::{Domain, Engine, Feed};
+use crate::hmm::kernel::{Bounds, CHUNK, Emissions, KernelFloat, Pairs, Run, scratch_len};
+use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
 use crate::hmm::solo::{narrow, wide_step};
+use crate::hmm::stage::{Part, Plan, Stage};
 use crate::model::tables::{Direction, padded};
 use crate::number::Total;
 use crate::number::float::{Float, Sealed};
 use crate::number::simd::Processor;
 use crate::number::wide::{self, Packed, Wide};
+use crate::observation::INVALID;
 
 /// Tracks P(current state | signals so far), one signal at a time. It never allocates, and never loses a state, however
 /// improbable that becomes. The model's `end` states play no part, since a stream has no end.
@@ -63,11 +65,11 @@ struct Work<'a> {
 
 impl<'a> Parts<'a> {
     #[inline]
-    fn of(buffer: &'a mut [f64], states: usize) -> Self {
-        let stride = padded(states);
+    fn of(buffer: &'a mut [f64], extent: usize) -> Self {
+        let stride = padded(extent);
         let (filtered, rest) = buffer.split_at_mut(stride);
         let (predicted, rest) = rest.split_at_mut(2 * stride);
-        let (row, rest) = rest.split_at_mut(stride);
+        let (row, rest) = rest.split_at_mut(2 * stride + 1);
         let (staging, rest) = rest.split_at_mut(stride);
         let (vector, scratch) = rest.split_at_mut(2 * stride);
         Parts { filtered, predicted, work: Work { row, staging, vector, scratch: &mut scratch[..scratch_len(stride)] } }
@@ -107,8 +109,7 @@ impl<M: Model> Filter<M> {
     #[inline]
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<()> {
         let (engine, progress) = (model::engine(&self.model), &mut self.progress);
-        let (tables, states) = (engine.tables, engine.states());
-        let mut parts = Parts::of(self.buffer.as_mut(), states);
+        let (tables, mut parts) = (engine.tables, Parts::of(self.buffer.as_mut(), engine.extent()));
         let code = signal.map_or(tables.shape.signals as u32, |signal| model::code::<M>(tables.shape, signal));
         if progress.is_narrow && !engine.needs_staging() && code != INVALID {
             let (shape, pool) = (&tables.shape.emissions, M::Float::pick(tables.singles, tables.probabilities));
@@ -261,10 +262,9 @@ fn step_stored<F: KernelFloat>(
         in_lanes: false,
         matrix: tables
             .matrix(&tables.shape.solo[Direction::Forward as usize], F::pick(tables.singles, tables.probabilities)),
-        emissions,
-        emission_stride: 0,
-        codes: &[[0; CHUNK]],
-        offset: 0,
+        emissions: Emissions { table: emissions, stride: 0, codes: &[[0; CHUNK]], offset: 0 },
+        stores_weighed: false,
+        pairs: Pairs::default(),
         // Not a step that rescales.
         first: 1,
         steps: 1,
@@ -282,17 +282,13 @@ fn step_stored<F: KernelFloat>(
 /// Takes a step whose emissions must be staged, or that plain floats could not take.
 #[inline(never)]
 fn step_carefully<M: Model>(feed: Feed<'_>, mut parts: Parts<'_>, progress: &mut Progress<M::Float>) -> Result<()> {
-    let (engine, states) = (feed.engine, feed.engine.states());
+    let engine = feed.engine;
     if progress.is_narrow && engine.needs_staging() {
         let staging = bytemuck::cast_slice_mut(core::mem::take(&mut parts.work.staging));
-        let least = feed.load(
-            Domain::Probabilities,
-            0,
-            0,
-            1,
-            Slot { codes: &mut [0; CHUNK], staging, first_row: 0, spare: parts.work.row },
-        )?;
-        let taken = if engine.is_supplied { feed.supplied_logs(0, 0, &mut parts.work.row[..states])? } else { 0.0 };
+        let mut stage =
+            Stage { plan: Plan::new(&engine, 1, 0), codes: &mut [[0; CHUNK]], staging, work: parts.work.row };
+        let least = stage.load(&feed, Domain::Probabilities, &[Part { sequence: 0, start: 0, steps: 1 }])?;
+        let taken = if engine.is_computed() { stage.taken(&engine, 0..1)[0] } else { 0.0 };
         if step_narrow::<M>(&engine, (staging, least), &mut parts, progress) {
             progress.supplied += taken;
             return Ok(());

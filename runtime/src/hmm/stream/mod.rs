@@ -8,12 +8,14 @@ pub use decoder::Decoder;
 pub use filter::Filter;
 pub use smoother::Smoother;
 
-use super::evidence::{Feed, Missing};
+use super::evidence::Missing;
+use super::feed::Feed;
 use super::model::{self, Model, Observed};
 use super::workspace::scoring_len;
 use crate::error::ErrorKind;
 
-/// The `f64`s that a [`Smoother`] or a [`Decoder`] with this lag works in.
+/// The `f64`s that a [`Smoother`] or a [`Decoder`] with this lag works in. Where an observation has more components than
+/// the model has states, give that number as `states`.
 #[must_use]
 pub const fn stream_len(states: usize, lag: usize) -> usize {
     lag.saturating_add(2).saturating_mul(3 * states).saturating_add(states + scoring_len(states))

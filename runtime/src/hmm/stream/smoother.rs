@@ -2,7 +2,8 @@
 
 use super::{check_memory, with_step};
 use crate::error::{ErrorKind, Result};
-use crate::hmm::evidence::{Engine, Evidence, Feed, Reversed};
+use crate::hmm::evidence::{Places, Recorded, Reversed};
+use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::{Solo, stop_in_end_states};
 use crate::hmm::workspace::Workspace;
@@ -19,7 +20,7 @@ pub struct Smoother<M, B> {
 
 impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
-        check_memory(model.tables().shape.states, lag, memory.as_mut())?;
+        check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
         Ok(Smoother { model, memory, lag, steps: 0 })
     }
 
@@ -80,7 +81,7 @@ struct Window<'a> {
     slots: usize,
     /// For each step, P(state, signals before it) as wide numbers, over their sum.
     predictions: &'a mut [f64],
-    /// For each step, its log-likelihoods, or its signal's index in their first place.
+    /// For each step, its components, or its signal's index.
     observations: &'a mut [f64],
     posterior: &'a mut [f64],
     floats: &'a mut [f64],
@@ -90,7 +91,7 @@ impl<'a> Window<'a> {
     fn new(engine: Engine<'a>, lag: usize, memory: &'a mut [f64]) -> Self {
         let (states, slots) = (engine.states(), lag + 2);
         let (predictions, rest) = memory.split_at_mut(slots * 2 * states);
-        let (observations, rest) = rest.split_at_mut(slots * states);
+        let (observations, rest) = rest.split_at_mut(slots * engine.dimension().max(1));
         let (posterior, floats) = rest.split_at_mut(states);
         Window { engine, slots, predictions, observations, posterior, floats }
     }
@@ -98,9 +99,10 @@ impl<'a> Window<'a> {
     /// Only writes slots that no earlier step still needs.
     fn push(&mut self, feed: Feed<'_>, step: usize) -> Result<()> {
         let (tables, states, slot) = (self.engine.tables, self.engine.states(), step % self.slots);
-        let observation = &mut self.observations[slot * states..][..states];
-        if self.engine.is_supplied {
-            feed.supplied_logs(0, 0, observation)?;
+        let dimension = self.engine.dimension();
+        let observation = &mut self.observations[slot * dimension.max(1)..];
+        if self.engine.is_computed() {
+            feed.evidence.observe(0, 0, 1, Places { values: observation, stride: 0, pitch: 1, dimension })?;
         } else {
             observation[0] = feed.code(0, 0)? as f64;
         }
@@ -122,11 +124,10 @@ impl<'a> Window<'a> {
     /// Sets the posterior of `step`, given the signals up to `last`.
     fn smooth(&mut self, step: usize, last: usize, has_ended: bool) -> Result<()> {
         let (states, lag) = (self.engine.states(), last - step);
-        let recent = Recent {
-            observations: self.observations,
-            states,
+        let recent = Recorded {
+            floats: self.observations,
+            pitch: self.engine.dimension().max(1),
             first: step % self.slots,
-            slots: self.slots,
             len: lag + 1,
         };
         let (reversed, mut workspace) = (Reversed(&recent), Workspace::fixed(self.floats));
@@ -145,37 +146,5 @@ impl<'a> Window<'a> {
             self.predictions.as_chunks().0[recent.first * states..].iter().map(|&entry| Wide::from(entry)),
         );
         if wide::normalize(vector, self.posterior).is_zero() { Err(no_end) } else { Ok(()) }
-    }
-}
-
-/// Some of a window's observations, as a sequence.
-struct Recent<'a> {
-    observations: &'a [f64],
-    states: usize,
-    first: usize,
-    slots: usize,
-    len: usize,
-}
-
-impl Recent<'_> {
-    fn observation(&self, step: usize) -> &[f64] {
-        let slot = self.first + step;
-        &self.observations[if slot < self.slots { slot } else { slot - self.slots } * self.states..][..self.states]
-    }
-}
-
-impl Evidence for Recent<'_> {
-    fn len(&self, _: usize) -> usize {
-        self.len
-    }
-
-    fn encode(&self, _: usize, start: usize, codes: &mut [u32]) -> Result<()> {
-        codes.iter_mut().zip(start..).for_each(|(code, step)| *code = self.observation(step)[0] as u32);
-        Ok(())
-    }
-
-    fn supply(&self, _: usize, step: usize, logs: &mut [f64]) -> Result<(), ErrorKind> {
-        logs.copy_from_slice(self.observation(step));
-        Ok(())
     }
 }

@@ -1,0 +1,1 @@
+//! From an HMM to a chain or a network.

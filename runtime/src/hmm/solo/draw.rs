@@ -1,0 +1,98 @@
+//! Paths drawn from the posterior.
+
+use super::ladder::{Rung, Stretch};
+use super::rows::Variables;
+use super::{Reversal, Sink, Solo, Spare};
+use crate::error::Result;
+use crate::hmm::kernel::{CHUNK, Draw};
+use crate::number::chance::{pick, stream, uniform};
+use crate::number::wide;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+impl Solo<'_> {
+    /// Sends paths over the steps to the sink, numbered from this sequence's number on. `vector` is that of the first
+    /// step; `states` are those of the step after the last, and on return those of the first.
+    ///
+    /// With `closes`, the step after the last is the sequence's last. Its states are then drawn and sent too, and the
+    /// result is the log-likelihood.
+    pub fn draw(
+        &mut self,
+        spare: &mut Spare<'_>,
+        vector: &mut [f64],
+        steps: Range<usize>,
+        (states, mut closes): (&mut [u32], bool),
+        sink: Sink<'_, u32>,
+    ) -> Result<f64> {
+        (self.singles, self.stepper.stores_weighed) = (None, true);
+        let mut room = spare.room(self.states(), self.sums_pitch(), steps.len())?;
+        let mut reversal = Reversal::new(core::mem::take(&mut room.checkpoints), vector, steps);
+        let mut log_likelihood = 0.0;
+        while let Some(stretch) = self.previous_stretch(&mut reversal, vector, &mut room)? {
+            if core::mem::take(&mut closes) {
+                log_likelihood = self.close(vector.as_chunks_mut().0)?;
+                let (last, shares) = (self.last(), &mut room.export[..self.states()]);
+                wide::normalize(vector.as_chunks().0, shares);
+                for (state, path) in states.iter_mut().zip(self.sequence..) {
+                    *state =
+                        pick(shares.iter().copied().enumerate(), uniform(stream(self.feed.seed, path), last)) as u32;
+                    sink(path, last, &[*state]);
+                }
+            }
+            match stretch.rung {
+                Rung::Single | Rung::Double => self.draw_scaled(&stretch, room.trellis.rows, states, sink),
+                Rung::Tilted => {
+                    self.with_tilt(|solo, tilt| solo.draw_wide(&stretch, room.trellis.rows, tilt.frame, states, sink))?
+                }
+                Rung::Wide => self.draw_wide(&stretch, room.trellis.rows, &[], states, sink)?,
+            }
+        }
+        Ok(log_likelihood)
+    }
+
+    fn draw_scaled(&mut self, stretch: &Stretch, rows: &[f64], states: &mut [u32], sink: Sink<'_, u32>) {
+        let (tables, pitch) = (self.feed.engine.tables, self.pitch(self.doubles.is_some_and(|sums| sums.is_compact)));
+        for (chunk, rows) in rows[..stretch.steps.len() * pitch].chunks(CHUNK * pitch).enumerate().rev() {
+            let (start, drawn) = (stretch.steps.start + chunk * CHUNK, &mut self.stepper.codes[..rows.len() / pitch]);
+            for (state, path) in states.iter_mut().zip(self.sequence..) {
+                let seed = stream(self.feed.seed, path);
+                for (place, (row, drawn)) in rows.chunks_exact(pitch).zip(&mut *drawn).enumerate().rev() {
+                    *state =
+                        Draw::source(&tables, *state as usize, uniform(seed, start + place), |source, transition| {
+                            row[source] * transition
+                        }) as u32;
+                    *drawn = *state;
+                }
+                sink(path, start, drawn);
+            }
+        }
+    }
+
+    /// The rows are under the frame, or without one wide and still to be weighed.
+    fn draw_wide(
+        &mut self,
+        stretch: &Stretch,
+        rows: &[f64],
+        frame: &[f64],
+        states: &mut [u32],
+        sink: Sink<'_, u32>,
+    ) -> Result<()> {
+        let (tables, mut weights) = (self.feed.engine.tables, Vec::new());
+        let pitch = if frame.is_empty() { 2 * self.states() } else { self.pitch(false) };
+        for (row, step) in rows.chunks_exact(pitch).zip(stretch.steps.clone()).rev() {
+            let variables = if frame.is_empty() {
+                self.wide.copy_from_slice(row.as_chunks().0);
+                self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?;
+                Variables::Wide(self.wide)
+            } else {
+                Variables::Tilted(row, frame)
+            };
+            for (state, path) in states.iter_mut().zip(self.sequence..) {
+                let sum = variables.weigh_sources(&tables, *state as usize, &mut weights);
+                *state = pick(weights.iter().copied(), uniform(stream(self.feed.seed, path), step) * sum) as u32;
+                sink(path, step, &[*state]);
+            }
+        }
+        Ok(())
+    }
+}

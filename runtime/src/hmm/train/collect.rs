@@ -1,0 +1,332 @@
+//! The one computation of counts that every method shares.
+
+use super::counts::{Counts, consolidate, fingerprint};
+use super::in_parallel;
+use super::statistics::{Accumulate, Shares, offsets};
+use crate::error::{Error, Result};
+use crate::hmm::batch::{answer_block, answer_in_lanes};
+use crate::hmm::driver::answer;
+use crate::hmm::evidence::{Evidence, Places, Selection, Source};
+use crate::hmm::feed::{Engine, Feed};
+use crate::hmm::kernel::{CHUNK, Kernels, Tally};
+use crate::hmm::pass::{Decoding, Drawing, Scoring, Smoothing};
+use crate::hmm::stage::BLOCK;
+use crate::hmm::workspace::{Heap, Workspace, zeros};
+use crate::model::Row;
+use crate::model::tables::Tables;
+use crate::number::chance::stream;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+/// Sequences to train on.
+#[derive(Clone, Copy)]
+pub(super) struct Data<'a> {
+    pub evidence: &'a dyn Evidence,
+    pub count: usize,
+    pub is_labelled: bool,
+}
+
+/// What is counted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Paths {
+    /// Every path, by its posterior.
+    All,
+    Best,
+    /// One path drawn from the posterior, with this seed.
+    Drawn(u64),
+    /// Nothing but the log-likelihood.
+    None,
+}
+
+/// The most shards. Each keeps its own counts, and they are added in order, so that threads change nothing.
+const SHARDS: usize = 32;
+
+/// The most sequences in a block, and the steps after which a block takes no more lanes' worth of them.
+const BLOCK_SEQUENCES: usize = 256;
+const BLOCK_STEPS: usize = 1 << 16;
+
+impl Data<'_> {
+    pub fn steps(&self) -> usize {
+        (0..self.count).map(|sequence| self.evidence.len(sequence)).sum()
+    }
+
+    /// The model has no background. `workspace` serves when there is one shard.
+    pub fn collect(&self, tables: Tables<'_>, paths: Paths, workspace: &mut Workspace<'_>) -> Result<Counts> {
+        let engine = Engine { is_labelled: self.is_labelled, ..engine(tables) };
+        // A shard's work should dwarf that of setting up and adding its counts.
+        let least_steps = ((1 << 22) + 256 * tables.probabilities.len())
+            / (tables.shape.lanes[0].weights.1 + 4 * engine.states() + 16);
+        let shards = self.split(0..self.count, least_steps.max(self.steps() / SHARDS), usize::MAX);
+        let shards: Vec<_> = shards.collect();
+        if shards.len() <= 1 {
+            return self.collect_shard(engine, 0..self.count, paths, workspace);
+        }
+        let mut counts = in_parallel(shards.len(), |shard| {
+            self.collect_shard(engine, shards[shard].clone(), paths, &mut Workspace::new())
+        })
+        .into_iter();
+        let first = counts.next().expect("several shards")?;
+        counts.try_fold(first, |mut all, more| more.map(|more| all.add(&more)).map(|()| all))
+    }
+
+    /// Splits sequences into runs that fill the lanes, and have at least `steps` steps or else `most` sequences.
+    fn split(&self, mut sequences: Range<usize>, steps: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+        core::iter::from_fn(move || {
+            let (first, mut so_far) = (sequences.start, 0);
+            sequences.find(|&sequence| {
+                let (len, count) = (self.evidence.len(sequence), sequence + 1 - first);
+                so_far += len;
+                count == most || (so_far >= steps && (count % 16 == 0 || len >= BLOCK_STEPS / 2))
+            });
+            (sequences.start > first).then_some(first..sequences.start)
+        })
+    }
+
+    fn collect_shard(
+        &self,
+        engine: Engine<'_>,
+        sequences: Range<usize>,
+        paths: Paths,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<Counts> {
+        let mut collector = Collector::new(engine.tables, paths)?;
+        heap(workspace).tally.get_or_insert_default().reset(&engine.tables)?;
+        let mut counts = collector.drain(tally(workspace));
+        for block in self.split(sequences, BLOCK_STEPS, BLOCK_SEQUENCES) {
+            let evidence = Selection { evidence: self.evidence, sequence: &|sequence| block.start + sequence };
+            let mut feed = Feed::new(engine, &evidence);
+            let values = &mut [0.0; BLOCK_SEQUENCES][..block.len()];
+            let counted = match paths {
+                Paths::None => answer_block::<Scoring>(feed, values, workspace, &mut |_, _, _| {}),
+                Paths::All => collector.add_posteriors(feed, values, workspace, &mut counts),
+                Paths::Best => collector.add_paths(feed, values, workspace, false),
+                Paths::Drawn(seed) => {
+                    feed.seed = stream(seed, block.start);
+                    collector.add_paths(feed, values, workspace, true)
+                }
+            };
+            counted
+                .map_err(|error| Error { sequence: error.sequence.map(|sequence| block.start + sequence), ..error })?;
+            counts.log_likelihood += values.iter().sum::<f64>();
+            counts.steps += block.map(|sequence| self.evidence.len(sequence) as u64).sum::<u64>();
+        }
+        counts.add(&collector.drain(tally(workspace)));
+        Ok(counts)
+    }
+}
+
+pub(super) fn engine(tables: Tables<'_>) -> Engine<'_> {
+    Engine { tables, kernels: Kernels::for_tables(&tables), source: Source::of(tables.shape), is_labelled: false }
+}
+
+fn heap<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Heap {
+    workspace.heap.as_mut().expect("training works on the heap")
+}
+
+fn tally<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Tally {
+    heap(workspace).tally.get_or_insert_default()
+}
+
+/// The counts other than those of transitions, in the form that is quickest to add to.
+pub(super) struct Collector<'a> {
+    tables: Tables<'a>,
+    start: Vec<f64>,
+    /// A row for each signal, and one for a missing one.
+    emissions: Vec<f64>,
+    offsets: Vec<usize>,
+    pub statistics: Vec<f64>,
+    has_partial: bool,
+    values: Vec<f64>,
+    /// A block's paths, end to end.
+    path: Vec<u32>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(tables: Tables<'a>, paths: Paths) -> Result<Self> {
+        let (shape, offsets) = (tables.shape, offsets(&tables));
+        Ok(Collector {
+            tables,
+            start: vec![0.0; shape.states],
+            emissions: zeros(if paths == Paths::None { 0 } else { (shape.signals + 1).saturating_mul(shape.states) })?,
+            statistics: zeros(offsets[offsets.len() - 1])?,
+            offsets,
+            has_partial: false,
+            values: vec![0.0; CHUNK * shape.dimension],
+            path: Vec::new(),
+        })
+    }
+
+    /// Takes everything out, and leaves zeros.
+    fn drain(&mut self, tally: &mut Tally) -> Counts {
+        let (states, signals) = (self.tables.shape.states, self.tables.shape.signals);
+        let mut rows = vec![Row::default(); 1 + 2 * states];
+        let mut add = |row: usize, column: usize, count: f64| {
+            rows[row].entries.extend((count > 0.0).then_some((column as u32, count)))
+        };
+        self.start.iter_mut().enumerate().for_each(|(state, count)| add(0, state, core::mem::take(count)));
+        tally.drain(&self.tables, |source, target, count| add(1 + source, target, count));
+        for (signal, counts) in self.emissions.chunks_exact_mut(states).take(signals).enumerate() {
+            counts
+                .iter_mut()
+                .enumerate()
+                .for_each(|(state, count)| add(1 + states + state, signal, core::mem::take(count)));
+        }
+        for state in 0..if signals == 0 { states } else { 0 } {
+            self.tables
+                .components(state)
+                .enumerate()
+                .for_each(|(place, index)| add(1 + states + state, place, self.statistics[self.offsets[index]]));
+        }
+        rows[1..=states].iter_mut().for_each(consolidate);
+        let statistics = self.statistics.iter_mut().map(core::mem::take).collect();
+        Counts {
+            fingerprint: fingerprint(&self.tables),
+            log_likelihood: 0.0,
+            steps: 0,
+            rows,
+            statistics,
+            has_partial: self.has_partial,
+        }
+    }
+
+    fn add_posteriors(
+        &mut self,
+        feed: Feed<'_>,
+        values: &mut [f64],
+        workspace: &mut Workspace<'_>,
+        counts: &mut Counts,
+    ) -> Result<()> {
+        /// A shorter sequence is not worth cutting into pieces, whose counts may have to be thrown away.
+        const LONG: usize = 4096;
+        /// No piece can have this lead-in.
+        const UNCUT: usize = 1 << 26;
+
+        let pending = answer_in_lanes::<Smoothing>(feed, values, workspace, &mut |sequence, start, rows| {
+            self.add(&feed, sequence, start, Shares::Soft(rows))
+        })?;
+        for member in pending {
+            let leads: &[usize] = if member.len < LONG { &[UNCUT] } else { &[0, 1 << 10, 1 << 14, UNCUT] };
+            for &lead in leads {
+                if lead == 0 {
+                    counts.add(&self.drain(tally(workspace)));
+                }
+                heap(workspace).least_lead = lead;
+                let value = answer::<Smoothing>(feed, member.sequence, workspace, &mut |sequence, start, rows| {
+                    self.add(&feed, sequence, start, Shares::Soft(rows))
+                });
+                heap(workspace).least_lead = 0;
+                values[member.sequence] = value.map_err(|error| Error { sequence: Some(member.sequence), ..error })?;
+                if !values[member.sequence].is_nan() {
+                    break;
+                }
+                self.drain(tally(workspace));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_paths(
+        &mut self,
+        feed: Feed<'_>,
+        values: &mut [f64],
+        workspace: &mut Workspace<'_>,
+        is_drawn: bool,
+    ) -> Result<()> {
+        let mut starts = [0; BLOCK_SEQUENCES + 1];
+        (0..values.len()).for_each(|sequence| starts[sequence + 1] = starts[sequence] + feed.evidence.len(sequence));
+        let mut paths = core::mem::take(&mut self.path);
+        if paths.len() < starts[values.len()] {
+            paths = zeros(starts[values.len()])?;
+        }
+        // A piece of a path can be sent twice, so they are counted once they are whole.
+        let mut tally = heap(workspace).tally.take().unwrap_or_default();
+        let sink = &mut |sequence: usize, start: usize, states: &[u32]| {
+            paths[starts[sequence] + start..][..states.len()].copy_from_slice(states)
+        };
+        if is_drawn {
+            answer_block::<Drawing>(feed, values, workspace, sink)?
+        } else {
+            answer_block::<Decoding>(feed, values, workspace, sink)?
+        };
+        for (sequence, ends) in starts[..=values.len()].windows(2).enumerate().filter(|(_, ends)| ends[1] > ends[0]) {
+            let path = &paths[ends[0]..ends[1]];
+            tally.add_path(&self.tables, path);
+            self.add(&feed, sequence, 0, Shares::Hard(path, is_drawn.then(|| (stream(!feed.seed, sequence), 0))));
+        }
+        (self.path, heap(workspace).tally) = (paths, Some(tally));
+        Ok(())
+    }
+
+    /// Adds the emissions of some steps, which are known to be valid, and the start if it is among them.
+    pub fn add(&mut self, feed: &Feed<'_>, sequence: usize, start: usize, shares: Shares<'_>) {
+        let (states, dimension) = (self.tables.shape.states, self.tables.shape.dimension);
+        let len = match shares {
+            Shares::Soft(rows) => rows.len() / states,
+            Shares::Hard(path, _) => path.len(),
+        };
+        match shares {
+            _ if start > 0 => {}
+            Shares::Soft(rows) => self.start.iter_mut().zip(rows).for_each(|(count, share)| *count += share),
+            Shares::Hard(path, _) => self.start[path[0] as usize] += 1.0,
+        }
+        let mut codes = [0; CHUNK];
+        for first in (0..len).step_by(CHUNK) {
+            let steps = CHUNK.min(len - first);
+            let shares = match shares {
+                Shares::Soft(rows) => Shares::Soft(&rows[first * states..][..steps * states]),
+                Shares::Hard(path, draws) => {
+                    Shares::Hard(&path[first..][..steps], draws.map(|(seed, place)| (seed, place + first)))
+                }
+            };
+            if dimension == 0 {
+                feed.evidence.encode(sequence, start + first, &mut codes[..steps]).expect("inference has read them");
+                add_signals(&mut self.emissions, states, &codes[..steps], shares);
+                continue;
+            }
+            self.values
+                .chunks_exact_mut(CHUNK)
+                .for_each(|values| values[steps..steps.next_multiple_of(BLOCK)].fill(f64::NAN));
+            let places = Places { values: &mut self.values, stride: 1, pitch: CHUNK, dimension };
+            feed.evidence.observe(sequence, start + first, steps, places).expect("inference has read them");
+            let (tables, offsets, values) = (self.tables, &self.offsets[..], &self.values[..]);
+            self.has_partial |= feed.processor.run(Accumulate {
+                tables,
+                offsets,
+                sums: &mut self.statistics,
+                values,
+                pitch: CHUNK,
+                steps,
+                shares,
+            });
+        }
+    }
+}
+
+fn add_signals(counts: &mut [f64], states: usize, codes: &[u32], shares: Shares<'_>) {
+    /// With a constant length, adding a row takes a few instructions.
+    fn add_rows<const N: usize>(counts: &mut [f64], codes: &[u32], rows: &[f64]) {
+        let counts = counts.as_chunks_mut::<N>().0;
+        for (&code, row) in codes.iter().zip(rows.as_chunks::<N>().0) {
+            counts[code as usize].iter_mut().zip(row).for_each(|(count, share)| *count += share);
+        }
+    }
+
+    match (shares, states) {
+        (Shares::Hard(path, _), _) => {
+            codes.iter().zip(path).for_each(|(&code, &state)| counts[code as usize * states + state as usize] += 1.0)
+        }
+        (Shares::Soft(rows), 2) => add_rows::<2>(counts, codes, rows),
+        (Shares::Soft(rows), 3) => add_rows::<3>(counts, codes, rows),
+        (Shares::Soft(rows), 4) => add_rows::<4>(counts, codes, rows),
+        (Shares::Soft(rows), 5) => add_rows::<5>(counts, codes, rows),
+        (Shares::Soft(rows), 6) => add_rows::<6>(counts, codes, rows),
+        (Shares::Soft(rows), 7) => add_rows::<7>(counts, codes, rows),
+        (Shares::Soft(rows), 8) => add_rows::<8>(counts, codes, rows),
+        (Shares::Soft(rows), _) => {
+            for (&code, row) in codes.iter().zip(rows.chunks_exact(states)) {
+                counts[code as usize * states..].iter_mut().zip(row).for_each(|(count, share)| *count += share);
+            }
+        }
+    }
+}

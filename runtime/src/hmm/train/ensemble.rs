@@ -1,0 +1,176 @@
+//! Ensembles: fits to separate data, aligned and averaged.
+
+use super::align::align;
+use super::collect::{Data, engine};
+use super::in_parallel;
+use super::options::{Members, Method};
+use super::report::{Status, TrainError};
+use super::session::{Outcome, Session};
+use super::space::Point;
+use super::summary::Draws;
+use crate::hmm::evidence::{Evidence, Places, Recorded, Selection};
+use crate::hmm::sampling::{Lotteries, seeded};
+use crate::hmm::workspace::zeros;
+use crate::number::chance::stream;
+use alloc::vec::Vec;
+
+/// Fewer sequences than this have too few distinct resamples.
+const FEWEST_RESAMPLED: usize = 8;
+
+impl Session<'_> {
+    /// For resamples, `whole` is the fit to all the data; otherwise it has made no update.
+    pub fn combine(&self, whole: Outcome, members: Members) -> Result<Outcome, TrainError> {
+        let sequences = self.data.count;
+        let count = match members {
+            Members::Resamples(count) => count,
+            Members::Sequences(most) => most.min(sequences),
+        };
+        let fit = |member: usize| {
+            let seed = stream(!self.options.seed, member);
+            let fit_to = |evidence: &dyn Evidence, count: usize, first: &dyn Fn(usize) -> usize| {
+                let session = Session { data: Data { evidence, count, ..self.data }, ..*self };
+                let fit =
+                    session.climb(whole.point.clone(), Method::BaumWelch).map_err(|error| error.renumbered(first));
+                fit.map(|fit| (fit, session.data.steps() as f64))
+            };
+            let selected = |sequence: &(dyn Fn(usize) -> usize + Sync), count| {
+                fit_to(&Selection { evidence: self.data.evidence, sequence }, count, sequence)
+            };
+            match members {
+                Members::Sequences(_) => {
+                    selected(&|sequence| member + sequence * count, (sequences - member).div_ceil(count))
+                }
+                _ if sequences >= FEWEST_RESAMPLED => {
+                    selected(&|place| (stream(seed, place) % sequences as u64) as usize, sequences)
+                        .map(|fit| (fit.0, 1.0))
+                }
+                _ => fit_to(&Simulated::new(self, &whole.point, seed)?, sequences, &|sequence| sequence),
+            }
+        };
+        let mut fits = in_parallel(count, |member| (!self.is_cancelled()).then(|| fit(member)))
+            .into_iter()
+            .flatten()
+            .collect::<Result<Vec<_>, _>>()?;
+        fits.retain(|fit| fit.1 > 0.0);
+
+        let mut outcome = whole;
+        let is_resampled = matches!(members, Members::Resamples(_));
+        let heaviest = fits
+            .iter()
+            .max_by(|one, other| one.1.total_cmp(&other.1))
+            .filter(|_| !is_resampled)
+            .map_or(&outcome.point, |fit| &fit.0.point)
+            .clone();
+        self.merge(&mut outcome, &heaviest, fits.iter().map(|fit| (&fit.0.point, fit.1)), None);
+        let statuses = fits.iter().map(|fit| fit.0.status).chain(is_resampled.then_some(outcome.status));
+        outcome.status =
+            if self.is_cancelled() { Status::Cancelled } else { statuses.max().unwrap_or(Status::IterationLimit) };
+        outcome.iterations = fits.iter().map(|fit| fit.0.iterations).max().unwrap_or(0);
+        (outcome.history, outcome.log_likelihood) = (fits.iter().map(|fit| fit.0.objective()).collect(), None);
+        for note in fits.iter().flat_map(|fit| &fit.0.notes) {
+            if !outcome.notes.contains(note) {
+                outcome.notes.push(note.clone());
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Makes the weighted mean of some models the outcome, once their states are labelled like those of `anchor`.
+    pub fn merge<'a>(
+        &self,
+        outcome: &mut Outcome,
+        anchor: &Point,
+        points: impl Iterator<Item = (&'a Point, f64)>,
+        chains: Option<usize>,
+    ) {
+        // Frozen and tied entries name their states, so that those cannot swap.
+        let can_swap = self.options.frozen.is_empty() && self.options.tied.is_empty() && !self.data.is_labelled;
+        let aligned = |point: &Point, reference: &_| {
+            if can_swap { align(self.space.definition(point), reference) } else { self.space.definition(point) }
+        };
+        outcome.definition = aligned(anchor, &self.space.definition(&self.space.start));
+        let (mut draws, mut points) = (Draws::default(), points.peekable());
+        if points.peek().is_some() {
+            points.for_each(|(point, weight)| draws.push(aligned(point, &outcome.definition), weight));
+            draws.average(&mut outcome.definition);
+            outcome.estimates = draws.estimates(self.space, &mut outcome.definition, chains);
+        }
+    }
+}
+
+impl TrainError {
+    fn renumbered(self, sequence: &dyn Fn(usize) -> usize) -> TrainError {
+        match self {
+            TrainError::Data(error) => {
+                TrainError::Data(crate::Error { sequence: error.sequence.map(sequence), ..error })
+            }
+            other => other,
+        }
+    }
+}
+
+/// Sequences drawn from a model, with the lengths, the gaps and the labelled steps of the real ones.
+struct Simulated<'a> {
+    real: &'a dyn Evidence,
+    pitch: usize,
+    /// Each sequence's observations and states.
+    sequences: Vec<(Vec<f64>, Vec<u32>)>,
+}
+
+impl<'a> Simulated<'a> {
+    fn new(session: &Session<'a>, point: &Point, seed: u64) -> Result<Self, TrainError> {
+        let (layout, lotteries, rng) =
+            (session.space.layout(point)?, Lotteries::new(session.space.definition(point)), &mut seeded(seed));
+        let (tables, real) = (layout.tables(), session.data.evidence);
+        let (dimension, pitch) = (tables.shape.dimension, tables.shape.dimension.max(1));
+        let mut simulate = |sequence: usize| -> crate::Result<_> {
+            let len = real.len(sequence);
+            let (mut floats, mut states) = (zeros(len.saturating_mul(pitch))?, zeros(len)?);
+            match dimension {
+                0 => real.encode(sequence, 0, &mut states)?,
+                _ => {
+                    real.observe(sequence, 0, len, Places { values: &mut floats, stride: pitch, pitch: 1, dimension })?
+                }
+            }
+            lotteries.sample(engine(tables), len, rng, &mut |step, state, signal, components| {
+                let (floats, is_missing) =
+                    (&mut floats[step * pitch..][..pitch], states[step] as usize == tables.shape.signals);
+                match signal {
+                    Some(signal) => floats[0] = if is_missing { tables.shape.signals } else { signal } as f64,
+                    None => floats
+                        .iter_mut()
+                        .zip(components)
+                        .filter(|(real, _)| !real.is_nan())
+                        .for_each(|(real, &drawn)| *real = drawn),
+                }
+                states[step] = state as u32;
+                Some(())
+            })?;
+            Ok((floats, states))
+        };
+        Ok(Simulated { real, pitch, sequences: (0..session.data.count).map(&mut simulate).collect::<Result<_, _>>()? })
+    }
+
+    fn recorded(&self, sequence: usize) -> Recorded<'_> {
+        Recorded { floats: &self.sequences[sequence].0, pitch: self.pitch, first: 0, len: self.len(sequence) }
+    }
+}
+
+impl Evidence for Simulated<'_> {
+    fn len(&self, sequence: usize) -> usize {
+        self.sequences[sequence].1.len()
+    }
+
+    fn encode(&self, sequence: usize, start: usize, codes: &mut [u32]) -> crate::Result<()> {
+        self.recorded(sequence).encode(0, start, codes)
+    }
+
+    fn observe(&self, sequence: usize, start: usize, steps: usize, places: Places<'_>) -> crate::Result<()> {
+        self.recorded(sequence).observe(0, start, steps, places)
+    }
+
+    fn label(&self, sequence: usize, step: usize) -> u32 {
+        let real = self.real.label(sequence, step);
+        if real == crate::hmm::evidence::UNLABELLED { real } else { self.sequences[sequence].1[step] }
+    }
+}

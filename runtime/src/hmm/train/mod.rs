@@ -1,0 +1,47 @@
+//! Fitting an HMM to data. The calls are methods of [`Hmm`](crate::Hmm), starting with [`train`](crate::Hmm::train).
+//!
+//! Every method alternates between counting what the current model makes of the data and estimating parameters from the
+//! counts. A probability that is 0 in the starting model stays 0.
+
+mod align;
+mod api;
+mod ascent;
+mod belief;
+mod climb;
+mod collect;
+mod counts;
+mod distributions;
+mod ensemble;
+mod gibbs;
+mod guess;
+mod options;
+mod report;
+mod review;
+mod run;
+mod selection;
+mod session;
+mod simplexes;
+mod space;
+mod statistics;
+mod summary;
+mod variational;
+
+pub use api::Learner;
+pub use counts::Counts;
+pub use guess::Emits;
+pub use options::{Ascent, Chains, Entry, Members, Method, Options, Part, Progress};
+pub use report::{Criteria, Estimate, Fit, Note, Parameter, Status, TrainError};
+pub use selection::{Candidate, Ranked, rank};
+pub use variational::Posterior;
+
+use alloc::vec::Vec;
+
+/// Maps over threads, where there are any. The results are in order.
+fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    #[cfg(feature = "rayon")]
+    if count > 1 && rayon::current_num_threads() > 1 {
+        use rayon::prelude::*;
+        return (0..count).into_par_iter().with_max_len(1).map(work).collect();
+    }
+    (0..count).map(work).collect()
+}

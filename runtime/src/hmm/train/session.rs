@@ -1,0 +1,150 @@
+//! What every method has at hand: the data, the space of models, the options, and a way to report progress.
+
+use super::belief::Prior;
+use super::collect::{Data, Paths};
+use super::counts::Counts;
+use super::distributions::{Beliefs, Choice};
+use super::options::{Options, Progress};
+use super::report::{Estimate, Note, Status, TrainError};
+use super::space::{Point, Space};
+use super::variational::Posterior;
+use crate::hmm::workspace::Workspace;
+use crate::model::Definition;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+/// Counts the updates of every fit in one call.
+pub(super) struct Watch {
+    done: AtomicUsize,
+    total: usize,
+    is_cancelled: AtomicBool,
+}
+
+impl Watch {
+    pub fn new(total: usize) -> Self {
+        Watch { done: AtomicUsize::new(0), total, is_cancelled: AtomicBool::new(false) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Session<'a> {
+    pub space: &'a Space,
+    pub data: Data<'a>,
+    pub options: &'a Options<'a>,
+    pub watch: &'a Watch,
+}
+
+/// What a method found.
+pub(super) struct Outcome {
+    pub definition: Definition,
+    /// Where to go on from.
+    pub point: Point,
+    pub status: Status,
+    pub iterations: usize,
+    pub history: Vec<f64>,
+    /// Those of the last update.
+    pub counts: Option<Counts>,
+    pub notes: Vec<Note>,
+    /// If it is known.
+    pub log_likelihood: Option<f64>,
+    pub estimates: Vec<Estimate>,
+    pub posterior: Option<Posterior>,
+}
+
+impl Outcome {
+    /// Before any update.
+    pub fn at(point: Point) -> Self {
+        Outcome {
+            definition: Definition::default(),
+            point,
+            status: Status::IterationLimit,
+            iterations: 0,
+            history: Vec::new(),
+            counts: None,
+            notes: Vec::new(),
+            log_likelihood: None,
+            estimates: Vec::new(),
+            posterior: None,
+        }
+    }
+
+    pub fn objective(&self) -> f64 {
+        self.history.last().copied().unwrap_or(f64::NEG_INFINITY)
+    }
+}
+
+impl Session<'_> {
+    pub fn count(&self, point: &Point, paths: Paths, workspace: &mut Workspace<'_>) -> Result<Counts, TrainError> {
+        Ok(self.data.collect(self.space.layout(point)?.tables(), paths, workspace)?)
+    }
+
+    /// Reports an update, and returns whether training has been cancelled.
+    pub fn report(&self, objective: f64) -> bool {
+        let done = self.watch.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if self
+            .options
+            .progress
+            .is_some_and(|progress| progress(Progress { done, total: self.watch.total, objective }).is_break())
+        {
+            self.watch.is_cancelled.store(true, Ordering::Relaxed);
+        }
+        self.is_cancelled()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.watch.is_cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Records an update's objective, and returns whether to stop.
+    pub fn record(&self, outcome: &mut Outcome, objective: f64) -> bool {
+        outcome.history.push(objective);
+        outcome.iterations += 1;
+        // The distributions' prior is not in the objective, which could then stand still for a moment as it turns.
+        let calm = if self.options.prior_weight > 0.0 { 2 } else { 1 };
+        let is_small = |pair: &&[f64]| (pair[1] - pair[0]).abs() <= self.options.tolerance * pair[1].abs().max(1.0);
+        let is_cancelled = self.report(objective);
+        if self.options.tolerance > 0.0 && outcome.history.windows(2).rev().take(calm).filter(is_small).count() == calm
+        {
+            outcome.status = Status::Converged;
+        } else if is_cancelled {
+            outcome.status = Status::Cancelled;
+        }
+        outcome.status != Status::IterationLimit
+    }
+}
+
+impl Space {
+    /// The distributions' posterior, with the starting ones as the prior.
+    pub fn beliefs(&self, point: &Point, statistics: &[f64], prior_weight: f64, options: &Options<'_>) -> Beliefs {
+        let prior = Prior { parts: &self.start.parts, weights: &vec![prior_weight; point.parts.len()] };
+        Beliefs::new(self, &prior, &point.parts, statistics, options.variance_floor)
+    }
+
+    /// Moves to the parameters that best explain the counts and the prior, and returns the limits that this meets.
+    pub fn maximize(&self, point: &mut Point, counts: &Counts, options: &Options<'_>) -> Vec<Note> {
+        let mut notes = Vec::new();
+        self.simplexes.normalize(&self.simplexes.gather(counts.rows.iter(), options.pseudocount), &mut point.factors);
+        self.beliefs(point, &counts.statistics, options.prior_weight, options).apply(
+            self,
+            &mut point.parts,
+            Choice::Mean,
+            &mut notes,
+        );
+        notes
+    }
+
+    /// The concentration of each factor, given counts or none.
+    pub fn concentrations(&self, counts: Option<&Counts>, options: &Options<'_>) -> Vec<f64> {
+        let nothing = crate::model::Row::default();
+        let rows = counts.into_iter().flat_map(|counts| &counts.rows).chain(core::iter::repeat(&nothing));
+        self.simplexes.gather(rows, options.pseudocount).into_iter().map(|count| count + 1.0).collect()
+    }
+}
+
+impl Options<'_> {
+    /// The Bayesian methods need a proper prior.
+    pub(super) fn proper_prior_weight(&self) -> f64 {
+        if self.prior_weight > 0.0 { self.prior_weight } else { 0.01 }
+    }
+}
