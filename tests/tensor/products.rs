@@ -103,6 +103,20 @@ fn long_vectors_may_change_length() {
 }
 
 #[test]
+fn a_factor_may_read_one_at_any_distance() {
+    for_seeds(1, |rng| {
+        let sizes = [2, 3, 1500, 3, 2];
+        for (reader, read) in
+            [0, 1, 3, 4].into_iter().flat_map(|a| [0, 1, 3, 4].map(|b| (a, b))).filter(|(a, b)| a != b)
+        {
+            let active = Random::new(rng, (sizes[reader], sizes[reader] + read % 2), &[read]);
+            let factor = |at| if at == reader { active.factor() } else { Factor::identity(sizes[at]) };
+            check_products(rng, &Operator::product((0..5).map(factor)).unwrap());
+        }
+    });
+}
+
+#[test]
 fn factors_that_all_read_one_another_are_multiplied() {
     for_seeds(3, |rng| {
         let count =

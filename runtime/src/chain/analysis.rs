@@ -133,8 +133,9 @@ pub trait MarkovChain {
     /// The distribution that time leaves unchanged. It is an error if there are several.
     fn stationary(&self) -> Result<ByState<Self::State>> {
         let chain = self.chain()?;
-        match Components::of(&chain.moves).is_closed.iter().filter(|&&is_closed| is_closed).count() {
-            1 => chain.long_run(),
+        let components = Components::of(&chain.moves);
+        match components.is_closed.iter().filter(|&&is_closed| is_closed).count() {
+            1 => Ok(chain.by_state(numeric::long_run_over(&chain.moves, &components, &chain.start)?)),
             classes => Err(ErrorKind::NotUnique(classes).into()),
         }
     }
@@ -161,8 +162,9 @@ pub trait MarkovChain {
     /// The limit of the distribution from the start. It is an error if the distribution keeps cycling.
     fn limiting(&self) -> Result<ByState<Self::State>> {
         let chain = self.chain()?;
-        Structure::of(&chain).check_limit(&chain)?;
-        chain.long_run()
+        let structure = Structure::of(&chain);
+        structure.check_limit(&chain)?;
+        Ok(chain.by_state(numeric::long_run_over(&chain.moves, &structure.components, &chain.start)?))
     }
 
     /// Each recurrent class, with the probability of ending in it from the start.

@@ -50,6 +50,7 @@ pub(super) struct Kernel {
     inner_keys: Keys,
     /// Whether some output has no terms.
     has_gaps: bool,
+    most_terms: usize,
 }
 
 impl Kernel {
@@ -60,7 +61,8 @@ impl Kernel {
         }
         let ((outputs, inputs), cases) = (cases[0].shape(), Vec::from_iter(cases.iter().map(Outputs::new)));
         let has_gaps = cases.iter().any(|case| case.sums.len() < outputs);
-        Kernel { outer, inputs, outputs, inner, cases, choices, outer_keys, inner_keys, has_gaps }
+        let most_terms = cases.iter().map(|case| case.terms.len()).max().unwrap_or(0);
+        Kernel { outer, inputs, outputs, inner, cases, choices, outer_keys, inner_keys, has_gaps, most_terms }
     }
 
     pub fn output_len(&self) -> usize {
@@ -81,29 +83,29 @@ impl Kernel {
     }
 
     /// How many outer blocks make a stretch, if interleaving `width` stretches is worth its two transpositions.
-    fn blocks_in_stretch(&self, width: usize) -> Option<usize> {
+    ///
+    /// The matrices repeat every `period` blocks, and every stretch must meet them in the same order.
+    fn blocks_in_stretch(&self, width: usize, period: usize) -> Option<usize> {
         let (run, len) = (self.run_len(), self.inputs.max(self.outputs));
-        let terms = self.cases.iter().map(|case| case.terms.len()).max().unwrap_or(0);
-        // Every stretch must meet the matrices in the same order.
-        let period = self.outer_keys.period();
         let blocks = period * STRETCH.start.div_ceil(period * len * self.inner);
         let is_short = run < 4 * width && (run < 2 * width || !run.is_multiple_of(width));
-        let is_busy = 4 * terms >= len * run.min(width);
-        let fits = blocks * len * self.inner <= STRETCH.end && blocks * width <= self.outer;
-        (is_short && is_busy && fits).then_some(blocks)
+        (is_short && 2 * self.most_terms >= len && blocks * len * self.inner <= STRETCH.end).then_some(blocks)
     }
 
-    /// The pass over whole outer blocks from one where the keys repeat, with `lanes` numbers for each element.
+    fn case(&self, outer_key: usize, inner_key: usize) -> &Outputs {
+        let key = self.outer_keys.values[outer_key] + self.inner_keys.values[inner_key];
+        &self.cases[self.choices[key as usize] as usize]
+    }
+
+    /// The pass over whole outer blocks, from the first that has this key, with `lanes` numbers for each element.
     #[cfg_attr(optimized, inline(always))]
-    fn blocks<V: Vector<Float = f64>>(&self, token: V::Token, x: &[f64], y: &mut [f64], lanes: usize, adds: bool) {
-        let (inner, run) = (self.inner * lanes, self.run_len() * lanes);
-        let (mut outer_key, mut held) = (0, 0);
-        let next = |key: usize, keys: &Keys| if key + 1 < keys.values.len() { key + 1 } else { 0 };
+    fn by_runs<V: Vector<Float = f64>>(&self, token: V::Token, stretch: Stretch<'_>, lanes: usize) {
+        let Stretch { x, y, adds, mut outer_key } = stretch;
+        let (inner, run, mut held) = (self.inner * lanes, self.run_len() * lanes, 0);
         for (x, y) in x.chunks_exact(self.inputs * inner).zip(y.chunks_exact_mut(self.outputs * inner)) {
             let (mut inner_key, mut start) = (0, 0);
             while start < inner {
-                let key = self.outer_keys.values[outer_key] + self.inner_keys.values[inner_key];
-                let (case, end) = (&self.cases[self.choices[key as usize] as usize], start + run);
+                let (case, end) = (self.case(outer_key, inner_key), start + run);
                 while start < end {
                     let len = if end - start < 2 * STRIP { end - start } else { STRIP };
                     for (output, terms) in &case.sums {
@@ -112,14 +114,56 @@ impl Kernel {
                     }
                     start += len;
                 }
-                inner_key = next(inner_key, &self.inner_keys);
+                inner_key = self.inner_keys.after(inner_key);
             }
             held += 1;
             if held == self.outer_keys.run {
-                (outer_key, held) = (next(outer_key, &self.outer_keys), 0);
+                (outer_key, held) = (self.outer_keys.after(outer_key), 0);
             }
         }
     }
+
+    /// The pass over blocks that share an outer key, when runs are too short for vectors. Each term is taken through
+    /// many places that have the same matrix: along the inner axis if it has enough, and otherwise across blocks.
+    fn by_strides(&self, Stretch { x, y, adds, outer_key }: Stretch<'_>) {
+        if !adds {
+            y.fill(0.0);
+        }
+        let (period, pitches) = (self.inner_keys.period(), [self.inputs * self.inner, self.outputs * self.inner]);
+        let sweep = |x: &[f64], y: &mut [f64], places: usize, [from, to]: [usize; 2], count: usize| {
+            for place in 0..places {
+                let case = self.case(outer_key, place % period / self.inner_keys.run);
+                for (output, terms) in &case.sums {
+                    for &(input, weight) in &case.terms[terms.clone()] {
+                        let (x, y) = (&x[input * self.inner + place..], &mut y[output * self.inner + place..]);
+                        (0..count).for_each(|at| y[at * to] += weight * x[at * from]);
+                    }
+                }
+            }
+        };
+        if period > 1 && self.inner >= 8 * period {
+            for (x, y) in x.chunks_exact(pitches[0]).zip(y.chunks_exact_mut(pitches[1])) {
+                let strip = period * STRIP.div_ceil(period).max(8);
+                for start in (0..self.inner).step_by(strip) {
+                    sweep(&x[start..], &mut y[start..], period, [period; 2], strip.min(self.inner - start) / period);
+                }
+            }
+        } else {
+            let blocks = (4 * STRIP / pitches[0]).max(8);
+            for (x, y) in x.chunks(blocks * pitches[0]).zip(y.chunks_mut(blocks * pitches[1])) {
+                sweep(x, y, self.inner, pitches, x.len() / pitches[0]);
+            }
+        }
+    }
+}
+
+/// Whole outer blocks of the input and the output.
+struct Stretch<'a> {
+    x: &'a [f64],
+    y: &'a mut [f64],
+    adds: bool,
+    /// The key of the first block.
+    outer_key: usize,
 }
 
 /// Writes or adds the weighted sum of some runs of `x`, which begin `pitch` apart, to `sums`.
@@ -219,23 +263,37 @@ impl Task<f64> for Apply<'_> {
 
     #[inline(always)]
     fn run<V: Vector<Float = f64>, Row>(self, token: V::Token) {
-        let Apply { kernel, mut x, mut y, adds, scratch } = self;
-        if let Some(blocks) = kernel.blocks_in_stretch(V::WIDTH) {
-            let [inputs, outputs] = [kernel.inputs, kernel.outputs].map(|len| blocks * len * kernel.inner * V::WIDTH);
-            scratch.resize(scratch.len().max(inputs + outputs + V::WIDTH), 0.0);
-            let aligned = scratch.as_ptr().align_offset(size_of::<V::Array>()).min(V::WIDTH);
-            let (before, after) = scratch[aligned..][..inputs + outputs].split_at_mut(inputs);
-            for (x, y) in x.chunks_exact(inputs).zip(y.chunks_exact_mut(outputs)) {
-                interleave::<V>(token, x, before);
-                if kernel.has_gaps {
-                    after.fill(0.0);
+        let Apply { kernel, x, y, adds, scratch } = self;
+        let (keys, pitches) = (&kernel.outer_keys, [kernel.inputs, kernel.outputs].map(|len| len * kernel.inner));
+        // Blocks that share an outer key are taken by themselves if there are enough to fill the lanes.
+        let shared = keys.run.min(kernel.outer);
+        let is_shared = keys.period() == 1 || shared * pitches[0] >= 2 * STRETCH.start * V::WIDTH;
+        let (part, period) = if is_shared { (shared, 1) } else { (kernel.outer, keys.period()) };
+        for (index, (mut x, mut y)) in x.chunks(part * pitches[0]).zip(y.chunks_mut(part * pitches[1])).enumerate() {
+            let outer_key = index % keys.values.len();
+            if let Some(blocks) = kernel.blocks_in_stretch(V::WIDTH, period) {
+                let [inputs, outputs] = pitches.map(|pitch| blocks * pitch * V::WIDTH);
+                scratch.resize(scratch.len().max(inputs + outputs + V::WIDTH), 0.0);
+                let aligned = scratch.as_ptr().align_offset(size_of::<V::Array>()).min(V::WIDTH);
+                let (before, after) = scratch[aligned..][..inputs + outputs].split_at_mut(inputs);
+                for (x, y) in x.chunks_exact(inputs).zip(y.chunks_exact_mut(outputs)) {
+                    interleave::<V>(token, x, before);
+                    if kernel.has_gaps {
+                        after.fill(0.0);
+                    }
+                    kernel.by_runs::<V>(token, Stretch { x: before, y: after, adds: false, outer_key }, V::WIDTH);
+                    separate::<V>(token, after, y, adds);
                 }
-                kernel.blocks::<V>(token, before, after, V::WIDTH, false);
-                separate::<V>(token, after, y, adds);
+                let groups = x.len() / inputs;
+                (x, y) = (&x[groups * inputs..], &mut y[groups * outputs..]);
             }
-            let groups = x.len() / inputs;
-            (x, y) = (&x[groups * inputs..], &mut y[groups * outputs..]);
+            let repeats = part.max(kernel.inner / kernel.inner_keys.period().max(kernel.run_len()));
+            let (rest, run) = (Stretch { x, y, adds, outer_key }, kernel.run_len());
+            if is_shared && repeats >= 8 && run < 2 * V::WIDTH && run != V::WIDTH {
+                kernel.by_strides(rest);
+            } else {
+                kernel.by_runs::<V>(token, rest, 1);
+            }
         }
-        kernel.blocks::<V>(token, x, y, 1, adds);
     }
 }

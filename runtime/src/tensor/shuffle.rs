@@ -36,6 +36,12 @@ impl Keys {
         Keys { values, run: sizes[span.end..factors.end].iter().product() }
     }
 
+    /// The place of the value that follows this one.
+    #[inline]
+    pub fn after(&self, key: usize) -> usize {
+        if key + 1 < self.values.len() { key + 1 } else { 0 }
+    }
+
     /// After how many places they repeat.
     pub fn period(&self) -> usize {
         if self.values.len() == 1 { 1 } else { self.values.len() * self.run }

@@ -48,16 +48,19 @@ impl Components {
                     successors(state, &mut pending);
                 }
                 let Some(visit) = path.last_mut() else { break };
-                if pending.len() > visit.first {
-                    let next = pending.pop().unwrap_or_default() as usize;
-                    match (ranks[next], class_of[next]) {
-                        (NONE, _) => entering = Some(next),
-                        (rank, NONE) => visit.low = visit.low.min(rank),
-                        _ => visit.leaks = true,
-                    }
+                let (mut low, mut leaks) = (visit.low, visit.leaks);
+                let unvisited = pending[visit.first..].iter().rposition(|&next| {
+                    let (rank, is_done) = (ranks[next as usize], class_of[next as usize] != NONE);
+                    (low, leaks) = (if is_done { low } else { low.min(rank) }, leaks | is_done);
+                    rank == NONE
+                });
+                entering = unvisited.map(|at| pending[visit.first + at] as usize);
+                pending.truncate(visit.first + unvisited.unwrap_or(0));
+                if entering.is_some() {
+                    (visit.low, visit.leaks) = (low, leaks);
                     continue;
                 }
-                let (low, leaks, is_root) = (visit.low, visit.leaks, visit.low == ranks[visit.state]);
+                let is_root = low == ranks[visit.state];
                 path.pop();
                 if is_root {
                     open.drain(low as usize..).for_each(|state| class_of[state as usize] = is_closed.len() as u32);

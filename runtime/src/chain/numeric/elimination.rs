@@ -94,9 +94,12 @@ impl Elimination {
             for (place, state) in front.states[..pivots].iter().map(|&state| state as usize).enumerate() {
                 let (row, total) = (&mut values[place * pitch..][..pitch], totals[state]);
                 for (target, weight) in moves.row(state).filter(|&(target, _)| places[target] < size) {
-                    row[places[target]] = weight / total;
+                    row[places[target]] = weight;
                 }
-                row[size] = if total > 0.0 { exits[state] / total } else { 0.0 };
+                row[size] = exits[state];
+                if total > 0.0 {
+                    row.iter_mut().for_each(|weight| *weight /= total);
+                }
                 for (source, weight) in reversed.iter().flat_map(|reversed| reversed.row(state)) {
                     if (pivots..size).contains(&places[source]) {
                         values[places[source] * pitch + place] = weight / totals[source];

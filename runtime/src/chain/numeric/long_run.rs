@@ -62,11 +62,15 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) 
 /// # Errors
 /// As for [`stationary`].
 pub fn long_run(moves: &Moves, start: &[f64]) -> Result<Vec<f64>> {
-    let components = Components::of(moves);
+    long_run_over(moves, &Components::of(moves), start)
+}
+
+/// The same, for a caller that already has the classes.
+pub(crate) fn long_run_over(moves: &Moves, components: &Components, start: &[f64]) -> Result<Vec<f64>> {
     if components.is_closed.len() == 1 {
         return stationary(moves);
     }
-    let (shares, mut distribution) = (absorption(moves, &components, start)?, vec![0.0; start.len()]);
+    let (shares, mut distribution) = (absorption(moves, components, start)?, vec![0.0; start.len()]);
     for (members, share) in components.members().iter().zip(shares).filter(|&(_, share)| share > 0.0) {
         let within = stationary(&moves.within(members).0)?;
         members.iter().zip(within).for_each(|(&state, probability)| distribution[state] = share * probability);

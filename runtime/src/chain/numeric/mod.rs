@@ -28,7 +28,7 @@ pub use poisson::Poisson;
 pub use squaring::{dense_steps, dense_transient};
 pub use transient::Transient;
 
-pub(crate) use long_run::absorption;
+pub(crate) use long_run::{absorption, long_run_over};
 #[cfg(feature = "arrays")]
 pub(crate) use squaring::transition_matrix;
 pub(crate) use transient::{Horizon, Stepper, evolve};

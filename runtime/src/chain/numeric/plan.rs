@@ -93,18 +93,18 @@ fn arrange(groups: Vec<Vec<u32>>, neighbours: &[Vec<u32>]) -> Vec<Front> {
             })
             .collect();
         boundary.sort_unstable_by_key(|&state| turns[state as usize]);
-        // A large front takes in its parent when that adds few zeros, since a wide block of pivots is much faster.
+        // A front takes in its parent when that adds few zeros, since a wide block of pivots is much faster.
         let follows_child = children.last().is_some_and(|&child| child + 1 == fronts.len());
         let size = group.len() + boundary.len();
-        let mut front = match fronts.pop_if(|child| follows_child && size >= 32 && child.pivots + size <= room) {
+        let mut front = match fronts.pop_if(|child| follows_child && child.pivots + size <= room) {
             Some(mut child) => {
                 children.pop();
                 child.states.truncate(child.pivots);
                 child
             }
             None => {
-                room = size + size / 4;
-                Front { states: Vec::with_capacity(size), pivots: 0, children: Vec::new() }
+                room = (size + size / 4).max(8);
+                Front { states: Vec::with_capacity(room), pivots: 0, children: Vec::new() }
             }
         };
         if let Some(&next) = boundary.first() {
