@@ -1,5 +1,6 @@
 //! Chain analysis, against closed forms and slow references.
 
+mod conversion;
 mod dynamics;
 mod input;
 mod large;
