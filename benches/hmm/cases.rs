@@ -20,7 +20,7 @@ macro_rules! case {
                 emissions { for i in 0..$states { i => normalize { for k in 0..$signals { k: weight(k + 3, i + 1) } } } }
             }
         }
-        run(concat!($kind, "-", $states, "x", $signals), Case, Case.to_hmm(), $options);
+        run::<_, usize>(concat!($kind, "-", $states, "x", $signals), Case, Case.to_hmm(), $options);
     }};
 }
 
@@ -36,6 +36,17 @@ pub fn run_all(options: &Options) {
     case!(options, "left-to-right", 64, 4, 0, |i, j| j == i || j == i + 1);
     case!(options, "sparse", 200, 20, uniform, |i, j| j == (i + 1) % 200
         || (i * i * 13 + j * j * 29 + i * j) % 31 == 5);
-    run("board-400x20", Board, Board.to_hmm(), options);
-    run("sticky-2x4", GcContent, GcContent.to_hmm(), options);
+    run::<_, usize>("board-400x20", Board, Board.to_hmm(), options);
+    run::<_, usize>("sticky-2x4", GcContent, GcContent.to_hmm(), options);
+    for states in [4, 12] {
+        use kronmark::{ndarray::*, *};
+        let a = Array2::eye(states) * 0.6 + 0.4 / states as f64;
+        let m = Hmm::<usize, f64>::with_distributions(
+            &arr1(&vec![1.0 / states as f64; states]),
+            &a,
+            (0..states).map(|i| Distribution::normal(2.0 * i as f64, 1.0 + i as f64 / 10.0)).collect(),
+        )
+        .unwrap();
+        run::<_, f64>(&format!("normal-{states}"), m.clone(), m, options);
+    }
 }

@@ -1,13 +1,17 @@
-//! Times scoring, decoding and smoothing, and prints a line of JSON for each case, workload and operation.
+//! Times scoring, decoding, smoothing and training, and prints a line of JSON for each case, workload and operation.
 //!
 //! Usage: `cargo bench --bench hmm -- [--export DIR] [--simd avx2|baseline] [--threads N] [--f32] [CASE…]`.
 //! `benches/run` adds the peers and makes the table.
 
 mod cases;
+mod methods;
 mod timing;
 
+use kronmark::ndarray::Array2;
 use kronmark::prelude::*;
-use kronmark::{Hmm, Label, Precision, SimdLevel, Workspace, limit_simd, seeded};
+use kronmark::{
+    Definition, Distribution, Drawn, Hmm, Label, Observation, Precision, SimdLevel, Workspace, limit_simd, seeded,
+};
 use serde_json::json;
 use std::path::PathBuf;
 use timing::nanoseconds;
@@ -19,6 +23,7 @@ const SHORT: usize = 100;
 struct Options {
     export: Option<PathBuf>,
     is_single: bool,
+
     cases: Vec<String>,
 }
 
@@ -31,6 +36,7 @@ fn main() {
             "--simd" => _ = limit_simd(if value() == "avx2" { SimdLevel::Avx2 } else { SimdLevel::Baseline }),
             "--threads" => threads = value().parse().expect("a number of threads"),
             "--f32" => options.is_single = true,
+
             "--bench" => {}
             _ => options.cases.push(argument),
         }
@@ -39,35 +45,73 @@ fn main() {
     cases::run_all(&options);
 }
 
-/// Times a generated model, and one built from its arrays.
-fn run<M: Model<Signal: Label>>(name: &str, model: M, twin: Hmm<M::State, M::Signal>, options: &Options) {
-    if !options.cases.is_empty() && !options.cases.iter().any(|case| case == name) {
+impl Options {
+    fn wants(&self, name: &str) -> bool {
+        self.cases.is_empty() || self.cases.iter().any(|case| case == name)
+    }
+}
+
+/// The same data for every model with the same numbers.
+fn data<M: Model<Signal: Drawn>>(model: &M, len: usize) -> Vec<M::Signal> {
+    let (sampler, rng) = (model.sampler(), &mut seeded(1));
+    (0..STEPS / len).flat_map(|_| sampler.sample(len, rng).unwrap().signals).collect()
+}
+
+/// Times a generated model, and one built at run time whose observations are `Plain`.
+fn run<M: Model<Signal: Drawn>, Plain: Drawn + serde::Serialize>(
+    name: &str,
+    model: M,
+    twin: Hmm<M::State, M::Signal>,
+    options: &Options,
+) {
+    if !options.wants(name) {
         return;
     }
     let precision = if options.is_single { Precision::F32 } else { Precision::F64 };
-    let built =
-        Hmm::new(&twin.start(), &twin.transitions(), &twin.emissions()).unwrap().with_precision(precision).unwrap();
-    let (sampler, rng) = (built.sampler(), &mut seeded(1));
+    let built = Hmm::<usize, Plain>::from_definition(&Definition { precision, ..twin.definition() }).unwrap();
     for (workload, len) in [("one", STEPS), ("batch", SHORT)] {
-        let indices: Vec<usize> = (0..STEPS / len).flat_map(|_| sampler.sample(len, rng).unwrap().signals).collect();
+        let (typed, plain) = (data(&model, len), data(&built, len));
         if let Some(folder) = &options.export {
-            let rows = |table: kronmark::ndarray::Array2<f64>| {
-                table.rows().into_iter().map(|row| row.to_vec()).collect::<Vec<_>>()
+            let rows = |table: Array2<f64>| table.rows().into_iter().map(|row| row.to_vec()).collect::<Vec<_>>();
+            let normal = |distribution| match distribution {
+                Distribution::Normal { mean, spread } => vec![mean[0], spread.covariance(0, 0).sqrt()],
+                _ => unreachable!("the peers are only timed on normal distributions"),
             };
-            let signals: Vec<_> = indices.chunks(len).collect();
-            let case = json!({"start": built.start().to_vec(), "transitions": rows(built.transitions()), "emissions": rows(built.emissions()), "signals": signals});
+            let emissions = if built.signal_count() > 0 {
+                rows(built.emissions())
+            } else {
+                built.distributions().into_iter().map(normal).collect()
+            };
+            let signals: Vec<_> = plain.chunks(len).collect();
+            let case = json!({"start": built.start().to_vec(), "transitions": rows(built.transitions()), "emissions": emissions, "signals": signals});
             std::fs::write(folder.join(format!("{name}-{workload}.json")), case.to_string()).unwrap();
         }
-        let typed: Vec<_> = indices.iter().map(|&index| M::Signal::from_number(index as u64)).collect();
-        let (generated, run_time) = (time(&model, &typed, len), time(&built, &indices, len));
+        let generated = time(&model, &typed, len).into_iter().chain([time_update(&twin, &typed, len)]);
+        let run_time = time(&built, &plain, len).into_iter().chain([time_update(&built, &plain, len)]);
         for ((operation, generated), run_time) in
-            ["forward", "viterbi", "posteriors"].iter().zip(generated).zip(run_time)
+            ["forward", "viterbi", "posteriors", "baum-welch"].iter().zip(generated).zip(run_time)
         {
             let (states, signals) = (model.state_count(), model.signal_count());
             let cell = json!({"case": name, "states": states, "signals": signals, "workload": workload, "operation": operation, "generated": generated, "run_time": run_time});
             println!("{cell}");
         }
+        if methods::CASES.contains(&name) {
+            methods::run(name, workload, &built, &plain.chunks(len).collect::<Vec<_>>());
+        }
     }
+}
+
+/// One Baum-Welch update, which always allocates. The number to match is the mean target of the first state's new row.
+fn time_update<State: Label, Signal: Observation>(
+    model: &Hmm<State, Signal>,
+    signals: &[Signal],
+    len: usize,
+) -> [f64; 3] {
+    let (sequences, mut updated): (Vec<_>, _) = (signals.chunks(len).collect(), model.clone());
+    let taken = nanoseconds(&mut || {
+        updated = model.updated(&model.counts(&sequences).unwrap(), &Default::default()).unwrap().0
+    }) / STEPS as f64;
+    [taken, taken, (0..model.state_count()).map(|target| target as f64 * updated.transition(0, target)).sum()]
 }
 
 /// For each operation: nanoseconds a step into reused buffers, the same allocating, and a number that peers must match.

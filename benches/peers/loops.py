@@ -1,8 +1,10 @@
 """Textbook scaled recursions, compiled by numba for this processor: what a careful user would write by hand.
 
-`moves` has a row for each state left, `emits` a row for each signal, and `signals` a row for each sequence.
+`moves` has a row for each state left, and `data` a row for each sequence. For signals, `emits` has a row for each signal;
+for normal emissions, its rows are the means, the reciprocals of the deviations, and the logarithms of the densities' peaks.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numba
@@ -15,6 +17,13 @@ jit: Any = numba.njit(fastmath={"reassoc", "contract", "nsz", "arcp"}, error_mod
 inline: Any = numba.njit(inline="always")
 
 
+@dataclass(frozen=True)
+class Loops:
+    forward: Any
+    viterbi: Any
+    smooth: Any
+
+
 @inline
 def multiply(matrix: Floats, vector: Floats, product: Floats) -> None:
     for row in range(len(product)):
@@ -25,69 +34,110 @@ def multiply(matrix: Floats, vector: Floats, product: Floats) -> None:
 
 
 @inline
-def observe(prior: Floats, emits: Floats, signal: int, belief: Floats) -> float:
-    """Sets `belief` to the prior updated by a signal, and returns the signal's probability."""
-    evidence = 0.0
-    for state in range(len(prior)):
-        prior[state] *= emits[signal, state]
-        evidence += prior[state]
-    for state in range(len(prior)):
-        belief[state] = prior[state] / evidence
-    return evidence
+def look_up(table: Floats, signal: int, state: int) -> float:
+    return float(table[signal, state])
 
 
-@jit
-def forward(start: Floats, moves: Floats, emits: Floats, signals: Integers) -> float:
-    arrivals, prior, belief, total = moves.T.copy(), start.copy(), start.copy(), 0.0
-    for sequence in signals:
-        prior[:] = start
-        for signal in sequence:
-            total += np.log(observe(prior, emits, signal, belief))
-            multiply(arrivals, belief, prior)
-    return total
+@inline
+def count_signal(sums: Floats, signal: int, state: int, share: float) -> None:
+    sums[signal, state] += share
 
 
-@jit
-def viterbi(start: Floats, moves: Floats, emits: Floats, signals: Integers, trellis: Floats, paths: Integers) -> float:
-    first, costs, fits, total = np.log(start), np.log(moves), np.log(emits), 0.0
-    arrivals, reach, states = costs.T.copy(), first.copy(), len(start)
-    for sequence, path in zip(signals, paths):
-        reach[:] = first
-        for step, signal in enumerate(sequence):
-            for state in range(states):
-                trellis[step, state] = reach[state] + fits[signal, state]
-                reach[state] = -np.inf
-            for source in range(states):
-                score = trellis[step, source]
+@inline
+def normal_log(emits: Floats, value: float, state: int) -> float:
+    distance = (value - emits[0, state]) * emits[1, state]
+    return float(emits[2, state] - 0.5 * distance * distance)
+
+
+@inline
+def normal(emits: Floats, value: float, state: int) -> float:
+    return float(np.exp(normal_log(emits, value, state)))
+
+
+@inline
+def count_value(sums: Floats, value: float, state: int, share: float) -> None:
+    sums[0, state] += share
+    sums[1, state] += share * value
+    sums[2, state] += share * value * value
+
+
+def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bool) -> Loops:
+    @inline
+    def observe(prior: Floats, emits: Floats, seen: Any, belief: Floats) -> float:
+        """Sets `belief` to the prior updated by an observation, and returns that observation's probability."""
+        evidence = 0.0
+        for state in range(len(prior)):
+            prior[state] *= likelihood(emits, seen, state)
+            evidence += prior[state]
+        for state in range(len(prior)):
+            belief[state] = prior[state] / evidence
+        return evidence
+
+    @jit
+    def forward(start: Floats, moves: Floats, emits: Floats, data: Any) -> float:
+        arrivals, prior, belief, total = moves.T.copy(), start.copy(), start.copy(), 0.0
+        for sequence in data:
+            prior[:] = start
+            for seen in sequence:
+                total += np.log(observe(prior, emits, seen, belief))
+                multiply(arrivals, belief, prior)
+        return total
+
+    @jit
+    def viterbi(start: Floats, moves: Floats, emits: Floats, data: Any, trellis: Floats, paths: Integers) -> float:
+        first, costs, fits, total = np.log(start), np.log(moves), np.log(emits) if is_table else emits, 0.0
+        arrivals, reach, states = costs.T.copy(), first.copy(), len(start)
+        for sequence, path in zip(data, paths):
+            reach[:] = first
+            for step, seen in enumerate(sequence):
                 for state in range(states):
-                    reach[state] = max(reach[state], score + costs[source, state])
-        path[-1] = trellis[-1].argmax()
-        total += trellis[-1, path[-1]]
-        for step in range(len(sequence) - 1, 0, -1):
-            target, best, choice = path[step], -np.inf, 0
-            for source in range(states):
-                score = trellis[step - 1, source] + arrivals[target, source]
-                if score > best:
-                    best, choice = score, source
-            path[step - 1] = choice
-    return total
+                    trellis[step, state] = reach[state] + log_likelihood(fits, seen, state)
+                    reach[state] = -np.inf
+                for source in range(states):
+                    score = trellis[step, source]
+                    for state in range(states):
+                        reach[state] = max(reach[state], score + costs[source, state])
+            path[-1] = trellis[-1].argmax()
+            total += trellis[-1, path[-1]]
+            for step in range(len(sequence) - 1, 0, -1):
+                target, best, choice = path[step], -np.inf, 0
+                for source in range(states):
+                    score = trellis[step - 1, source] + arrivals[target, source]
+                    if score > best:
+                        best, choice = score, source
+                path[step - 1] = choice
+        return total
+
+    @jit
+    def smooth(
+        start: Floats, moves: Floats, emits: Floats, data: Any, table: Floats, pairs: Floats, sums: Floats, trains: bool
+    ) -> None:
+        """Leaves the last sequence's posteriors in `table`; if it `trains`, adds up transitions and emissions too."""
+        arrivals, prior, belief, evidence = moves.T.copy(), start.copy(), start.copy(), np.empty(len(table))
+        future, weighed, states = start.copy(), start.copy(), len(start)
+        for sequence in data:
+            prior[:] = start
+            for step, seen in enumerate(sequence):
+                evidence[step] = observe(prior, emits, seen, belief)
+                for state in range(states):
+                    table[step, state] = belief[state]
+                multiply(arrivals, belief, prior)
+            future[:] = 1.0
+            for step in range(len(sequence) - 1, -1, -1):
+                for state in range(states):
+                    table[step, state] *= future[state]
+                    weighed[state] = future[state] * likelihood(emits, sequence[step], state) / evidence[step]
+                multiply(moves, weighed, future)
+                for state in range(states if trains else 0):
+                    count(sums, sequence[step], state, table[step, state])
+                for source in range(states if trains and step > 0 else 0):
+                    share = table[step - 1, source]
+                    for state in range(states):
+                        pairs[source, state] += share * weighed[state]
+        pairs *= moves
+
+    return Loops(forward, viterbi, smooth)
 
 
-@jit
-def posteriors(start: Floats, moves: Floats, emits: Floats, signals: Integers, table: Floats) -> None:
-    """Leaves the last sequence's posteriors in `table`."""
-    arrivals, prior, belief, evidence = moves.T.copy(), start.copy(), start.copy(), np.empty(len(table))
-    future, weighed = start.copy(), start.copy()
-    for sequence in signals:
-        prior[:] = start
-        for step, signal in enumerate(sequence):
-            evidence[step] = observe(prior, emits, signal, belief)
-            for state in range(len(start)):
-                table[step, state] = belief[state]
-            multiply(arrivals, belief, prior)
-        future[:] = 1.0
-        for step in range(len(sequence) - 1, -1, -1):
-            for state in range(len(start)):
-                table[step, state] *= future[state]
-                weighed[state] = future[state] * emits[sequence[step], state] / evidence[step]
-            multiply(moves, weighed, future)
+SIGNALS = compile_loops(look_up, look_up, count_signal, True)
+NORMAL = compile_loops(normal, normal_log, count_value, False)

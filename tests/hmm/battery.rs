@@ -80,7 +80,7 @@ impl<M: Model<State: PartialEq, Signal: Label>> Subject<M> {
         paths.remove(0)
     }
 
-    fn check_as<A: Model<State = M::State>>(
+    pub fn check_as<A: Model<State = M::State>>(
         &self,
         model: &A,
         signals: &[A::Signal],

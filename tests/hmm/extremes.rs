@@ -40,8 +40,7 @@ fn a_piece_that_starts_in_a_long_gap_is_not_trusted() {
 }
 
 /// The filter forgets at once here, while the way back depends on a signal far ahead.
-#[test]
-fn a_piece_whose_way_back_was_guessed_wrong_is_done_again() {
+pub fn late_evidence() -> (Numbers, impl Fn(usize) -> usize) {
     let numbers = Numbers {
         start: arr1(&[1.0, 0.0, 0.0]),
         transitions: arr2(&[[0.6, 0.3, 0.1], [0.001, 0.999, 0.0], [0.001, 0.0, 0.999]]),
@@ -54,6 +53,12 @@ fn a_piece_whose_way_back_was_guessed_wrong_is_done_again() {
         1000 => 2 + step / 1024 % 2,
         _ => 1,
     };
+    (numbers, signal)
+}
+
+#[test]
+fn a_piece_whose_way_back_was_guessed_wrong_is_done_again() {
+    let (numbers, signal) = late_evidence();
     let subject = subject(numbers);
     for steps in [3000, 9000, 40_000] {
         subject.check(&(0..steps).map(|step| Some(signal(step))).collect::<Vec<_>>());

@@ -60,18 +60,6 @@ fn an_impossible_sequence_names_its_step() {
 }
 
 #[test]
-fn a_far_outlier_is_unlikely_and_not_impossible() {
-    let log_density = |mean: f64| -0.5 * (100.0 - mean).powi(2) - 0.5 * std::f64::consts::TAU.ln();
-    let uniform = kronmark_demo::Underflow.with_log_likelihoods();
-    assert_close(
-        "outlier",
-        uniform.log_likelihood(&[[log_density(0.0), log_density(1.0)]]).unwrap(),
-        -4902.112086,
-        1e-9,
-    );
-}
-
-#[test]
 fn two_thousand_coin_tosses() {
     kronmark::hmm! {
         Coins {

@@ -1,7 +1,8 @@
-//! Inference, checked against slow and obvious references.
+//! HMM inference and training, checked against slow and obvious references.
 
 mod batches;
 mod battery;
+mod continuous;
 mod extremes;
 mod generated;
 mod input;
@@ -12,3 +13,4 @@ mod reference;
 mod run_time;
 mod sampling;
 mod streams;
+mod training;
