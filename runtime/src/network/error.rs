@@ -70,6 +70,8 @@ pub enum Error {
         /// The estimate of the error that remained.
         error: f64,
     },
+    /// Elimination or squaring met numbers that `f64` cannot hold, or too much work.
+    Numeric(crate::chain::ErrorKind),
     /// The budget of operations ran out.
     OverBudget,
     /// The progress callback asked to stop.
@@ -79,6 +81,12 @@ pub enum Error {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {
         Error::Fault(Box::new(fault))
+    }
+}
+
+impl From<crate::chain::Error> for Error {
+    fn from(error: crate::chain::Error) -> Error {
+        Error::Numeric(error.kind)
     }
 }
 
@@ -117,6 +125,7 @@ impl fmt::Display for Error {
             Self::NotConverged { method, iterations, error } => {
                 write!(f, "{method} did not converge: after {iterations} iterations the error may be {error:.1e}")
             }
+            Self::Numeric(kind) => crate::chain::Error::from(kind).fmt(f),
             Self::OverBudget => f.write_str("the budget of operations ran out"),
             Self::Cancelled => f.write_str("cancelled"),
         }

@@ -141,23 +141,6 @@ impl Node {
         };
         fixed.into_iter().flatten().chain(list.iter().copied())
     }
-
-    /// The node's value, given those of the nodes before it.
-    pub(super) fn value(&self, earlier: &[f64], state: &[u32], params: &[f64], measures: &[f64]) -> f64 {
-        let of = |expr: Expr| earlier[expr.0 as usize];
-        match *self {
-            Self::Constant(value) => value,
-            Self::Param(index) => params[index],
-            Self::State(automaton) => f64::from(state[automaton]),
-            Self::Table(automaton, ref values) => values[state[automaton] as usize],
-            Self::Unary(operation, value) => operation.apply(of(value)),
-            Self::Binary(operation, left, right) => operation.apply(of(left), of(right)),
-            Self::If(condition, ..) if of(condition).is_nan() => f64::NAN,
-            Self::If(condition, then, otherwise) => of(if of(condition) == 0.0 { otherwise } else { then }),
-            Self::Index(index, ref list) => position(of(index), list.len()).map_or(f64::NAN, |at| of(list[at])),
-            Self::Measure(index) => measures.get(index).copied().unwrap_or(f64::NAN),
-        }
-    }
 }
 
 /// All the expressions of a network. A node's operands come before it.
@@ -188,13 +171,5 @@ impl Expressions {
     pub fn is(&mut self, automaton: usize, state: u32) -> Expr {
         let (current, wanted) = (self.push(Node::State(automaton)), self.constant(f64::from(state)));
         self.binary(Binary::Equal, current, wanted)
-    }
-
-    /// Writes the value of every node in one state.
-    pub(super) fn evaluate(&self, state: &[u32], params: &[f64], measures: &[f64], values: &mut Vec<f64>) {
-        values.clear();
-        for node in &self.nodes {
-            values.push(node.value(values, state, params, measures));
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! What a caller can choose about a solve.
 
+use super::error::{Error, Result};
+use alloc::format;
 use alloc::sync::Arc;
 use core::fmt;
 use core::ops::ControlFlow;
@@ -45,6 +47,27 @@ impl fmt::Display for Method {
     }
 }
 
+/// How an answer was found, and how good it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Quality {
+    /// The method that gave it.
+    pub method: Method,
+    /// The products and sweeps that were made.
+    pub iterations: u64,
+    /// For a long-run answer, the sum of the changes that one more step would make. Otherwise 0.
+    pub residual: f64,
+    /// An estimate of the sum of the errors of all the probabilities; for accumulated times, divided by their total.
+    pub error: f64,
+}
+
+impl Quality {
+    pub(super) fn exact(method: Method) -> Quality {
+        let method = if method == Method::Automatic { Method::BiCgStab } else { method };
+        Quality { method, iterations: 0, residual: 0.0, error: 0.0 }
+    }
+}
+
 /// How far a long run has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -83,6 +106,22 @@ impl Default for Options {
     fn default() -> Options {
         let method = Method::Automatic;
         Options { method, tolerance: 1e-9, max_iterations: 1_000_000, memory: None, budget: None, progress: None }
+    }
+}
+
+impl Options {
+    pub(super) fn validate(&self) -> Result<()> {
+        let complaint = match self.method {
+            _ if !(1e-14..1.0).contains(&self.tolerance) => {
+                format!("the tolerance is {:e}, and must be at least 1e-14 and below 1", self.tolerance)
+            }
+            Method::Sor(factor) if !(factor > 0.0 && factor < 2.0) => {
+                format!("SOR's factor is {factor}, and must be between 0 and 2")
+            }
+            Method::Uniformization | Method::Squaring => format!("{} cannot be chosen, only reported", self.method),
+            _ => return Ok(()),
+        };
+        Err(Error::Argument(complaint))
     }
 }
 

@@ -1,0 +1,180 @@
+//! The vector loops beneath a tile's work.
+
+use crate::network::plan::{LANES, Lanes};
+use crate::number::vector::{MAX_WIDTH, Vector, cells, cells_mut, transpose};
+
+/// One column of a tile, in a cache line of its own.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Cell(pub Lanes);
+
+impl Cell {
+    pub const ZERO: Cell = Cell([0.0; LANES]);
+}
+
+/// A cell in registers. Only as many vectors as it takes are used.
+#[derive(Clone, Copy)]
+pub struct Pack<V>([V; LANES / 2]);
+
+/// A pack whose vector `$at` is `$value`. A closure would not be compiled for the caller's instruction set.
+macro_rules! each {
+    ($start:expr, $at:ident => $value:expr) => {{
+        let mut pack = $start;
+        for $at in 0..LANES / V::WIDTH {
+            pack.0[$at] = $value;
+        }
+        pack
+    }};
+}
+
+impl<V: Vector<Float = f64>> Pack<V> {
+    #[cfg_attr(optimized, inline(always))]
+    pub fn fill(token: V::Token, value: f64) -> Self {
+        Pack([V::fill(token, value); LANES / 2])
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn load(token: V::Token, cell: &Cell) -> Self {
+        each!(Self::fill(token, 0.0), at => V::load_at(token, &cell.0, at * V::WIDTH))
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn cell(self) -> Cell {
+        let mut cell = Cell::ZERO;
+        for at in 0..LANES / V::WIDTH {
+            store(self.0[at], &mut cell.0, at * V::WIDTH);
+        }
+        cell
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn times(self, other: Self) -> Self {
+        each!(self, at => self.0[at].times(other.0[at]))
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn over(self, other: Self) -> Self {
+        each!(self, at => self.0[at].over(other.0[at]))
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn times_plus(self, factor: Self, term: Self) -> Self {
+        each!(self, at => self.0[at].times_plus(factor.0[at], term.0[at]))
+    }
+
+    /// 0 in the lanes where `other` is not positive.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn where_positive(self, other: Self) -> Self {
+        let zero = self.0[0].constant(0.0);
+        each!(self, at => other.0[at].if_above(zero, self.0[at], zero))
+    }
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn store<V: Vector<Float = f64>>(vector: V, values: &mut [f64], start: usize) {
+    values[start..start + V::WIDTH].copy_from_slice(vector.array().as_ref());
+}
+
+/// Transposes rows, each as long as `columns`, into lanes. Spare lanes repeat the last row.
+#[cfg_attr(optimized, inline(always))]
+pub fn to_lanes<V: Vector<Float = f64>>(token: V::Token, rows: &[f64], columns: &mut [Cell]) {
+    let len = columns.len();
+    let mut lanes = [rows; LANES];
+    for (lane, row) in lanes.iter_mut().enumerate() {
+        *row = &rows[(lane * len).min(rows.len() - len)..][..len];
+    }
+    if len < V::WIDTH {
+        return columns.iter_mut().enumerate().for_each(|(column, cell)| cell.0 = lanes.map(|row| row[column]));
+    }
+    for square in 0..len.div_ceil(V::WIDTH) {
+        // The last square overlaps the one before it.
+        let first = (square * V::WIDTH).min(len - V::WIDTH);
+        let columns = &mut columns[first..first + V::WIDTH];
+        for part in 0..LANES / V::WIDTH {
+            let mut vectors = [V::fill(token, 0.0); MAX_WIDTH];
+            for at in 0..V::WIDTH {
+                vectors[at] = V::load_at(token, lanes[part * V::WIDTH + at], first);
+            }
+            let vectors = transpose(vectors);
+            for at in 0..V::WIDTH {
+                store(vectors[at], &mut columns[at].0, part * V::WIDTH);
+            }
+        }
+    }
+}
+
+/// Transposes lanes back into as many rows as `rows` has room for.
+#[cfg_attr(optimized, inline(always))]
+pub fn from_lanes<V: Vector<Float = f64>>(token: V::Token, columns: &[Cell], rows: &mut [f64]) {
+    let len = columns.len();
+    if len < V::WIDTH {
+        for (lane, row) in rows.chunks_exact_mut(len).enumerate() {
+            row.iter_mut().zip(columns).for_each(|(value, cell)| *value = cell.0[lane]);
+        }
+        return;
+    }
+    for square in 0..len.div_ceil(V::WIDTH) {
+        let first = (square * V::WIDTH).min(len - V::WIDTH);
+        let columns = &columns[first..first + V::WIDTH];
+        for part in 0..LANES / V::WIDTH {
+            let mut vectors = [V::fill(token, 0.0); MAX_WIDTH];
+            for at in 0..V::WIDTH {
+                vectors[at] = V::load_at(token, &columns[at].0, part * V::WIDTH);
+            }
+            let vectors = transpose(vectors);
+            for (at, &vector) in vectors[..V::WIDTH].iter().enumerate() {
+                let start = (part * V::WIDTH + at) * len + first;
+                if let Some(row) = rows.get_mut(start..start + V::WIDTH) {
+                    store(vector, row, 0);
+                }
+            }
+        }
+    }
+}
+
+/// Adds multiples of `N` rows to `output`, each column times its weight unless `weights` is empty.
+#[cfg_attr(optimized, inline(always))]
+pub fn add_rows<V: Vector<Float = f64>, const N: usize>(
+    token: V::Token,
+    sources: [(&[f64], f64); N],
+    weights: &[f64],
+    output: &mut [f64],
+) {
+    let (len, count) = (output.len(), output.len() / V::WIDTH);
+    if count == 0 {
+        for (column, value) in output.iter_mut().enumerate() {
+            let sum: f64 = sources.iter().map(|(row, rate)| row[column] * rate).sum();
+            *value += sum * weights.get(column).unwrap_or(&1.0);
+        }
+        return;
+    }
+    let (mut rows, mut rates) = ([&[][..]; N], [V::fill(token, 0.0); N]);
+    // The last vector overlaps the one before it, so it is worked out first, from the old values, and stored last.
+    let (end, mut last) = (len - V::WIDTH, V::fill(token, 0.0));
+    for at in 0..N {
+        (rows[at], rates[at]) = (cells::<V>(sources[at].0, count), V::fill(token, sources[at].1));
+        last = V::load_at(token, sources[at].0, end).times_plus(rates[at], last);
+    }
+    let weight = if weights.is_empty() { V::fill(token, 1.0) } else { V::load_at(token, weights, end) };
+    let last = last.times_plus(weight, V::load_at(token, output, end));
+    if weights.is_empty() {
+        for (column, cell) in cells_mut::<V>(output, count).iter_mut().enumerate() {
+            let mut sum = V::load(token, cell);
+            for at in 0..N {
+                sum = V::load(token, &rows[at][column]).times_plus(rates[at], sum);
+            }
+            *cell = sum.array();
+        }
+    } else {
+        for (column, (cell, weight)) in
+            cells_mut::<V>(output, count).iter_mut().zip(cells::<V>(weights, count)).enumerate()
+        {
+            let mut sum = V::fill(token, 0.0);
+            for at in 0..N {
+                sum = V::load(token, &rows[at][column]).times_plus(rates[at], sum);
+            }
+            *cell = sum.times_plus(V::load(token, weight), V::load(token, cell)).array();
+        }
+    }
+    store(last, output, end);
+}

@@ -1,0 +1,105 @@
+//! Aggregation, the cure for stiffness. Fast moves gather the states into basins. Iteration soon finds the shape of
+//! each but not its weight, which the small chain of flows between basins gives without any subtraction.
+
+use super::Problem;
+use super::balance::Balance;
+use crate::chain::numeric::{self, Components, Moves};
+use crate::network::error::Result;
+use crate::network::plan::Plan;
+use crate::number::Total;
+use alloc::vec;
+use alloc::vec::Vec;
+use hashbrown::HashMap;
+
+const NONE: u32 = u32::MAX;
+
+/// Added to every value, so that a basin that is still empty has a shape.
+const TRACE: f64 = 1e-150;
+
+pub struct Basins {
+    basin_of: Vec<u32>,
+    count: usize,
+}
+
+impl Basins {
+    /// The basins under the moves that have at least `ratio` times the rate of their state's fastest.
+    /// `None` if there is only one, or too many to eliminate.
+    pub fn find(problem: &mut Problem<'_>, balance: &Balance<'_>, ratio: f64) -> Result<Option<Basins>> {
+        let plan = problem.plan;
+        let mut fastest = vec![0.0_f64; plan.states()];
+        plan.for_each_move(|source, _, rate| fastest[source] = fastest[source].max(rate));
+        let is_fast = |source: usize, rate: f64| rate >= ratio * fastest[source] && balance.is_active(source);
+        let Components { class_of, is_closed } = problem.components(is_fast)?;
+        let has_slopes = is_closed.contains(&false);
+        let (mut numbers, mut count) = (vec![NONE; is_closed.len()], 0);
+        let (mut basin_of, mut pending) = (vec![NONE; class_of.len()], Vec::new());
+        for (state, &class) in
+            class_of.iter().enumerate().filter(|it| is_closed[*it.1 as usize] && balance.is_active(it.0))
+        {
+            if numbers[class as usize] == NONE {
+                (numbers[class as usize], count) = (count, count + 1);
+            }
+            basin_of[state] = numbers[class as usize];
+            pending.extend(has_slopes.then_some(state));
+        }
+        while let Some(state) = pending.pop() {
+            plan.for_each_entering(state, |source, rate| {
+                if basin_of[source] == NONE && is_fast(source, rate) {
+                    basin_of[source] = basin_of[state];
+                    pending.push(source);
+                }
+            });
+        }
+        // What is left runs quickly out of the active states.
+        let mut rest = (0..basin_of.len())
+            .filter(|&state| balance.is_active(state) && basin_of[state] == NONE)
+            .collect::<Vec<_>>();
+        let count = count as usize + usize::from(!rest.is_empty());
+        rest.drain(..).for_each(|state| basin_of[state] = count as u32 - 1);
+        let basins = Basins { basin_of, count };
+        let is_useful = (2..=plan.states() / 2).contains(&count)
+            && numeric::elimination_cost(&basins.chain(plan, balance, &fastest).0, 1e9 + 1e3 * plan.entries as f64)
+                .is_some();
+        Ok(is_useful.then_some(basins))
+    }
+
+    /// The rates between basins when each has the shape that `vector` gives it, and their weights there.
+    fn chain(&self, plan: &Plan, balance: &Balance<'_>, vector: &[f64]) -> (Moves, Vec<f64>) {
+        let (mut weights, mut leaving) = (vec![Total::ZERO; self.count], vec![Total::ZERO; self.count]);
+        let mut flows = HashMap::<(u32, u32), Total>::new();
+        for (target, &to) in self.basin_of.iter().enumerate().filter(|it| *it.1 != NONE) {
+            weights[to as usize] += vector[target] + TRACE;
+            leaving[to as usize] += balance.restart.map_or(0.0, |it| (vector[target] + TRACE) * it.leaks[target]);
+            plan.for_each_entering(target, |source, rate| {
+                let from = self.basin_of[source];
+                if from != to && from != NONE {
+                    *flows.entry((from, to)).or_default() += (vector[source] + TRACE) * rate;
+                }
+            });
+        }
+        let (weights, mut rows): (Vec<f64>, _) =
+            (weights.into_iter().map(Total::value).collect(), vec![Vec::new(); self.count]);
+        for ((from, to), flow) in flows {
+            rows[from as usize].push((to as usize, flow.value() / weights[from as usize]));
+        }
+        if let Some(restart) = balance.restart {
+            // One more state stands for the way back to the start.
+            (0..self.count).for_each(|from| rows[from].push((self.count, leaving[from].value() / weights[from])));
+            rows.push(restart.start.iter().map(|&(state, it)| (self.basin_of[state] as usize, it)).collect());
+        }
+        (Moves::from_rows(rows), weights)
+    }
+
+    /// Gives each basin the weight that balances the flows between them, and returns the size of the change.
+    pub fn correct(&self, plan: &Plan, balance: &Balance<'_>, vector: &mut [f64]) -> Result<f64> {
+        let (moves, mut weights) = self.chain(plan, balance, vector);
+        weights.resize(moves.states(), 0.0);
+        let mut balanced = numeric::long_run(&moves, &weights)?;
+        balanced.truncate(self.count);
+        let scale = weights.iter().sum::<f64>() / balanced.iter().sum::<f64>();
+        for (value, &basin) in vector.iter_mut().zip(&self.basin_of).filter(|it| *it.1 != NONE) {
+            *value = (*value + TRACE) / weights[basin as usize] * (scale * balanced[basin as usize]);
+        }
+        Ok(balanced.iter().zip(&weights).map(|(new, old)| (scale * new - old).abs()).sum())
+    }
+}

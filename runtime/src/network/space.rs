@@ -1,0 +1,152 @@
+//! The reachable states of a network, and the faults that show in them.
+
+use super::definition::{Definition, Event, MeasureKind, Move, Part};
+use super::error::{Fault, Result};
+use super::expression::{Binary, Unary};
+use super::meter::Meter;
+use super::symbolic::Symbols;
+use super::symbolic::action::Action;
+use super::symbolic::residual::{Lowered, Residual, Residuals, Test};
+use super::symbolic::search::Search;
+use super::symbolic::sets::Set;
+use super::validate::{Culprit, SUM_TOLERANCE};
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+/// What a set of guards lets a network reach.
+#[derive(Clone)]
+pub(super) struct Space {
+    pub guards: Vec<Action>,
+    pub levels: usize,
+    pub start: Set,
+    pub reachable: Set,
+}
+
+impl Space {
+    pub fn explore(
+        symbols: &mut Symbols,
+        meter: &mut Meter,
+        definition: &Definition,
+        guards: Vec<Action>,
+    ) -> Result<Space> {
+        let (levels, start) = (definition.automata.len(), symbols.start(definition));
+        let reachable = Search::new(symbols, meter, levels, &guards).descendants(start)?;
+        Ok(Space { guards, levels, start, reachable })
+    }
+
+    pub fn search<'a>(&self, symbols: &'a mut Symbols, meter: &'a mut Meter) -> Search<'a> {
+        Search::new(symbols, meter, self.levels, &self.guards)
+    }
+
+    /// Whether every reachable state leads to `set`.
+    pub fn all_reach(&self, symbols: &mut Symbols, meter: &mut Meter, set: Set) -> Result<bool> {
+        Ok(self.search(symbols, meter).ancestors(set, self.reachable)? == self.reachable)
+    }
+
+    pub fn is_irreducible(&self, symbols: &mut Symbols, meter: &mut Meter) -> Result<bool> {
+        let one = symbols.sets.single(&symbols.sets.member(self.start));
+        let reaches_all = one == self.start || self.search(symbols, meter).descendants(one)? == self.reachable;
+        Ok(reaches_all && self.all_reach(symbols, meter, one)?)
+    }
+}
+
+/// A value that local bounds could not clear, and the condition under which it is at fault.
+pub(super) struct Suspect<'a> {
+    culprit: Culprit<'a>,
+    value: Residual,
+    condition: Residual,
+}
+
+impl Suspect<'_> {
+    /// The fault, if it shows in a state of `set`.
+    pub fn convict(
+        &self,
+        symbols: &mut Symbols,
+        meter: &mut Meter,
+        definition: &Definition,
+        set: Set,
+    ) -> Result<Option<Fault>> {
+        let witness = symbols.find(meter, set, self.condition)?;
+        Ok(witness
+            .map(|it| definition.fault(self.culprit, &it, symbols.actions.residuals.value_at(self.value, 0, &it))))
+    }
+}
+
+fn moves_by_state(part: &Part) -> BTreeMap<u32, Vec<&Move>> {
+    let mut moves = BTreeMap::<u32, Vec<&Move>>::new();
+    part.moves.iter().for_each(|step| moves.entry(step.from).or_default().push(step));
+    moves
+}
+
+/// `condition` where each automaton of the event has a move, and 0 elsewhere.
+pub(super) fn where_enabled(residuals: &mut Residuals, event: &Event, condition: Residual) -> Residual {
+    if condition == Residual::ZERO {
+        return condition;
+    }
+    let on = |residuals: &mut Residuals, part: &Part, value| {
+        residuals.cases(part.automaton as u32, moves_by_state(part).into_keys().map(|from| (from, value)).collect())
+    };
+    match &event.parts[..] {
+        [part] => on(residuals, part, condition),
+        parts => parts.iter().fold(condition, |rest, part| {
+            let has_move = on(residuals, part, Residual::ONE);
+            residuals.and(has_move, rest)
+        }),
+    }
+}
+
+/// Everything that may be wrong in some state, reachable or not.
+pub(super) fn suspects<'a>(
+    residuals: &mut Residuals,
+    definition: &'a Definition,
+    lowered: &Lowered,
+) -> Vec<Suspect<'a>> {
+    let mut suspects = Vec::new();
+    let mut suspect = |culprit, value, condition| {
+        suspects.extend((condition != Residual::ZERO).then_some(Suspect { culprit, value, condition }));
+    };
+    let (one, tolerance) = (Residual::ONE, residuals.constant(SUM_TOLERANCE));
+    for event in &definition.events {
+        let rate = lowered.of(event.rate.expr);
+        let improper = residuals.test(Test::Improper, rate);
+        suspect(Culprit::Rate(event), rate, where_enabled(residuals, event, improper));
+        let mut fires = None;
+        for (part, (from, moves)) in
+            event.parts.iter().flat_map(|it| moves_by_state(it).into_iter().map(move |moves| (it, moves)))
+        {
+            let automaton = part.automaton as u32;
+            let mut when_firing = |residuals: &mut Residuals, is_bad| {
+                if is_bad == Residual::ZERO {
+                    return is_bad;
+                }
+                let fires = *fires.get_or_insert_with(|| {
+                    let positive = residuals.test(Test::Positive, rate);
+                    where_enabled(residuals, event, positive)
+                });
+                let both = residuals.and(fires, is_bad);
+                residuals.cases(automaton, [(from, both)].into())
+            };
+            let probabilities: Vec<_> =
+                moves.iter().map(|step| residuals.fix(lowered.of(step.probability.expr), automaton, from)).collect();
+            for (step, &probability) in moves.iter().zip(&probabilities) {
+                let improper = residuals.test(Test::Improper, probability);
+                suspect(Culprit::Probability(event, part, step), probability, when_firing(residuals, improper));
+            }
+            let sum = residuals.sum(probabilities);
+            let excess = residuals.binary(Binary::Subtract, sum, one);
+            let distance = residuals.unary(Unary::Abs, excess);
+            let is_off = residuals.binary(Binary::Greater, distance, tolerance);
+            let is_off = residuals.test(Test::Positive, is_off);
+            suspect(Culprit::RoutingSum(event, part), sum, when_firing(residuals, is_off));
+        }
+    }
+    if let Some(claim) = definition.claim {
+        let value = lowered.of(claim.expr);
+        suspect(Culprit::Claim(claim), value, residuals.test(Test::False, value));
+    }
+    for (index, measure) in definition.measures.iter().enumerate().filter(|it| it.1.kind == MeasureKind::Expectation) {
+        let value = lowered.of(measure.formula.expr);
+        suspect(Culprit::Measure(index), value, residuals.test(Test::NotFinite, value));
+    }
+    suspects
+}
