@@ -1,10 +1,11 @@
-//! The `kronmark` command: checks models, and scores, decodes and samples sequences with them.
+//! The `kronmark` command: checks and solves models, trains them, and scores, decodes and samples sequences.
 
 mod arguments;
 mod commands;
 mod data;
 mod failure;
 mod output;
+mod progress;
 
 use clap::Parser;
 use failure::Failure;

@@ -2,6 +2,7 @@
 
 use kronmark_compiler::Set;
 use kronmark_runtime::Label;
+use serde_json::Value;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
@@ -23,9 +24,8 @@ impl Names {
     /// JSON strings, or text that keeps to one line of a table.
     pub fn new(set: &Set, json: bool) -> Names {
         Names::spelled(set, |name| match json {
-            true => serde_json::Value::from(name).to_string(),
-            false if name.contains(char::is_control) => name.escape_debug().to_string(),
-            false => name,
+            true => Value::from(name).to_string(),
+            false => one_line(name),
         })
     }
 
@@ -49,6 +49,65 @@ impl Names {
     }
 }
 
+/// Text that keeps to one line of a table.
+pub fn one_line(text: String) -> String {
+    if text.contains(char::is_control) { text.escape_debug().to_string() } else { text }
+}
+
+/// A count that may pass any integer type.
+pub fn count(value: f64) -> Value {
+    if value < 9e15 { (value as u64).into() } else { value.into() }
+}
+
+/// Eight significant digits at most.
+pub fn significant(value: f64) -> String {
+    let short = format!("{value:.7e}").parse().unwrap_or(value);
+    if short == 0.0 || (1e-4..1e15).contains(&short.abs()) { short.to_string() } else { format!("{short:e}") }
+}
+
+/// Writes one JSON object, or a table with a line for each field and indented ones for the parts of a field.
+pub fn write_fields(out: &mut Out, json: bool, fields: &[(&str, Value)]) -> io::Result<()> {
+    if json {
+        return writeln!(out, "{}", Value::from_iter(fields.iter().cloned()));
+    }
+    let mut lines = Vec::new();
+    for (key, value) in fields {
+        let key = key.replace('_', " ");
+        match value {
+            Value::Object(parts) if parts.is_empty() => {}
+            Value::Object(parts) => {
+                lines.push((key, String::new()));
+                lines.extend(parts.iter().map(|(name, part)| (format!("  {name}"), in_words(part))));
+            }
+            Value::Array(parts) => {
+                lines.push((key, parts.len().to_string()));
+                lines.extend(parts.iter().map(|part| (String::new(), in_words(part))));
+            }
+            _ => lines.push((key, in_words(value))),
+        }
+    }
+    let width = lines.iter().map(|line| line.0.chars().count()).max().unwrap_or(0).min(100);
+    lines
+        .into_iter()
+        .try_for_each(|(key, value)| writeln!(out, "{}", one_line(format!("{key:width$}  {value}")).trim_end()))
+}
+
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::Null => "unknown".into(),
+        Value::Bool(truth) => if *truth { "yes" } else { "no" }.into(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        Value::Array(items) if items.len() > 20 => {
+            format!("{} … ({} in all)", in_words(&items[..20].into()), items.len())
+        }
+        Value::Array(items) => items.iter().map(in_words).collect::<Vec<_>>().join(" "),
+        Value::Object(parts) => {
+            parts.iter().map(|(key, part)| format!("{key}: {}", in_words(part))).collect::<Vec<_>>().join("; ")
+        }
+    }
+}
+
 pub fn joined<W: Write, T>(
     out: &mut W,
     items: impl IntoIterator<Item = T>,
@@ -69,16 +128,16 @@ pub fn json_number(out: &mut Out, value: f64) -> io::Result<()> {
 }
 
 /// The frame around a command's results: `{"sequences":[{…},…]}`, or a table's heading.
-pub struct Listing {
+pub struct Listing<'a> {
     pub json: bool,
-    heading: &'static str,
-    between: &'static str,
+    heading: &'a str,
+    between: &'a str,
     started: bool,
 }
 
-impl Listing {
+impl<'a> Listing<'a> {
     /// Nothing is written before the first result, so that refused data leaves no stray heading.
-    pub fn new(json: bool, heading: &'static str, between: &'static str) -> Listing {
+    pub fn new(json: bool, heading: &'a str, between: &'a str) -> Self {
         let (heading, between) = if json { ("{\"sequences\":[\n{", "},\n{") } else { (heading, between) };
         Listing { json, heading, between, started: false }
     }

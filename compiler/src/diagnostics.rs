@@ -127,6 +127,11 @@ impl Report {
         Failed
     }
 
+    pub fn warn(&mut self, place: Place, message: String) {
+        let help = "if that is intended, put `#[allow(unused)]` on the model";
+        self.add(Severity::Warning, place, message, Some(help.into()));
+    }
+
     pub fn has_errors(&self) -> bool {
         self.found.keys().next().is_some_and(|key| key.0 == Severity::Error)
     }

@@ -1,5 +1,7 @@
 //! Bounds that keep any input from exhausting the stack, the memory or the user's patience.
 
+use kronmark_runtime::network::BUILD_BUDGET;
+
 /// The size of a model's text, in bytes.
 pub(crate) const SOURCE_BYTES: usize = 1 << 28;
 
@@ -23,3 +25,43 @@ pub(crate) const DIAGNOSTICS: usize = 100;
 
 /// The entries of a const array such as `TRANSITIONS`. A larger one is not generated.
 pub(crate) const CONST_ARRAY_ENTRIES: usize = 1_000_000;
+
+/// The automata of a network.
+pub(crate) const AUTOMATA: usize = 1 << 12;
+
+/// The moves of a network or the entries of a chain, and also the named events.
+pub(crate) const MOVES: usize = 1 << 22;
+
+/// The measures and results of a network.
+pub(crate) const MEASURES: usize = 1 << 16;
+
+/// The work that a network's reachable states may take, in the runtime's operations.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    /// Past this, the remaining checks wait for the first solve.
+    pub checks: u64,
+    /// Past this, an `assert` fails.
+    pub assertions: Option<u64>,
+    /// What to do about that.
+    pub advice: &'static str,
+}
+
+impl Budget {
+    /// A macro runs unoptimized, and again after each edit in an IDE.
+    pub const MACRO: Budget = Budget {
+        checks: BUILD_BUDGET,
+        assertions: Some(BUILD_BUDGET),
+        advice: "compile the model with `kronmark_compiler::Build`, whose budget is larger and can be raised",
+    };
+
+    /// For `load` and `compile`.
+    pub const RUN_TIME: Budget = Budget { checks: 20 * BUILD_BUDGET, assertions: None, advice: "" };
+
+    pub const fn for_build(operations: u64) -> Budget {
+        let advice = "raise it with `Build::budget`, and set `opt-level = 2` under `[profile.dev.build-override]`";
+        Budget { checks: operations, assertions: Some(operations), advice }
+    }
+}
+
+/// The operands in all the functions that are generated for a network, which keeps its build short.
+pub(crate) const COMPILED_OPERATIONS: usize = 10_000;

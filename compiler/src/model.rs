@@ -2,15 +2,48 @@
 
 use crate::diagnostics::Place;
 use kronmark_runtime::model::Definition;
+use kronmark_runtime::network;
 
-/// A hidden Markov model that has passed every check.
+/// A model that has passed every check.
 #[derive(Clone, Debug)]
-pub struct Model {
+#[allow(clippy::large_enum_variant, reason = "there is one for each file")]
+pub enum Model {
+    /// An `hmm`.
+    Hmm(HmmModel),
+    /// A `san` or a `chain`.
+    Network(NetworkModel),
+}
+
+/// A stochastic automata network, or a chain as a network of one automaton.
+#[derive(Clone, Debug)]
+pub struct NetworkModel {
+    /// What the solvers take.
+    pub definition: network::Definition,
+    /// Whether it was declared as a `chain`.
+    pub is_chain: bool,
+    /// What the check of the reachable states found.
+    pub findings: Option<network::Report>,
+    pub(crate) automata: Set,
+    /// The states of each automaton.
+    pub(crate) locals: Vec<Set>,
+    /// The named events, which are the first of the definition's.
+    pub(crate) events: Set,
+    pub(crate) measures: Set,
+    pub(crate) param_docs: Vec<Option<String>>,
+    /// By origin.
+    pub(crate) places: Vec<Place>,
+}
+
+/// A hidden Markov model.
+#[derive(Clone, Debug)]
+pub struct HmmModel {
     /// The name that the model was declared with.
     pub name: String,
+    pub(crate) doc: Option<String>,
+    pub(crate) allows_unused: bool,
     /// The hidden states.
     pub states: Set,
-    /// The signals.
+    /// The signals. There are none where states emit from distributions.
     pub signals: Set,
     /// The index of the signal that stands for any input outside the alphabet.
     pub other: Option<usize>,
@@ -41,8 +74,8 @@ pub(crate) struct Group {
     pub place: Place,
 }
 
-/// The values that one index of a family takes. There is at least one.
-#[derive(Clone, Copy, Debug)]
+/// The values that one index of a family takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Axis {
     pub first: i64,
     pub count: usize,
@@ -51,6 +84,31 @@ pub(crate) struct Axis {
 impl Axis {
     pub fn last(self) -> i64 {
         self.first + (self.count as i64 - 1)
+    }
+
+    /// The complaint about an index outside this axis of a family.
+    pub fn excludes(self, index: i64, family: &str) -> String {
+        format!("index {index} is out of range: `{family}` takes {}..={}", self.first, self.last())
+    }
+}
+
+impl Group {
+    /// The indices of the member at this position in the whole set.
+    pub fn indices(&self, member: usize) -> impl Iterator<Item = i64> {
+        let offset =
+            move |at: usize, axis: &Axis| (member - self.first) / member_count(&self.axes[at + 1..]) % axis.count;
+        self.axes.iter().enumerate().map(move |(at, axis)| axis.first + offset(at, axis) as i64)
+    }
+
+    /// The positions of its members in the whole set.
+    pub fn members(&self) -> std::ops::Range<usize> {
+        self.first..self.first + member_count(&self.axes)
+    }
+
+    /// The complaint about the wrong number of indices.
+    pub fn takes_indices(&self, given: usize) -> String {
+        let noun = if self.axes.len() == 1 { "index" } else { "indices" };
+        format!("`{}` takes {} {noun}, not {given}", self.name, self.axes.len())
     }
 }
 
@@ -70,12 +128,7 @@ impl Set {
         let Some(group) = self.group(index) else {
             return (self.first_number.unwrap_or(0) + index as u64).to_string();
         };
-        let mut name = group.name.clone();
-        for (at, axis) in group.axes.iter().enumerate() {
-            let offset = (index - group.first) / member_count(&group.axes[at + 1..]) % axis.count;
-            name += &format!("[{}]", axis.first + offset as i64);
-        }
-        name
+        group.indices(index).fold(group.name.clone(), |name, index| format!("{name}[{index}]"))
     }
 
     /// The names of all the members, in order.
@@ -89,6 +142,11 @@ impl Set {
             Some(group) if group.quoted => quote(&group.name),
             _ => self.name(index),
         }
+    }
+
+    pub(crate) fn push(&mut self, group: Group) {
+        self.count += member_count(&group.axes);
+        self.groups.push(group);
     }
 
     pub(crate) fn place_of(&self, index: usize) -> Place {

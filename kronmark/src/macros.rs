@@ -38,6 +38,96 @@ macro_rules! hmm {
     };
 }
 
+/// Declares a stochastic automata network, checks it, and compiles it into types that solve it.
+///
+/// ```
+/// use kronmark::prelude::*;
+///
+/// kronmark::san! {
+///     /// Machines that break down and wait for the one mechanic.
+///     pub Shop {
+///         const N = 3;
+///         param wear = 0.1;
+///         let broken = count(i in 0..N: Machine[i] == Down);
+///
+///         automaton Machine[i in 0..N] {
+///             states { Up, Down }
+///             Up -> Down at wear;
+///             Down -> Up at 1 / broken;
+///         }
+///         measure all_down = broken == N;
+///         assert steady(all_down) < 0.01;
+///     }
+/// }
+///
+/// let worn = Shop { wear: 1.0 }.steady_state()?;
+/// assert!((worn.measure(ShopMeasure::AllDown) - 6.0 / 16.0).abs() < 1e-12);
+/// assert!((worn.probability(&ShopState { machine: [ShopMachineState::Up; 3] }) - 1.0 / 16.0).abs() < 1e-12);
+/// # Ok::<(), kronmark::network::Error>(())
+/// ```
+///
+/// This declares the struct `Shop`, with a field for each `param`; `ShopState`, with a field for each automaton; a
+/// type for each automaton's states; and the enums `ShopMeasure` and `ShopEvent`. A negative rate in a reachable
+/// state, routing that does not sum to 1 or a false `assert` fails the build.
+///
+/// `san! { pub Shop = "models/shop.km" }` reads the model from a file, relative to the crate's manifest.
+#[macro_export]
+macro_rules! san {
+    ($($model:tt)*) => {
+        $crate::__private::expand_hmm! { [$crate] san { $($model)* } }
+    };
+}
+
+/// Declares a Markov chain, in discrete time with `transitions` or in continuous time with `rates`.
+///
+/// ```
+/// use kronmark::prelude::*;
+///
+/// kronmark::chain! {
+///     pub Link {
+///         param loss = 0.1;
+///         states { Good, Bad }
+///         start Good;
+///         transitions {
+///             Good => { Bad: loss, Good: _ },
+///             Bad => [0.4, 0.6],
+///         }
+///         measure bad = state == Bad;
+///     }
+/// }
+///
+/// let link = Link::default();
+/// assert!((link.steady_state()?.measure(LinkMeasure::Bad) - 0.2).abs() < 1e-12);
+/// assert!((link.mean_sojourn_time(LinkState::Bad)? - 2.5).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// The struct has the methods of a network, as from [`san!`], and those of `chain::MarkovChain`.
+#[macro_export]
+macro_rules! chain {
+    ($($model:tt)*) => {
+        $crate::__private::expand_hmm! { [$crate] chain { $($model)* } }
+    };
+}
+
+/// Does nothing, since there is a heap.
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_alloc {
+    () => {};
+}
+
+/// Says why a chain or a network does not compile.
+#[cfg(not(feature = "alloc"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_alloc {
+    () => {
+        ::core::compile_error!("chains and networks need the `alloc` feature of `kronmark`");
+    };
+}
+
 /// Declares the types of a model that a build script compiled with `kronmark_compiler::Build`.
 ///
 /// The argument is the stem of the model's file: `include_model!("soda")` for `models/soda.km`. The types are public.

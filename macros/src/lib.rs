@@ -1,4 +1,4 @@
-//! The procedural macro behind `kronmark::hmm!` and `kronmark::include_model!`. Use those instead.
+//! The procedural macro behind `hmm!`, `chain!`, `san!` and `include_model!` of the `kronmark` crate. Use those instead.
 
 use proc_macro::TokenStream;
 

@@ -1,8 +1,8 @@
 //! `kronmark decode`.
 
-use super::loaded::{Index, Loaded, refusal};
+use super::loaded::{Index, Loaded};
 use crate::arguments::Decode;
-use crate::data::{Batch, Filled, Origin, Reader};
+use crate::data::{Batch, Filled, Origin, Signal, Source};
 use crate::failure::{Failure, Result};
 use crate::output::{Listing, Names, Out, joined, json_number};
 use kronmark_runtime::ndarray::Array2;
@@ -17,9 +17,9 @@ const VALUES: usize = 1 << 22;
 const RANKED_STATES: usize = 1 << 28;
 
 /// All that is printed of one sequence.
-struct Decoded<'a, I> {
+struct Decoded<'a, I, S> {
     origin: &'a Origin,
-    observations: &'a [Option<I>],
+    observations: &'a [Option<S>],
     /// The best first. There is at least one.
     paths: &'a [Path<I>],
     posteriors: Option<&'a Array2<f64>>,
@@ -32,21 +32,21 @@ struct Printer {
     ranked: bool,
 }
 
-pub fn run<I: Index>(loaded: &Loaded<I>, options: &Decode, json: bool, out: &mut Out) -> Result<()> {
-    let (model, hmm) = (loaded.model, loaded.hmm.with_gaps());
-    let mut reader = Reader::open(&options.data, model)?;
+pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Decode, json: bool, out: &mut Out) -> Result<()> {
+    let (model, hmm) = (loaded.model, &loaded.hmm);
+    let mut reader = S::open(&options.data, model)?;
     let (states, signals) = (Names::new(&model.states, json), Names::new(&model.signals, json));
     let printer = Printer { states, signals, ranked: options.best.is_some() };
     let columns = if options.posteriors { model.states.count() } else { 1 };
     let steps = (VALUES / columns.max(options.best.map_or(1, NonZeroUsize::get))).max(1);
     let (mut listing, mut batch) = (Listing::new(json, "", "\n"), Batch::new());
     loop {
-        let filled = batch.fill(&mut reader, steps, usize::MAX)?;
+        let filled = batch.fill(&mut *reader, steps, usize::MAX)?;
         let sequences = batch.sequences();
-        let refuse = |error: Error| refusal(error, reader.path(), &batch.origins);
+        let refuse = |error: Error| reader.refusal(error, &batch.origins);
         let (best, ranked) = match options.best {
             None => (hmm.viterbi_batch(&sequences).map_err(refuse)?, Vec::new()),
-            Some(count) => (Vec::new(), best_paths(loaded, &batch, count.get(), reader.path())?),
+            Some(count) => (Vec::new(), best_paths(loaded, &batch, count.get(), &*reader)?),
         };
         let posteriors =
             if options.posteriors { hmm.posteriors_batch(&sequences).map_err(refuse)? } else { Vec::new() };
@@ -62,23 +62,29 @@ pub fn run<I: Index>(loaded: &Loaded<I>, options: &Decode, json: bool, out: &mut
     }
 }
 
-fn best_paths<I: Index>(loaded: &Loaded<I>, batch: &Batch<I>, count: usize, path: &str) -> Result<Vec<Vec<Path<I>>>> {
-    let rank = |(origin, observations): (&Origin, &[Option<I>])| {
+fn best_paths<I: Index, S: Signal>(
+    loaded: &Loaded<I, S>,
+    batch: &Batch<S>,
+    count: usize,
+    reader: &dyn Source<S>,
+) -> Result<Vec<Vec<Path<I>>>> {
+    let rank = |(origin, observations): (&Origin, &[Option<S>])| {
         if count > 1 && count.saturating_mul(observations.len()) > RANKED_STATES {
             let asked = format!("{count} paths of {} steps", observations.len());
             return Err(Failure::Refused(format!(
-                "{path}:{}: {asked} pass the limit of {RANKED_STATES} states",
+                "{}:{}: {asked} pass the limit of {RANKED_STATES} states",
+                reader.path(),
                 origin.line
             )));
         }
-        let paths = loaded.hmm.with_gaps().best_paths(observations, count);
-        paths.map_err(|error| refusal(error, path, std::slice::from_ref(origin)))
+        let paths = loaded.hmm.best_paths(observations, count);
+        paths.map_err(|error| reader.refusal(error, std::slice::from_ref(origin)))
     };
     batch.origins.iter().zip(batch.sequences()).map(rank).collect()
 }
 
 impl Printer {
-    fn json<I: Index>(&self, out: &mut Out, decoded: &Decoded<I>) -> io::Result<()> {
+    fn json<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         let write_path = |out: &mut Out, path: &Path<I>| {
             out.write_all(b"\"log_probability\":")?;
             json_number(out, path.log_probability)?;
@@ -104,7 +110,7 @@ impl Printer {
         Ok(())
     }
 
-    fn tables<I: Index>(&self, out: &mut Out, decoded: &Decoded<I>) -> io::Result<()> {
+    fn tables<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         for (rank, path) in (1..).zip(decoded.paths) {
             write!(out, "{}", decoded.origin)?;
             if self.ranked {
@@ -120,10 +126,10 @@ impl Printer {
         decoded.posteriors.map_or(Ok(()), |posteriors| self.posteriors_table(out, decoded, posteriors))
     }
 
-    fn posteriors_table<I: Index>(
+    fn posteriors_table<I: Index, S: Signal>(
         &self,
         out: &mut Out,
-        decoded: &Decoded<I>,
+        decoded: &Decoded<I, S>,
         posteriors: &Array2<f64>,
     ) -> io::Result<()> {
         let widths: Vec<_> = self.states.all().iter().map(|name| name.chars().count().clamp(8, 100)).collect();
@@ -137,7 +143,7 @@ impl Printer {
             for (probability, width) in row.iter().zip(&widths) {
                 write!(out, "  {probability:>width$.6}")?;
             }
-            writeln!(out, "  {}", observation.map_or("?", |signal| self.signals.get(signal)))?;
+            writeln!(out, "  {}", observation.as_ref().map_or("?".into(), |signal| signal.spell(&self.signals)))?;
         }
         Ok(())
     }

@@ -1,36 +1,28 @@
-//! A checked model, made ready for inference on indices.
+//! A checked HMM, made ready for inference on indices.
 
-use crate::data::Origin;
+use crate::data::Signal;
 use crate::failure::{Failure, Result};
-use kronmark_compiler::Model;
+use kronmark_compiler::HmmModel;
 use kronmark_runtime::model::Definition;
-use kronmark_runtime::{Error, Hmm, Label, Parse};
+use kronmark_runtime::{Hmm, Label};
 use std::path::Path;
 
 /// An integer type that holds the index of any state or signal of a model.
-pub trait Index: Label + Parse + PartialEq {}
+pub trait Index: Label + PartialEq {}
 
 impl Index for u8 {}
 impl Index for u32 {}
 
-pub struct Loaded<'a, I: Index> {
-    pub model: &'a Model,
-    pub hmm: Hmm<I, I>,
+pub struct Loaded<'a, I: Index, S: Signal> {
+    pub model: &'a HmmModel,
+    pub hmm: Hmm<I, Option<S>>,
 }
 
-impl<'a, I: Index> Loaded<'a, I> {
-    pub fn new(model: &'a Model, path: &Path) -> Result<Self> {
+impl<'a, I: Index, S: Signal> Loaded<'a, I, S> {
+    pub fn new(model: &'a HmmModel, path: &Path) -> Result<Self> {
         let by_index = Definition { first_state: 0, first_signal: 0, ..model.definition.clone() };
         let hmm = Hmm::from_definition(&by_index)
             .map_err(|error| Failure::Refused(format!("{}: {error}", path.display())))?;
         Ok(Loaded { model, hmm })
     }
-}
-
-/// An error of inference on some sequences, at its place in the data. Steps count from 1 there.
-pub fn refusal(error: Error, path: &str, origins: &[Origin]) -> Failure {
-    let origin = origins.get(error.sequence.unwrap_or(0));
-    let line = origin.map(|origin| format!(":{}", origin.line)).unwrap_or_default();
-    let step = error.step.map(|step| format!("step {}: ", step + 1)).unwrap_or_default();
-    Failure::Refused(format!("{path}{line}: {step}{}", error.kind))
 }

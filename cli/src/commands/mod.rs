@@ -1,60 +1,82 @@
 //! What each subcommand does.
 
+mod check;
 mod decode;
 mod loaded;
 mod sample;
 mod score;
+mod solve;
+mod train;
 
-use crate::arguments::{Arguments, Command, ModelFile};
+use crate::arguments::{Arguments, Command};
+use crate::data::Signal;
 use crate::failure::{Failure, Result};
 use crate::output::{Out, diagnose};
-use kronmark_compiler::{Compiled, Overrides};
+use kronmark_compiler::{Compiled, HmmModel, Model, Overrides};
+use kronmark_runtime::model::Distribution;
+use kronmark_runtime::network::BUILD_BUDGET;
 use loaded::{Index, Loaded};
 use serde_json::json;
 use std::io::Write;
 
-pub fn run(arguments: &Arguments, out: &mut Out) -> Result<()> {
-    let file = arguments.command.model();
-    let compiled = load(file)?;
-    // Narrow indices make a genome take a quarter of the memory.
-    if compiled.model.states.count().max(compiled.model.signals.count()) <= 256 {
-        run_with::<u8>(arguments, &compiled, out)
-    } else {
-        run_with::<u32>(arguments, &compiled, out)
+pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()> {
+    let compiled = load(command)?;
+    match (command, &compiled.model) {
+        (Command::Expand(_), _) => expand(&compiled, *json, out),
+        (Command::Solve(options), _) => solve::solve(&compiled, options, *json, out),
+        (Command::Simulate(options), _) => solve::simulate(&compiled, options, *json, out),
+        (Command::Check(_), Model::Network(_)) => check::run(&compiled, *json, out),
+        (_, Model::Network(_)) => {
+            let path = command.model().path.display();
+            Err(Failure::Refused(format!(
+                "{path} is not an `hmm`\nhelp: a chain or a network takes `solve` and `simulate`"
+            )))
+        }
+        (_, Model::Hmm(model)) => {
+            let run = match model.definition.distributions.first().map(Distribution::dimension) {
+                // Narrow indices make a genome take a quarter of the memory.
+                None if model.states.count().max(model.signals.count()) <= 256 => run_with::<u8, u8>,
+                None => run_with::<u32, u32>,
+                Some(1) => run_with::<u32, f64>,
+                Some(_) => run_with::<u32, Vec<Option<f64>>>,
+            };
+            run(command, &compiled, model, *json, out)
+        }
     }
 }
 
-fn run_with<I: Index>(arguments: &Arguments, compiled: &Compiled, out: &mut Out) -> Result<()> {
-    let loaded = || Loaded::<I>::new(&compiled.model, &arguments.command.model().path);
-    match &arguments.command {
-        Command::Check(_) => loaded().and_then(|_| summarize(compiled, arguments.json, out)),
-        Command::Score(options) => score::run(&loaded()?, options, arguments.json, out),
-        Command::Decode(options) => decode::run(&loaded()?, options, arguments.json, out),
-        Command::Sample(options) => sample::run(&loaded()?, options, arguments.json, out),
-        Command::Expand(_) => expand(compiled, arguments.json, out),
+fn run_with<I: Index, S: Signal>(
+    command: &Command,
+    compiled: &Compiled,
+    model: &HmmModel,
+    json: bool,
+    out: &mut Out,
+) -> Result<()> {
+    let loaded = Loaded::<I, S>::new(model, &command.model().path)?;
+    match command {
+        Command::Score(options) => score::run(&loaded, options, json, out),
+        Command::Decode(options) => decode::run(&loaded, options, json, out),
+        Command::Sample(options) => sample::run(&loaded, options, json, out),
+        Command::Train(options) => train::run(&loaded, options, json, out),
+        _ => check::run(compiled, json, out),
     }
 }
 
-fn load(file: &ModelFile) -> Result<Compiled> {
-    let mut overrides = Overrides::new();
+fn load(command: &Command) -> Result<Compiled> {
+    let (file, mut overrides) = (command.model(), Overrides::new());
     for (name, value) in &file.set {
         overrides.set(name, value);
+    }
+    if let Command::Solve(options) = command {
+        options.until.iter().for_each(|condition| _ = overrides.condition(condition));
+    }
+    // A solve makes every check itself, so this one need only find the warnings that come cheap.
+    if let Command::Solve(_) | Command::Simulate(_) = command {
+        overrides.check_budget(BUILD_BUDGET);
     }
     let compiled = kronmark_compiler::load(&file.path, &overrides)?;
     compiled.warnings.iter().for_each(|warning| diagnose(&format_args!("{warning}\n")));
     Ok(compiled)
-}
-
-fn summarize(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {
-    let model = &compiled.model;
-    let (name, states, signals, warnings) =
-        (&model.name, model.states.count(), model.signals.count(), compiled.warnings.len());
-    if json {
-        writeln!(out, "{}", json!({ "name": name, "states": states, "signals": signals, "warnings": warnings }))?;
-    } else {
-        writeln!(out, "model     {name}\nstates    {states}\nsignals   {signals}\nwarnings  {warnings}")?;
-    }
-    Ok(())
 }
 
 fn expand(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {

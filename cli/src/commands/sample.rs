@@ -2,44 +2,84 @@
 
 use super::loaded::{Index, Loaded};
 use crate::arguments::Sample;
-use crate::data::Alphabet;
+use crate::data::{Alphabet, Signal};
 use crate::failure::{Failure, Result};
-use crate::output::{Listing, Names, Out};
-use kronmark_compiler::Model;
-use kronmark_runtime::{Inference, seeded};
+use crate::output::{Listing, Names, Out, joined, json_number};
+use kronmark_compiler::HmmModel;
+use kronmark_runtime::{Drawn, Inference, seeded};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub fn run<I: Index>(loaded: &Loaded<I>, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
+pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
     let model = loaded.model;
-    let states = Names::new(&model.states, json);
-    let (signals, separator) = if json { (Names::new(&model.signals, true), ",") } else { as_data::<I>(model)? };
+    let Some(distribution) = model.definition.distributions.first() else {
+        let (names, separator) = if json { (Names::new(&model.signals, true), ",") } else { as_data::<I>(model)? };
+        return draw(loaded, options, Listing::new(json, "", ""), out, &|out, _, signals: &[I]| {
+            names.write_joined(out, signals, separator)?;
+            out.write_all(if json { b"" } else { b"\n" })
+        });
+    };
+    // Single numbers go one sequence a line, and vectors into a table.
+    let dimension = distribution.dimension();
+    let heading = format!("sequence{}\n", (1..=dimension).map(|at| format!(",x{at}")).collect::<String>());
+    let listing = Listing::new(json, if dimension > 1 { &heading } else { "" }, "");
+    let numbers = |out: &mut Out, values: &[f64]| {
+        joined(out, values, ",", |out, value| match distribution.is_count() {
+            true => write!(out, "{value}"),
+            false => json_number(out, *value),
+        })
+    };
+    draw(loaded, options, listing, out, &|out, sequence, steps: &[Vec<f64>]| {
+        let (open, separator, close) = match (json, dimension) {
+            (true, 1) => (String::new(), ",", ""),
+            (true, _) => ("[".into(), ",", "]"),
+            (false, 1) => (String::new(), " ", ""),
+            (false, _) => (format!("{sequence},"), "\n", ""),
+        };
+        joined(out, steps, separator, |out, values| {
+            out.write_all(open.as_bytes())?;
+            numbers(out, values)?;
+            out.write_all(close.as_bytes())
+        })?;
+        out.write_all(if json { b"" } else { b"\n" })
+    })
+}
+
+/// Writes the observations of the sequence with this number, from 1.
+type WriteSignals<'w, D> = &'w dyn Fn(&mut Out, usize, &[D]) -> io::Result<()>;
+
+fn draw<I: Index, S: Signal, D: Drawn>(
+    loaded: &Loaded<I, S>,
+    options: &Sample,
+    mut listing: Listing,
+    out: &mut Out,
+    write: WriteSignals<D>,
+) -> Result<()> {
+    let (model, sampler, mut random) = (loaded.model, loaded.hmm.observing::<D>().sampler(), seeded(options.seed));
+    let states = Names::new(&model.states, listing.json);
     let mut hidden = options.states.as_deref().map(|path| StatesFile::create(path, model)).transpose()?;
-    let (mut listing, mut random) = (Listing::new(json, "", ""), seeded(options.seed));
-    for _ in 0..options.count.get() {
-        let sample = loaded.hmm.sample(options.steps.get(), &mut random);
+    for sequence in 1..=options.count.get() {
+        let sample = sampler.sample(options.steps.get(), &mut random);
         let sample = sample
             .map_err(|error| Failure::Refused(format!("cannot sample {} steps: {}", options.steps, error.kind)))?;
         if let Some(file) = &mut hidden {
             file.write(&sample.states)?;
         }
         listing.begin_sequence(out)?;
-        if json {
+        if listing.json {
             states.write_field(out, "states", &sample.states)?;
-            out.write_all(b",")?;
-            signals.write_field(out, "signals", &sample.signals)?;
-        } else {
-            signals.write_joined(out, &sample.signals, separator)?;
-            out.write_all(b"\n")?;
+            out.write_all(b",\"signals\":[")?;
         }
+        write(out, sequence, &sample.signals)?;
+        out.write_all(if listing.json { b"]" } else { b"" })?;
     }
     hidden.map(StatesFile::finish).transpose()?;
     Ok(listing.finish(out)?)
 }
 
 /// The spellings, and the separator, with which the reader gets the same signals back.
-fn as_data<I: Index>(model: &Model) -> Result<(Names, &'static str)> {
+fn as_data<I: Index>(model: &HmmModel) -> Result<(Names, &'static str)> {
     let alphabet = Alphabet::<I>::new(model, &[])?;
     let separator = if alphabet.is_lettered { Some("") } else { alphabet.separators.first().copied() };
     let Some(separator) = separator.filter(|_| !model.signals.names().any(|name| name.contains(['\n', '\r']))) else {
@@ -65,7 +105,7 @@ struct StatesFile<'a> {
 }
 
 impl<'a> StatesFile<'a> {
-    fn create(path: &'a Path, model: &Model) -> Result<Self> {
+    fn create(path: &'a Path, model: &HmmModel) -> Result<Self> {
         let file = BufWriter::new(File::create(path).map_err(|error| unwritable(path, &error))?);
         let separator = if model.states.names().any(|name| name.contains(' ')) { "\t" } else { " " };
         Ok(StatesFile { path, file, names: Names::new(&model.states, false), separator })
@@ -81,6 +121,6 @@ impl<'a> StatesFile<'a> {
     }
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
+pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
     Failure::Refused(format!("cannot write {}: {error}", path.display()))
 }

@@ -1,7 +1,8 @@
 //! How a model's signals are spelled in data.
 
+use super::table::Cells;
 use crate::failure::{Failure, Result};
-use kronmark_compiler::{Model, nearest};
+use kronmark_compiler::{HmmModel, nearest};
 use kronmark_runtime::Label;
 use rustc_hash::FxHashMap;
 
@@ -20,7 +21,7 @@ pub struct Alphabet<S> {
 }
 
 impl<S: Label> Alphabet<S> {
-    pub fn new(model: &Model, missing: &[String]) -> Result<Alphabet<S>> {
+    pub fn new(model: &HmmModel, missing: &[String]) -> Result<Alphabet<S>> {
         let names: Vec<_> = model.signals.names().collect();
         let mut spellings: FxHashMap<Box<[u8]>, _> =
             (0..).zip(&names).map(|(index, name)| (name.as_bytes().into(), Some(S::from_number(index)))).collect();
@@ -67,6 +68,19 @@ impl<S: Label> Alphabet<S> {
             }
         };
         Err(format!("unknown signal {}\nhelp: {help}", excerpt(text)))
+    }
+}
+
+impl<S: Label> Cells for Alphabet<S> {
+    type Value = S;
+
+    fn is_value(&self, text: &str) -> bool {
+        self.find(text.as_bytes()).is_some()
+    }
+
+    fn read(&self, text: &str) -> Result<Option<S>, String> {
+        let is_gap = text.is_empty() || (matches!(text, "NA" | "N/A") && self.other.is_none());
+        self.find(text.as_bytes()).or(is_gap.then_some(None)).map_or_else(|| self.outside(text.as_bytes()), Ok)
     }
 }
 

@@ -1,8 +1,7 @@
 //! Gathers sequences into batches of bounded size.
 
-use super::reader::{Origin, Reader};
+use super::{Origin, Source};
 use crate::failure::{Failure, Result};
-use kronmark_runtime::Label;
 
 /// Enough sequences to keep every lane and thread busy.
 const SEQUENCES: usize = 1 << 14;
@@ -25,17 +24,27 @@ pub enum Filled<S> {
     Before(Origin, Vec<Option<S>>),
 }
 
-impl<S: Label> Batch<S> {
+impl<S> Batch<S> {
     pub fn new() -> Batch<S> {
         Batch { observations: Vec::new(), ends: Vec::new(), origins: Vec::new() }
     }
 
     /// Replaces the contents with sequences of about `steps` steps in all, none much longer than `longest`.
-    pub fn fill(&mut self, reader: &mut Reader<S>, steps: usize, longest: usize) -> Result<Filled<S>> {
+    pub fn fill(&mut self, reader: &mut dyn Source<S>, steps: usize, longest: usize) -> Result<Filled<S>> {
         self.observations.clear();
         self.ends.clear();
         self.origins.clear();
-        while self.observations.len() < steps && self.ends.len() < SEQUENCES {
+        self.append(reader, SEQUENCES, steps, longest)
+    }
+
+    fn append(
+        &mut self,
+        reader: &mut dyn Source<S>,
+        sequences: usize,
+        steps: usize,
+        longest: usize,
+    ) -> Result<Filled<S>> {
+        while self.observations.len() < steps && self.ends.len() < sequences {
             let Some(origin) = reader.next_sequence()? else { return Ok(Filled::Last) };
             let start = self.observations.len();
             while reader.read(&mut self.observations)? {
@@ -50,6 +59,12 @@ impl<S: Label> Batch<S> {
             self.origins.push(origin);
         }
         Ok(Filled::Full)
+    }
+
+    /// All the sequences at once.
+    pub fn of_all(reader: &mut dyn Source<S>) -> Result<Batch<S>> {
+        let mut batch = Batch::new();
+        batch.append(reader, usize::MAX, usize::MAX, usize::MAX).map(|_| batch)
     }
 
     pub fn sequences(&self) -> Vec<&[Option<S>]> {

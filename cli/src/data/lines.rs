@@ -62,6 +62,16 @@ impl Lines {
         self.next_piece().map(|()| true)
     }
 
+    /// Replaces `line` with the whole of the next one, if there is one.
+    pub fn next_whole_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        let found = self.next_line()?;
+        while !self.is_last_piece {
+            self.next_piece()?;
+        }
+        std::mem::swap(line, &mut self.piece);
+        Ok(found)
+    }
+
     fn peek(&mut self) -> Result<Option<u8>> {
         Ok(self.input.fill_buf().map_err(|error| unreadable(&self.path, &error))?.first().copied())
     }

@@ -1,12 +1,13 @@
-//! Divides a data file into sequences.
+//! Divides text or FASTA into sequences.
 
+use super::Source;
 use super::alphabet::Alphabet;
 use super::letters::{Letters, Style};
 use super::lines::Lines;
 use super::words::Words;
-use crate::arguments::{DataFile, Format, Split};
+use crate::arguments::{DataFile, Format, Split, extension};
 use crate::failure::{Failure, Result};
-use kronmark_compiler::Model;
+use kronmark_compiler::HmmModel;
 use kronmark_runtime::Label;
 use std::fmt;
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ use std::io::{self, Write};
 #[derive(Default)]
 pub struct Origin {
     pub line: u64,
-    /// The first word of a FASTA record's header.
+    /// The first word of a FASTA record's header, or a table's group.
     pub name: Option<String>,
 }
 
@@ -54,7 +55,7 @@ pub struct Reader<S> {
 
 impl<S: Label> Reader<S> {
     /// Opens the data, which must hold at least one sequence.
-    pub fn open(file: &DataFile, model: &Model) -> Result<Reader<S>> {
+    pub fn open(file: &DataFile, model: &HmmModel) -> Result<Reader<S>> {
         let alphabet = Alphabet::new(model, &file.missing)?;
         let mut lines = Lines::open(&file.data)?;
         if !next_filled_line(&mut lines, &alphabet)? {
@@ -71,20 +72,27 @@ impl<S: Label> Reader<S> {
         let split = file.split.or(spaced.then_some(Split::Letters));
         let style = match (format, split) {
             (Format::Fasta, _) => Style::Fasta,
-            (Format::Text, None) => Style::Unbroken,
-            (Format::Text, Some(_)) if file.split.is_none() && alphabet.other.is_none() => Style::Strict,
-            (Format::Text, Some(_)) => Style::Every,
+            (_, None) => Style::Unbroken,
+            (_, Some(_)) if file.split.is_none() && alphabet.other.is_none() => Style::Strict,
+            (_, Some(_)) => Style::Every,
         };
         let (letters, words) = (Letters::new(&alphabet, style), Words::new(&alphabet, split));
         Ok(Reader { lines, alphabet, letters, words, format, split, at_sequence: true, by_letters: true })
     }
 
-    pub fn path(&self) -> &str {
+    fn is_run_together(&self) -> bool {
+        let line = self.lines.piece.trim_ascii();
+        let is_separator = |&byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b';') && self.alphabet.is_separator(byte);
+        self.alphabet.is_lettered && !line.iter().any(is_separator) && self.alphabet.find(line).is_none()
+    }
+}
+
+impl<S: Label> Source<S> for Reader<S> {
+    fn path(&self) -> &str {
         &self.lines.path
     }
 
-    /// Begins the next sequence, once `read` has finished the last.
-    pub fn next_sequence(&mut self) -> Result<Option<Origin>> {
+    fn next_sequence(&mut self) -> Result<Option<Origin>> {
         if !std::mem::take(&mut self.at_sequence) && !next_filled_line(&mut self.lines, &self.alphabet)? {
             return Ok(None);
         }
@@ -100,14 +108,7 @@ impl<S: Label> Reader<S> {
         Ok(Some(origin))
     }
 
-    fn is_run_together(&self) -> bool {
-        let line = self.lines.piece.trim_ascii();
-        let is_separator = |&byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b';') && self.alphabet.is_separator(byte);
-        self.alphabet.is_lettered && !line.iter().any(is_separator) && self.alphabet.find(line).is_none()
-    }
-
-    /// Appends some more of the current sequence, and says whether it may go on.
-    pub fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
+    fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
         let Lines { ref piece, is_last_piece, .. } = self.lines;
         let used = match self.by_letters {
             true => self.letters.read(&self.alphabet, piece, is_last_piece, into),
@@ -144,16 +145,10 @@ fn next_filled_line<S: Label>(lines: &mut Lines, alphabet: &Alphabet<S>) -> Resu
 }
 
 fn format_of<S: Label>(file: &DataFile, lines: &Lines, alphabet: &Alphabet<S>) -> Result<Format> {
-    let extension = file.data.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let first_word =
         lines.piece.trim_ascii_start().split(|&byte| alphabet.is_separator(byte)).next().unwrap_or_default();
-    match &*extension {
+    match &*extension(&file.data) {
         "fa" | "fasta" | "fna" | "faa" | "ffn" | "frn" | "fas" => Ok(Format::Fasta),
-        // Tables hold one observation a row, and reading each row as a sequence would be silently wrong.
-        "csv" | "tsv" => Err(Failure::Refused(format!(
-            "{}: tables are not supported\nhelp: if each line is a whole sequence, pass `--format text`",
-            lines.path
-        ))),
         _ if header(lines).is_none() || alphabet.find(b">").is_some() || alphabet.find(first_word).is_some() => {
             Ok(Format::Text)
         }

@@ -102,7 +102,7 @@ fn refusals_name_the_line_and_the_cause() {
     soda.refuses("a.txt", "Cola\t\tTea", "could be an empty cell");
     soda.refuses("a.txt", "\n \n", "a.txt holds no sequence");
     soda.refuses("a.txt", "Cola".repeat(50_000), "a word is longer");
-    soda.refuses("a.csv", "Cola\nTea", "tables are not supported");
+    soda.write("a.csv", "Cola,Tea\nTea,Tea").fails("score model.km a.csv", 2, "pass `--format text`");
 
     let bits = Desk::with_signals("0..2;");
     bits.refuses("a.txt", "1 10 1", "`10` could be one unknown signal or several");

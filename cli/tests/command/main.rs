@@ -1,7 +1,10 @@
 //! Runs the command as a user would.
 
 mod data;
+mod networks;
 mod results;
+mod tables;
+mod training;
 mod usage;
 
 use serde_json::Value;
@@ -55,9 +58,13 @@ impl Desk {
     }
 
     #[track_caller]
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.stdout(&format!("{line} --json"))).unwrap()
+    }
+
+    #[track_caller]
     fn sequences(&self, line: &str) -> Vec<Value> {
-        let answer: Value = serde_json::from_str(&self.stdout(&format!("{line} --json"))).unwrap();
-        answer["sequences"].as_array().unwrap().clone()
+        self.json(line)["sequences"].as_array().unwrap().clone()
     }
 
     #[track_caller]

@@ -4,7 +4,7 @@ use std::process::Stdio;
 #[test]
 fn check_reports_the_size_after_overrides() {
     let answer = Desk::example("board").stdout("check model.km --set SIDE=2*4 --json");
-    assert_eq!(answer, "{\"name\":\"Board\",\"signals\":8,\"states\":64,\"warnings\":0}\n");
+    assert_eq!(answer, "{\"name\":\"Board\",\"states\":64,\"signals\":8,\"warnings\":0}\n");
 }
 
 #[test]

@@ -1,33 +1,37 @@
 //! Evaluates one row, and checks that it is a distribution.
 
-use super::uniform;
+use super::tables::Table;
 use crate::diagnostics::{Failed, Outcome, Place, counted};
-use crate::evaluate::{Evaluator, Value};
+use crate::evaluate::{Evaluator, Term, Value};
 use crate::number::Number;
 use crate::syntax::tree::{self, Node, RowKind, Side, Slot};
 use kronmark_runtime::model::Row;
 use kronmark_runtime::model::rules::{SUM_TOLERANCE, is_probability, sums_to_one};
 
-/// Which row of a model this is. The `Side` is that of its columns.
+/// Which row of a model this is.
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
     Start,
-    Arm(Side, u32),
-    Default(Side),
+    Arm(Table, u32),
+    Default(Table),
     /// The row of an arm whose state is in error.
-    Unnamed(Side),
+    Unnamed(Table),
 }
 
 impl Subject {
-    fn columns(self) -> Side {
+    fn table(self) -> Option<Table> {
         match self {
-            Subject::Start => Side::State,
-            Subject::Arm(side, _) | Subject::Default(side) | Subject::Unnamed(side) => side,
+            Subject::Start => None,
+            Subject::Arm(table, _) | Subject::Default(table) | Subject::Unnamed(table) => Some(table),
         }
     }
 
+    fn columns(self) -> Side {
+        if self.table() == Some(Table::Emissions) { Side::Signal } else { Side::State }
+    }
+
     pub fn describe(self, evaluator: &Evaluator) -> String {
-        let kind = if self.columns() == Side::State { "transition" } else { "emission" };
+        let kind = self.table().map_or("", Table::noun);
         match self {
             Subject::Start => "the start row".to_owned(),
             Subject::Arm(_, state) => {
@@ -40,66 +44,86 @@ impl Subject {
 }
 
 /// Stands in for a member's index in the entry `_: w`, which therefore sorts last.
-const UNNAMED: u32 = u32::MAX;
+pub(super) const UNNAMED: u32 = u32::MAX;
 
-struct Entry {
-    member: u32,
+pub(super) struct Entry {
+    pub member: u32,
     /// How many members have this value: 1, except for `_: w`.
-    copies: usize,
-    exact: Number,
+    pub copies: usize,
+    /// In a chain, what is known only at run time. `exact` is then its value at the params' defaults.
+    pub term: Option<Term>,
+    pub exact: Number,
     value: f64,
-    key: Place,
-    place: Place,
+    pub key: Place,
+    pub place: Place,
 }
 
 /// A row while its entries are being gathered.
-struct Draft {
+pub(super) struct Draft {
     subject: Subject,
     width: usize,
-    place: Place,
+    pub place: Place,
+    pub is_uniform: bool,
     /// Whether the entries are weights, under `normalize`.
-    weights: bool,
-    entries: Vec<Entry>,
+    pub weights: bool,
+    pub entries: Vec<Entry>,
     /// The member whose value is `_`.
-    blank: Option<u32>,
+    pub blank: Option<u32>,
     out_of_range: bool,
 }
 
+pub(super) fn uniform(members: usize) -> Row {
+    Row { fill: 1.0 / members as f64, entries: Vec::new() }
+}
+
 pub(super) fn row(evaluator: &mut Evaluator, row: &tree::Row, subject: Subject) -> Outcome<Row> {
-    let width = evaluator.set(subject.columns()).count;
-    let mut draft = Draft {
-        subject,
-        width,
-        place: row.place,
-        weights: false,
-        entries: Vec::new(),
-        blank: None,
-        out_of_range: false,
-    };
-    let mut row = row;
-    loop {
-        draft.place = row.place;
-        match &row.kind {
-            RowKind::Uniform => return Ok(uniform(width)),
-            RowKind::Normalize(inner) => (row, draft.weights) = (inner, true),
-            RowKind::If(choice) => row = evaluator.choose(choice)?,
-            RowKind::Listed(slots) => break draft.listed(evaluator, slots)?,
-            RowKind::Keyed(pairs) => break draft.keyed(evaluator, pairs)?,
-            RowKind::Value(expr) => break draft.computed(evaluator, expr)?,
-        }
-    }
-    if draft.weights {
-        draft.normalize(evaluator)?;
-    } else if let Some(member) = draft.blank {
-        draft.complete(evaluator, member)?;
-    } else {
-        draft.check_sum(evaluator)?;
-    }
-    draft.finish(evaluator)
+    Draft::gather(evaluator, row, subject)?.into_row(evaluator)
 }
 
 impl Draft {
-    fn fail(&self, evaluator: &mut Evaluator, place: Place, predicate: &str, help: Option<String>) -> Failed {
+    pub fn new(subject: Subject, width: usize, place: Place) -> Draft {
+        let (is_uniform, weights, out_of_range) = (false, false, false);
+        Draft { subject, width, place, is_uniform, weights, entries: Vec::new(), blank: None, out_of_range }
+    }
+
+    pub fn gather(evaluator: &mut Evaluator, mut row: &tree::Row, subject: Subject) -> Outcome<Draft> {
+        let mut draft = Draft::new(subject, evaluator.set(subject.columns()).count, row.place);
+        loop {
+            draft.place = row.place;
+            match &row.kind {
+                RowKind::Uniform => break draft.is_uniform = true,
+                RowKind::Normalize(inner) => (row, draft.weights) = (inner, true),
+                RowKind::If(choice) => row = evaluator.choose(choice)?,
+                RowKind::Listed(slots) => break draft.listed(evaluator, slots)?,
+                RowKind::Keyed(pairs) => break draft.keyed(evaluator, pairs)?,
+                RowKind::Value(expr) => break draft.computed(evaluator, expr)?,
+                RowKind::Distribution(..) | RowKind::Mixture(_) => {
+                    let help = "a distribution is an emission of an `hmm` that has no `signals`";
+                    return Err(draft.fail(evaluator, row.place, "cannot be a distribution", Some(help.into())));
+                }
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Scales or completes the values, and checks their sum.
+    pub fn settle(&mut self, evaluator: &mut Evaluator) -> Outcome<()> {
+        match self.blank {
+            _ if self.weights => self.normalize(evaluator),
+            Some(member) => self.complete(evaluator, member),
+            None => self.check_sum(evaluator),
+        }
+    }
+
+    pub fn into_row(mut self, evaluator: &mut Evaluator) -> Outcome<Row> {
+        if self.is_uniform {
+            return Ok(uniform(self.width));
+        }
+        self.settle(evaluator)?;
+        self.finish(evaluator)
+    }
+
+    pub fn fail(&self, evaluator: &mut Evaluator, place: Place, predicate: &str, help: Option<String>) -> Failed {
         let message = format!("{} {predicate}", self.subject.describe(evaluator));
         evaluator.fail(place, message, help)
     }
@@ -163,8 +187,7 @@ impl Draft {
                 self.check_length(evaluator, items.len())?;
                 evaluator.charge(items.len() as u64, expr.place)?;
                 (0..).zip(items.iter()).try_for_each(|(member, item)| {
-                    let number = evaluator.number_of(item.clone(), expr.place)?;
-                    self.push(evaluator, member, expr.place, number, expr.place)
+                    self.push_value(evaluator, member, expr.place, item.clone(), expr.place)
                 })
             }
             value if matches!(self.subject, Subject::Start) => {
@@ -179,11 +202,11 @@ impl Draft {
         }
     }
 
-    fn take(&mut self, evaluator: &mut Evaluator, member: u32, key: Place, slot: &Slot) -> Outcome<()> {
+    pub fn take(&mut self, evaluator: &mut Evaluator, member: u32, key: Place, slot: &Slot) -> Outcome<()> {
         match *slot {
             Slot::Given(ref expr) => {
-                let number = evaluator.number(expr)?;
-                self.push(evaluator, member, key, number, expr.place)
+                let value = evaluator.value(expr)?;
+                self.push_value(evaluator, member, key, value, expr.place)
             }
             Slot::Blank(place) if self.weights => {
                 Err(self.fail(evaluator, place, "is normalized, so nothing is left for `_`", None))
@@ -199,19 +222,41 @@ impl Draft {
         }
     }
 
+    fn push_value(
+        &mut self,
+        evaluator: &mut Evaluator,
+        member: u32,
+        key: Place,
+        value: Value,
+        place: Place,
+    ) -> Outcome<()> {
+        let (Value::Term(term), Some(_)) = (&value, self.subject.table()) else {
+            let number = evaluator.number_of(value, place)?;
+            return self.push(evaluator, member, key, number, place);
+        };
+        let default = evaluator.graph.default_of(*term).unwrap_or(0.0);
+        if !default.is_finite() {
+            return Err(self.fail(evaluator, place, &format!("has {default} at the params' defaults"), None));
+        }
+        self.push(evaluator, member, key, Number::Float(default), place)?;
+        self.entries.iter_mut().next_back().into_iter().for_each(|entry| entry.term = Some(*term));
+        Ok(())
+    }
+
     fn push(&mut self, evaluator: &mut Evaluator, member: u32, key: Place, exact: Number, place: Place) -> Outcome<()> {
-        let value = exact.to_f64();
-        if (value <= 0.0 && exact.sign() < 0) || !(self.weights || is_probability(value)) {
+        let (value, is_rate) = (exact.to_f64(), self.subject.table() == Some(Table::Rates));
+        if (value <= 0.0 && exact.sign() < 0) || !(self.weights || is_rate || is_probability(value)) {
             // A row of counts without `normalize` is one mistake, however long it is.
             if std::mem::replace(&mut self.out_of_range, true) {
                 return Err(Failed);
-            } else if self.weights {
-                return Err(self.fail(evaluator, place, &format!("has a negative weight, {exact}"), None));
+            } else if self.weights || is_rate {
+                let noun = if is_rate { "rate" } else { "weight" };
+                return Err(self.fail(evaluator, place, &format!("has a negative {noun}, {exact}"), None));
             }
             let help = (value > 1.0).then(|| "if these are weights, write `normalize` before the row".into());
             return Err(self.fail(evaluator, place, &format!("has {exact}, which is outside 0..=1"), help));
         }
-        self.entries.push(Entry { member, copies: 1, exact, value, key, place });
+        self.entries.push(Entry { member, copies: 1, term: None, exact, value, key, place });
         Ok(())
     }
 

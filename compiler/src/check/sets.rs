@@ -11,13 +11,15 @@ use std::collections::HashMap;
 /// Fills in both sets, and gives the index of the `other` signal.
 pub(super) fn declare(evaluator: &mut Evaluator, body: &Body) -> Outcome<Option<usize>> {
     let states = set(evaluator, body.states.as_ref(), Side::State);
-    let signals = set(evaluator, body.signals.as_ref(), Side::Signal);
+    let signals = if body.is_continuous() { Ok(()) } else { set(evaluator, body.signals.as_ref(), Side::Signal) };
     states.and(signals)?;
     let Some(other) = &body.other else {
         evaluator.sets_ready = true;
         return Ok(None);
     };
-    if evaluator.set(Side::Signal).first_number.is_some() {
+    if body.is_continuous() {
+        return Err(evaluator.report.error(other.keyword, "`other` needs `signals`"));
+    } else if evaluator.set(Side::Signal).first_number.is_some() {
         let help = "a range of signals is a plain integer type, which has no value to spare; name the signals";
         return Err(evaluator.report.error_with_help(other.keyword, "`other` needs named signals", help));
     }
@@ -42,7 +44,7 @@ fn add_other(evaluator: &mut Evaluator, expr: &Expr) -> Outcome<()> {
     add(evaluator, Side::Signal, &member, symbol, quoted, Vec::new())
 }
 
-fn set(evaluator: &mut Evaluator, section: Option<&Section<Members>>, side: Side) -> Outcome<()> {
+pub(super) fn set(evaluator: &mut Evaluator, section: Option<&Section<Members>>, side: Side) -> Outcome<()> {
     let section = section.ok_or(Failed)?;
     evaluator.sets[side as usize].place = section.keyword;
     match &section.content {
@@ -121,7 +123,7 @@ fn distinct_from_families(evaluator: &mut Evaluator, side: Side) -> Outcome<()> 
     let suspects = set.groups.iter().filter(|group| group.quoted && group.name.contains('['));
     let suspects: HashMap<_, _> = suspects.map(|group| (&group.name, group.place)).collect();
     let families = set.groups.iter().filter(|group| !group.axes.is_empty() && !suspects.is_empty());
-    let mut members = families.flat_map(|family| family.first..family.first + member_count(&family.axes));
+    let mut members = families.flat_map(Group::members);
     match members.find_map(|index| suspects.get_key_value(&set.name(index))) {
         Some((name, &place)) => {
             Err(evaluator.report.error(place, format!("`{name}` is declared twice as a {}", side.noun())))

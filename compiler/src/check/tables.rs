@@ -1,21 +1,35 @@
-//! Gathers the arms of `transitions` or `emissions` into one row for each state.
+//! Gathers the arms of `transitions`, `rates` or `emissions` into one row for each state.
 
-use super::rows::{Subject, row};
+use super::rows::Subject;
 use crate::diagnostics::{Failed, Outcome, Place, list_names};
 use crate::evaluate::Evaluator;
-use crate::syntax::tree::{Arm, Node, Section, Side, Slot};
-use kronmark_runtime::model::Row;
+use crate::syntax::tree::{Arm, Node, Row, Section, Side, Slot};
 use kronmark_runtime::model::rules::MAX_ENTRIES;
 
-/// The rows of a table whose columns are the members of `columns`.
-pub(super) fn table(
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Table {
+    Transitions,
+    Rates,
+    Emissions,
+}
+
+impl Table {
+    pub fn noun(self) -> &'static str {
+        ["transition", "rate", "emission"][self as usize]
+    }
+}
+
+/// What `row` makes of each state's arm. `size` tells how many entries that stores.
+pub(super) fn table<T: Clone>(
     evaluator: &mut Evaluator,
     section: Option<&Section<Vec<Node<Arm>>>>,
-    columns: Side,
-) -> Outcome<Vec<Row>> {
+    table: Table,
+    row: &mut dyn FnMut(&mut Evaluator, &Row, Subject) -> Outcome<T>,
+    size: fn(&T) -> usize,
+) -> Outcome<Vec<T>> {
     let section = section.ok_or(Failed)?;
-    let name = if columns == Side::State { "transitions" } else { "emissions" };
-    let mut rows: Vec<Option<Outcome<Row>>> = vec![None; evaluator.set(Side::State).count];
+    let name = format!("{}s", table.noun());
+    let mut rows: Vec<Option<Outcome<T>>> = vec![None; evaluator.set(Side::State).count];
     let mut default = None;
     let mut stored = 0;
     let mut store = |evaluator: &mut Evaluator, entries: usize, place: Place| {
@@ -38,10 +52,10 @@ pub(super) fn table(
     // The walk fails only if some arm's state is unknown. Any state may be the intended one, so none is missing then.
     let walked = evaluator.walk(&section.content, &mut |evaluator, arm| {
         let (subject, slot) = match &arm.state {
-            Slot::Blank(_) => (Subject::Default(columns), &mut default),
+            Slot::Blank(_) => (Subject::Default(table), &mut default),
             Slot::Given(expr) => match evaluator.member(expr, Side::State) {
-                Ok(state) => (Subject::Arm(columns, state), &mut rows[state as usize]),
-                Err(failed) => return row(evaluator, &arm.row, Subject::Unnamed(columns)).and(Err(failed)),
+                Ok(state) => (Subject::Arm(table, state), &mut rows[state as usize]),
+                Err(failed) => return row(evaluator, &arm.row, Subject::Unnamed(table)).and(Err(failed)),
             },
         };
         if slot.is_some() {
@@ -51,7 +65,7 @@ pub(super) fn table(
         let row = row(evaluator, &arm.row, subject);
         let is_default = matches!(subject, Subject::Default(_));
         *slot = Some(row.and_then(|row| {
-            store(evaluator, if is_default { 0 } else { row.entries.len() }, arm.row.place)?;
+            store(evaluator, if is_default { 0 } else { size(&row) }, arm.row.place)?;
             Ok(row)
         }));
         Ok(())
@@ -60,8 +74,8 @@ pub(super) fn table(
 
     let missing: Vec<_> = (0..rows.len()).filter(|&state| rows[state].is_none()).collect();
     let default = match default {
-        Some(row) => row?,
-        None if missing.is_empty() => Row::default(),
+        Some(row) => Some(row?),
+        None if missing.is_empty() => None,
         None => {
             let names = list_names(missing.iter().map(|&state| evaluator.set(Side::State).source_name(state)));
             let help = "give each state an arm, or add `_ => ROW` for the rest";
@@ -72,6 +86,6 @@ pub(super) fn table(
             ));
         }
     };
-    store(evaluator, default.entries.len().saturating_mul(missing.len()), section.keyword)?;
-    rows.into_iter().map(|row| row.unwrap_or_else(|| Ok(default.clone()))).collect()
+    store(evaluator, default.as_ref().map_or(0, size).saturating_mul(missing.len()), section.keyword)?;
+    rows.into_iter().map(|row| row.unwrap_or_else(|| default.clone().ok_or(Failed))).collect()
 }

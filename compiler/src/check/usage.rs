@@ -1,11 +1,11 @@
 //! Warns of states that no path visits and of signals that no state emits.
 
-use crate::diagnostics::{Place, Report, Severity, list_names};
-use crate::model::{Model, Set};
+use crate::diagnostics::{Place, Report, list_names};
+use crate::model::{HmmModel, Set};
 use kronmark_runtime::model::Row;
 use std::collections::BTreeMap;
 
-pub(super) fn warn_of_unused(model: &Model, report: &mut Report) {
+pub(super) fn warn_of_unused(model: &HmmModel, report: &mut Report) {
     let definition = &model.definition;
     let mut states = Unseen::new(model.states.count);
     states.visit(&definition.start);
@@ -68,8 +68,7 @@ impl Unseen {
         for (place, members) in by_place {
             let names = list_names(members.iter().map(|&member| set.source_name(member)));
             let message = format!("{noun}{} {names} {predicate}", if members.len() == 1 { "" } else { "s" });
-            let help = "if that is intended, put `#[allow(unused)]` on the model".to_owned();
-            report.add(Severity::Warning, place, message, Some(help));
+            report.warn(place, message);
         }
     }
 }

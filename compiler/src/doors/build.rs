@@ -3,6 +3,7 @@
 use super::file::{compile_leniently, read};
 use super::overrides::Overrides;
 use crate::diagnostics::Error;
+use crate::limits::Budget;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ pub struct Build {
     files: Vec<PathBuf>,
     directories: Vec<PathBuf>,
     overrides: Overrides,
+    budget: Option<u64>,
 }
 
 impl Build {
@@ -53,9 +55,17 @@ impl Build {
         self
     }
 
-    /// Gives a const a new value, in every file that has it. See [`Overrides::set`].
+    /// Gives a const, or a param's default, a new value in every file that has it. See [`Overrides::set`].
     pub fn set(&mut self, name: impl Into<String>, value: impl Display) -> &mut Build {
         self.overrides.set(name, value);
+        self
+    }
+
+    /// Sets the operations that a network's checks, and the solving of each `assert`, may take.
+    ///
+    /// One is about a microsecond of unoptimized code. The default is 20 times what a macro has.
+    pub fn budget(&mut self, operations: u64) -> &mut Build {
+        self.budget = Some(operations);
         self
     }
 
@@ -110,7 +120,8 @@ impl Build {
     /// Gives the names of the file's consts.
     fn compile_file(&self, path: &Path, output: &Path) -> Result<Vec<String>, Error> {
         let shown = path.display().to_string();
-        let compiled = compile_leniently(&shown, &read(path, &shown).map_err(Error::plain)?, &self.overrides)?;
+        let overrides = self.overrides.with_budget(Budget::for_build(self.budget.unwrap_or(Budget::RUN_TIME.checks)));
+        let compiled = compile_leniently(&shown, &read(path, &shown).map_err(Error::plain)?, &overrides)?;
         for line in compiled.warnings.iter().flat_map(|warning| warning.trim_start_matches("warning: ").lines()) {
             println!("cargo::warning={line}");
         }

@@ -1,50 +1,54 @@
-//! The expansions of `hmm!` and `include_model!`.
+//! The expansions of `hmm!`, `chain!`, `san!` and `include_model!`.
 
 use super::build::{FACADE, output_path};
-use super::file::{analyze, read, without_mark};
+use super::file::{analyze, as_km, read, without_mark};
 use super::inline::Inline;
 use super::overrides::Overrides;
-use crate::check::check;
+use crate::check::{Settings, check};
 use crate::diagnostics::{Diagnostic, Failed, Outcome, Place, Report, Severity};
 use crate::generate::{Declaration, generate};
+use crate::limits::Budget;
 use crate::model::Model;
 use crate::syntax::parse_invocation;
-use crate::syntax::tree::{Header, Invocation};
+use crate::syntax::tree::{Header, Invocation, ModelKind};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use std::path::{Path, PathBuf};
 
 /// Expands a macro of the `kronmark` crate.
 ///
-/// The input is `[path of that crate] hmm { … }` or `[path of that crate] include_model { "stem" }`.
+/// The input is `[path of that crate] hmm { … }`, likewise for `chain` and `san`, or
+/// `[path of that crate] include_model { "stem" }`.
 /// Errors in a model come back as `compile_error!` calls.
 pub fn expand_macro(input: TokenStream) -> TokenStream {
-    match &input.into_iter().collect::<Vec<_>>()[..] {
-        [TokenTree::Group(krate), TokenTree::Ident(name), TokenTree::Group(input)] if name == "hmm" => {
-            hmm(&krate.stream(), input.stream())
+    if let [TokenTree::Group(krate), TokenTree::Ident(name), TokenTree::Group(input)] = &Vec::from_iter(input)[..] {
+        if let Some(kind) = ModelKind::named(&name.to_string()) {
+            return model(kind, &krate.stream(), input.stream());
+        } else if name == "include_model" {
+            return include_model(&krate.stream(), &input.stream()).unwrap_or_else(|why| error(&why, everywhere()));
         }
-        [TokenTree::Group(krate), TokenTree::Ident(name), TokenTree::Group(input)] if name == "include_model" => {
-            include_model(&krate.stream(), &input.stream()).unwrap_or_else(|why| error(&why, everywhere()))
-        }
-        _ => error("call this through `kronmark::hmm!`", everywhere()),
     }
+    error("call this through a macro of the `kronmark` crate", everywhere())
 }
 
 fn everywhere() -> (Span, Span) {
     (Span::call_site(), Span::call_site())
 }
 
-fn hmm(krate: &TokenStream, input: TokenStream) -> TokenStream {
+fn model(kind: ModelKind, krate: &TokenStream, input: TokenStream) -> TokenStream {
     let Some(inline) = Inline::new(input) else { return error("this model's text is too long", everywhere()) };
     let (mut report, mut output) = (Report::default(), TokenStream::new());
     let mut conditions = TokenStream::new();
-    if let Ok((header, invocation)) = parse_invocation(&inline.text, &mut report) {
+    if let Ok((header, invocation)) = parse_invocation(kind, &inline.text, &mut report) {
         let mut declaration = Declaration::new(&header);
         declaration.span = inline.spans(header.place).0;
         declaration.visibility = header.visibility.map(|place| inline.tokens(place)).unwrap_or_default();
         declaration.add_attributes(&header, |place| inline.tokens(place));
         let model = match invocation {
-            Invocation::Inline(body) => check(&header, &body, Vec::new(), &mut report),
+            Invocation::Inline(body) => {
+                let settings = Settings { values: Vec::new(), conditions: &[], budget: Budget::MACRO };
+                check(&header, &body, &settings, &mut report)
+            }
             Invocation::File(path, place) => {
                 let file = File { path, place, spans: inline.spans(place) };
                 file.model(&header, &mut declaration, &mut report, &mut output)
@@ -84,13 +88,15 @@ impl File {
             report.add(Severity::Error, self.place, why, (!full.exists()).then(|| help.to_owned()));
             Failed
         })?;
+        let text = as_km(&self.path, &text).map_err(|why| report.error(self.place, why))?;
         // Only an inclusion makes Cargo watch the file.
         let watched = std::path::absolute(&full).unwrap_or(full).to_string_lossy().into_owned();
         output.extend(quote!(
             const _: &[u8] = ::core::include_bytes!(#watched);
         ));
-        let (compiled, diagnostics) = analyze(&self.path, &text, &Overrides::new(), header)
-            .map_err(|error| report.error(self.place, error.to_string()))?;
+        let (compiled, diagnostics) =
+            analyze(&self.path, &text, &Overrides::new().with_budget(Budget::MACRO), Some(header))
+                .map_err(|error| report.error(self.place, error.to_string()))?;
         for diagnostic in diagnostics {
             // A span cannot point into the file, so the message carries the snippet. rustc adds the first word.
             let rendered = diagnostic.render(&self.path, without_mark(&text));

@@ -1,16 +1,20 @@
-//! New values for a model's consts, from a build script or a command line.
+//! New values for a model's consts and params, from a build script or a command line.
 
+use crate::check::Settings;
 use crate::diagnostics::{Error, Report, list_names, nearest};
 use crate::evaluate::{Evaluator, Value};
-use crate::syntax::parse_value;
-use crate::syntax::tree::Body;
+use crate::limits::Budget;
+use crate::syntax::tree::{Body, Role};
+use crate::syntax::{Symbols, parse_value};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-/// Values that replace those of consts.
+/// What a caller changes in a model: the values of consts, the defaults of params, and a few things besides.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     values: BTreeMap<String, String>,
+    conditions: Vec<String>,
+    budget: Option<Budget>,
 }
 
 impl Overrides {
@@ -19,16 +23,34 @@ impl Overrides {
         Overrides::default()
     }
 
-    /// Gives a const a new value: an expression without names, such as `8`, `1/3` or `[0.2, 0.8]`.
+    /// Gives a const or a param a new value: an expression without names, such as `8`, `1/3` or `[0.2, 0.8]`.
     pub fn set(&mut self, name: impl Into<String>, value: impl Display) -> &mut Overrides {
         self.values.insert(name.into(), value.to_string());
         self
     }
 
-    /// The new value of each definition that has one.
-    pub(super) fn values_for(&self, body: &Body) -> Result<Vec<(usize, Value)>, Error> {
+    /// Adds a measure to a chain or a network, after its own and named by this text.
+    ///
+    /// The text is a function of the state, such as `Queue[0] == ROOM`, in which a measure stands for its function.
+    pub fn condition(&mut self, text: impl Into<String>) -> &mut Overrides {
+        self.conditions.push(text.into());
+        self
+    }
+
+    /// Limits the operations that checking a network's reachable states may take. Every solve checks them anyway.
+    pub fn check_budget(&mut self, operations: u64) -> &mut Overrides {
+        self.budget = Some(Budget { checks: operations, ..Budget::RUN_TIME });
+        self
+    }
+
+    pub(super) fn with_budget(&self, budget: Budget) -> Overrides {
+        Overrides { budget: Some(budget), ..self.clone() }
+    }
+
+    pub(super) fn settings(&self, body: &Body) -> Result<Settings<'_>, Error> {
         let texts = consts(body).filter_map(|(index, name)| Some((index, name, self.values.get(name)?)));
-        texts.map(|(index, name, text)| Ok((index, evaluate(name, text)?))).collect()
+        let values = texts.map(|(index, name, text)| Ok((index, evaluate(name, text)?))).collect::<Result<_, _>>()?;
+        Ok(Settings { values, conditions: &self.conditions, budget: self.budget.unwrap_or(Budget::RUN_TIME) })
     }
 
     /// Fails if a name that was set is not among these consts.
@@ -36,22 +58,22 @@ impl Overrides {
         let Some(name) = self.values.keys().find(|name| !consts.contains(name)) else { return Ok(()) };
         let help = match nearest(name, consts.iter().map(String::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),
-            None if consts.is_empty() => "there are no consts".to_owned(),
-            None => format!("the consts are {}", list_names(consts.iter().cloned())),
+            None if consts.is_empty() => "there are none".to_owned(),
+            None => format!("there are {}", list_names(consts.iter().cloned())),
         };
-        Err(Error::plain(format!("cannot set `{name}`: no const has that name; {help}")))
+        Err(Error::plain(format!("cannot set `{name}`: no const or param has that name; {help}")))
     }
 }
 
-/// Each const's index among the definitions, and its name.
+/// The index among the definitions, and the name, of each const and param.
 pub(super) fn consts(body: &Body) -> impl Iterator<Item = (usize, &str)> {
-    let consts = body.definitions.iter().enumerate().filter(|(_, named)| named.is_const);
+    let consts = body.definitions.iter().enumerate().filter(|(_, named)| named.role != Role::Let);
     consts.map(|(index, named)| (index, body.mentions.symbols.spelling(named.name.symbol)))
 }
 
 fn evaluate(name: &str, text: &str) -> Result<Value, Error> {
     let mut report = Report::default();
-    let value = parse_value(text, &mut report).and_then(|(expr, mentions)| {
+    let value = parse_value(text, Symbols::default(), &mut report).and_then(|(expr, mentions)| {
         let mut evaluator = Evaluator::new(&[], &mentions, &mut report);
         evaluator.value(&expr)
     });

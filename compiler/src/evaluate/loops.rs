@@ -69,10 +69,17 @@ impl Evaluator<'_> {
                 let count = letters.clone().count() as u64;
                 self.repeat(binder, count, &|this, at| this.spelled(&letter(at), binder.place), inner, turn)
             }
+            &Domain::Members(side) if self.set(side).count == 0 => {
+                Err(self.report.error(binder.place, format!("there are no {}s to run over here", side.noun())))
+            }
             &Domain::Members(side) => {
                 let count = self.set(side).count as u64;
                 match self.set(side).first_number {
                     Some(first) => self.repeat(binder, count, &numbers(first.into()), inner, turn),
+                    None if self.network.current.is_some() => {
+                        let automaton = self.network.current.unwrap_or(0);
+                        self.repeat(binder, count, &|this, at| Ok(this.label_at(automaton, at as usize)), inner, turn)
+                    }
                     None => {
                         let members = self.members(side);
                         self.repeat(binder, count, &|_, at| Ok(Value::Member(members[at as usize])), inner, turn)
@@ -118,10 +125,8 @@ impl Evaluator<'_> {
     /// The member with this spelling.
     fn spelled(&mut self, spelling: &str, place: Place) -> Outcome<Value> {
         self.steps += 20;
-        match self.symbols.find(spelling).map(|symbol| self.meanings[symbol.0]) {
-            Some(meaning) if meaning.is_member() => Ok(Value::Member(meaning.member)),
-            _ => Err(self.report.error(place, format!("{} is neither a state nor a signal", quote(spelling)))),
-        }
+        let member = self.symbols.find(spelling).and_then(|symbol| self.meanings[symbol.0].as_member(symbol));
+        member.ok_or_else(|| self.report.error(place, format!("{} is neither a state nor a signal", quote(spelling))))
     }
 
     /// Each member of a named set, with its index in the other set too if that has the same spelling.

@@ -1,10 +1,13 @@
-//! Works out expressions, and expands `for` and `if`.
+//! Works out expressions, and expands `for` and `if`. What reads the state or a `param` is left as a term.
 //!
 //! This runs unoptimized inside macros, so the common paths neither allocate nor look at text.
 
 mod expressions;
+mod graph;
 mod loops;
 mod names;
+mod network;
+mod terms;
 
 use crate::diagnostics::{Failed, Outcome, Place, Report, Severity};
 use crate::limits;
@@ -12,8 +15,13 @@ use crate::model::Set;
 use crate::number::Number;
 use crate::syntax::tree::{Expr, Mentions, Named, Side};
 use crate::syntax::{Symbol, Symbols};
+use graph::Graph;
 use names::Meaning;
+use network::Network;
 use std::rc::Rc;
+use terms::Sort;
+
+pub(crate) use {names::Entity, network::Asked, terms::Term};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
@@ -21,8 +29,33 @@ pub(crate) enum Value {
     Truth(bool),
     /// A name's index among the states and among the signals. It has at least one of the two.
     Member([Option<u32>; 2]),
-    /// The items, and how deeply lists nest in this one.
-    List(Rc<[Value]>, usize),
+    List(Rc<[Value]>, Shape),
+    /// A named state of a network's automata, by its spelling.
+    Label(Symbol),
+    /// The current state of an automaton whose states are named.
+    Current(usize),
+    Term(Term),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    /// How deeply lists nest in this one.
+    depth: usize,
+    /// Whether no item waits for run time.
+    is_known: bool,
+}
+
+impl Value {
+    fn is_name(&self) -> bool {
+        matches!(self, Value::Label(_) | Value::Current(_) | Value::Term(Term { sort: Sort::Name, .. }))
+    }
+
+    fn is_known(&self) -> bool {
+        match self {
+            Value::List(_, shape) => shape.is_known,
+            _ => !matches!(self, Value::Current(_) | Value::Term(_)),
+        }
+    }
 }
 
 type Members = Rc<[[Option<u32>; 2]]>;
@@ -42,7 +75,8 @@ pub(crate) struct Evaluator<'a> {
     pub sets: [Set; 2],
     /// Whether the sets are complete, so that expressions may name their members.
     pub sets_ready: bool,
-    mentions: &'a Mentions,
+    pub graph: Graph,
+    pub network: Network<'a>,
     definitions: &'a [Named],
     progress: Vec<Progress>,
     /// By symbol.
@@ -60,13 +94,14 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(definitions: &'a [Named], mentions: &'a Mentions, report: &'a mut Report) -> Self {
+    pub fn new(definitions: &'a [Named], mentions: &Mentions, report: &'a mut Report) -> Self {
         let mut evaluator = Evaluator {
             report,
             symbols: mentions.symbols.clone(),
             sets: Default::default(),
             sets_ready: false,
-            mentions,
+            graph: Graph::default(),
+            network: Network::default(),
             definitions,
             progress: vec![Progress::Waiting; definitions.len()],
             meanings: vec![Meaning::default(); mentions.symbols.count()],
@@ -86,9 +121,9 @@ impl<'a> Evaluator<'a> {
         &self.sets[side as usize]
     }
 
-    /// Gives a const a value in place of its own.
+    /// Gives a const or a param a value in place of its own.
     pub fn replace(&mut self, definition: usize, value: Value) {
-        self.progress[definition] = Progress::Done(Ok(value));
+        self.progress[definition] = Progress::Done(self.in_role(&self.definitions[definition], value));
     }
 
     /// Reports an error, with the values that the variables in scope have.
@@ -111,12 +146,32 @@ impl<'a> Evaluator<'a> {
             Value::Member([Some(state), _]) => self.sets[0].source_name(*state as usize),
             Value::Member([_, signal]) => self.sets[1].source_name(signal.unwrap_or(0) as usize),
             Value::List(items, _) => format!("a list of {}", items.len()),
+            Value::Label(symbol) => self.symbols.spelling(*symbol).to_owned(),
+            Value::Current(automaton) => format!("the named state of `{}`", self.network.automata.name(*automaton)),
+            Value::Term(term) => {
+                let noun = ["a number", "a truth value", "a named state"][term.sort as usize];
+                match self.graph.facts(term.expr) {
+                    facts if facts.reads_state => format!("{noun} that depends on the state"),
+                    facts if facts.reads_param => format!("{noun} that depends on a `param`"),
+                    _ => format!("{noun} that is known only after solving"),
+                }
+            }
         }
     }
 
     pub fn mismatch(&mut self, place: Place, wanted: &str, found: &Value) -> Failed {
-        let quote = if let Value::List(..) = found { "" } else { "`" };
+        let quote = if let Value::List(..) | Value::Current(_) | Value::Term(_) = found { "" } else { "`" };
         self.fail(place, format!("expected {wanted}, found {quote}{}{quote}", self.describe(found)), None)
+    }
+
+    /// Like `mismatch`, where the value must be known during the build.
+    fn not_fixed(&mut self, place: Place, wanted: &str, found: &Value) -> Failed {
+        if !matches!(found, Value::Current(_) | Value::Term(_)) {
+            return self.mismatch(place, wanted, found);
+        }
+        let message = format!("expected {wanted} that is fixed at build time, found {}", self.describe(found));
+        let help = "only rates, probabilities and measures may read a `param` or the state";
+        self.fail(place, message, Some(help.into()))
     }
 
     /// Counts work, and fails once there has been too much.
@@ -135,28 +190,26 @@ impl<'a> Evaluator<'a> {
         match value {
             Value::Number(number) => Ok(number),
             Value::Truth(truth) => Ok(Number::Small(truth as i128, 1)),
-            _ => Err(self.mismatch(place, "a number", &value)),
-        }
-    }
-
-    pub fn number(&mut self, expr: &Expr) -> Outcome<Number> {
-        match self.value(expr) {
-            Ok(Value::Number(number)) => Ok(number),
-            other => self.number_of(other?, expr.place),
+            _ => Err(self.not_fixed(place, "a number", &value)),
         }
     }
 
     pub fn integer(&mut self, expr: &Expr) -> Outcome<i64> {
-        let number = self.number(expr)?;
+        let value = self.value(expr)?;
+        self.integer_of(value, expr.place)
+    }
+
+    fn integer_of(&mut self, value: Value, place: Place) -> Outcome<i64> {
+        let number = self.number_of(value, place)?;
         match number.to_integer() {
             Some(whole) => Ok(whole),
-            None if number.to_f64().abs() > 1e15 => Err(self.fail(expr.place, "this number is too large".into(), None)),
-            None => Err(self.mismatch(expr.place, "a whole number", &Value::Number(number))),
+            None if number.to_f64().abs() > 1e15 => Err(self.fail(place, "this number is too large".into(), None)),
+            None => Err(self.mismatch(place, "a whole number", &Value::Number(number))),
         }
     }
 
     fn truth_of(&mut self, value: &Value, place: Place) -> Outcome<bool> {
-        if let Value::Truth(truth) = value { Ok(*truth) } else { Err(self.mismatch(place, "a truth value", value)) }
+        if let Value::Truth(truth) = value { Ok(*truth) } else { Err(self.not_fixed(place, "a truth value", value)) }
     }
 
     fn truth(&mut self, expr: &Expr) -> Outcome<bool> {
@@ -167,6 +220,9 @@ impl<'a> Evaluator<'a> {
     /// The index of the state or signal that a value names.
     pub fn member_of(&mut self, value: &Value, side: Side, place: Place) -> Outcome<u32> {
         let Set { first_number, count, .. } = self.sets[side as usize];
+        if let (&Value::Label(label), Some(automaton)) = (value, self.network.current) {
+            return self.local_index(automaton, label, place);
+        }
         let number = match (value, first_number) {
             (Value::Member(indices), _) if indices[side as usize].is_some() => {
                 return indices[side as usize].ok_or(Failed);
@@ -178,7 +234,7 @@ impl<'a> Evaluator<'a> {
             }
             (Value::Number(number), Some(_)) => number.to_integer(),
             (Value::Truth(truth), Some(_)) => Some(*truth as i64),
-            _ => return Err(self.mismatch(place, &format!("a {}", side.noun()), value)),
+            _ => return Err(self.not_fixed(place, &format!("a {}", side.noun()), value)),
         };
         let first = first_number.unwrap_or(0) as i64;
         match number {

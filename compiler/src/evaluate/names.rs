@@ -1,10 +1,11 @@
 //! What each name means: declaring names, checking their uses, and looking them up.
 
-use super::{Evaluator, Progress, Value};
+use super::{Evaluator, Progress, Term, Value};
 use crate::diagnostics::{Failed, Outcome, Place, Severity, counted, nearest};
-use crate::model::{Group, quote};
+use crate::model::{Group, Set, quote};
 use crate::syntax::Symbol;
-use crate::syntax::tree::{BUILTINS, Builtin, Expr, Name, Side, Usage};
+use crate::syntax::tree::{BUILTINS, Builtin, Expr, Mentions, Name, Named, Question, Role, Side, Usage};
+use kronmark_runtime::network::{Node, Param};
 
 /// Searching a large alphabet for a near name is slow, so only the first unknown names get a suggestion.
 const SUGGESTIONS: usize = 12;
@@ -19,11 +20,33 @@ pub(super) struct Meaning {
     pub member: [Option<u32>; 2],
     /// The group of the family with this name, among the states and among the signals.
     family: [Option<usize>; 2],
+    /// Whether a state of some automaton is spelled so.
+    is_label: bool,
+    /// Whether some automaton declares it without quotes, as a state or as a family of them.
+    is_bare_label: bool,
+    entity: Option<Entity>,
+}
+
+/// An automaton or a measure, or a family of them, by its group in the network's set of those.
+#[derive(Clone, Copy)]
+pub(crate) enum Entity {
+    Automaton(usize),
+    Measure(usize),
+}
+
+impl Entity {
+    fn with_article(self) -> &'static str {
+        if let Entity::Automaton(_) = self { "an automaton" } else { "a measure" }
+    }
 }
 
 impl Meaning {
     pub fn is_member(&self) -> bool {
-        matches!(self.member, [Some(_), _] | [_, Some(_)])
+        self.is_label || matches!(self.member, [Some(_), _] | [_, Some(_)])
+    }
+
+    pub fn as_member(&self, symbol: Symbol) -> Option<Value> {
+        if self.is_label { Some(Value::Label(symbol)) } else { self.is_member().then_some(Value::Member(self.member)) }
     }
 
     fn is_family(&self) -> bool {
@@ -34,7 +57,7 @@ impl Meaning {
 impl Evaluator<'_> {
     pub(super) fn declare_definitions(&mut self) {
         for (index, named) in self.definitions.iter().enumerate() {
-            let what = if named.is_const { "a const" } else { "a `let`" };
+            let what = named.role.with_article();
             if !named.parameters.is_empty() && Builtin::named(self.symbols.spelling(named.name.symbol)).is_some() {
                 self.clash(named.name, "a built-in function", what);
             } else if let Some(earlier) = self.role(named.name.symbol) {
@@ -48,7 +71,9 @@ impl Evaluator<'_> {
     /// What a name without quotes has been declared as.
     fn role(&self, symbol: Symbol) -> Option<String> {
         let meaning = self.meanings[symbol.0];
-        let defined = meaning.definition.map(|at| if self.definitions[at].is_const { "a const" } else { "a `let`" });
+        let defined = meaning.definition.map(|at| self.definitions[at].role.with_article());
+        let defined =
+            defined.or(meaning.entity.map(Entity::with_article)).or(meaning.is_bare_label.then_some("a state"));
         defined.map(str::to_owned).or_else(|| meaning.bare.map(|side| format!("a {}", side.noun())))
     }
 
@@ -86,8 +111,46 @@ impl Evaluator<'_> {
         } else {
             meaning.family[at] = Some(set.groups.len());
         }
-        set.count += crate::model::member_count(&group.axes);
-        set.groups.push(group);
+        set.push(group);
+    }
+
+    /// Turns the members of a set into states that any automaton may have.
+    pub(super) fn release_states(&mut self, set: &Set, spellings: &[Symbol]) {
+        self.meanings.resize(self.symbols.count(), Meaning::default());
+        for group in &set.groups {
+            let meaning = &mut self.meanings[self.symbols.intern(&group.name).0];
+            (meaning.member, meaning.family, meaning.bare) = Default::default();
+            meaning.is_bare_label |= !group.quoted;
+        }
+        spellings.iter().for_each(|symbol| self.meanings[symbol.0].is_label = true);
+    }
+
+    /// Declares an automaton or a measure, once all states have been.
+    pub fn declare_entity(&mut self, name: Name, entity: Entity) -> Outcome<()> {
+        self.meanings.resize(self.symbols.count(), Meaning::default());
+        if let Some(earlier) = self.role(name.symbol) {
+            return Err(self.clash(name, &earlier, entity.with_article()));
+        }
+        self.meanings[name.symbol.0].entity = Some(entity);
+        Ok(())
+    }
+
+    /// Gives an automaton another name, unless the model has its own use for it.
+    pub fn declare_alias(&mut self, spelling: &str, mentions: &Mentions, entity: Entity) {
+        if let Some(symbol) = self.symbols.find(spelling)
+            && self.role(symbol).is_none()
+            && mentions.locals.iter().all(|local| local.symbol != symbol)
+        {
+            self.meanings[symbol.0].entity = Some(entity);
+        }
+    }
+
+    /// The first name of a measure or a result within a place.
+    pub fn measure_within(&self, mentions: &Mentions, place: Place) -> Option<Place> {
+        let is_measure = |name: &Name| matches!(self.meanings[name.symbol.0].entity, Some(Entity::Measure(_)));
+        let mut inside =
+            mentions.uses.iter().map(|used| used.0).filter(|name| place.range().contains(&name.place.range().start));
+        inside.find(is_measure).map(|name| name.place)
     }
 
     /// Whether a spelling has been declared as anything.
@@ -97,19 +160,31 @@ impl Evaluator<'_> {
     }
 
     /// Reports each name that is unknown or misused. Evaluation then fails on those without a word.
-    pub fn check_names(&mut self) {
-        for &local in &self.mentions.locals {
-            if let Some(role) = self.role(local.symbol) {
+    pub fn check_names(&mut self, mentions: &Mentions) {
+        self.meanings.resize(self.symbols.count(), Meaning::default());
+        for name in mentions.events.iter().filter(|name| !self.network.event_symbols.contains(&name.symbol)) {
+            let spelling = self.symbols.spelling(name.symbol);
+            let help = match nearest(spelling, self.network.events.groups.iter().map(|group| &*group.name)) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => format!("a `san` declares it as `event {spelling} = RATE;`"),
+            };
+            self.report.error_with_help(name.place, format!("unknown event `{spelling}`"), help);
+        }
+        for &local in &mentions.locals {
+            // Where variables run, a measure has no value, so one may well be called `n`.
+            let is_measure = matches!(self.meanings[local.symbol.0].entity, Some(Entity::Measure(_)));
+            if let Some(role) = self.role(local.symbol).filter(|_| !is_measure) {
                 self.clash(local, &role, "a variable");
             }
         }
         let mut unknown = 0;
-        for &(name, usage) in &self.mentions.uses {
+        for &(name, usage) in &mentions.uses {
             let meaning = self.meanings[name.symbol.0];
             let given = if let Usage::Call { arguments } = usage { arguments } else { 0 };
             match (usage, meaning.definition) {
                 (Usage::Quoted, _) if meaning.is_member() => {}
-                (Usage::Plain, None) if meaning.bare.is_some() => {}
+                (Usage::Plain, None) if meaning.bare.is_some() || meaning.is_bare_label || meaning.entity.is_some() => {
+                }
                 (Usage::Plain | Usage::Call { .. }, Some(index)) => {
                     let (wanted, spelling) =
                         (self.definitions[index].parameters.len(), self.symbols.spelling(name.symbol));
@@ -129,9 +204,17 @@ impl Evaluator<'_> {
     fn unknown(&mut self, name: Name, usage: Usage, suggest: bool) {
         let (spelling, meaning) = (self.symbols.spelling(name.symbol), self.meanings[name.symbol.0]);
         let defined = self.definitions.iter().map(|named| self.symbols.spelling(named.name.symbol));
-        let groups = self.sets.iter().flat_map(|set| &set.groups);
+        let network = &self.network;
+        let sets = self.sets.iter().chain([&network.automata, &network.measures]);
+        let groups = sets.chain(network.locals.iter().map(|local| &local.set)).flat_map(|set| &set.groups);
         let (message, suggestion) = match usage {
-            Usage::Call { .. } if meaning.is_family() => {
+            Usage::Call { .. } if Question::named(spelling).is_some() => {
+                (format!("`{spelling}` can stand only in an `assert`, and not inside another such question"), None)
+            }
+            Usage::Plain if network.event_symbols.contains(&name.symbol) => {
+                (format!("`{spelling}` is an event, which has no value"), Some(format!("throughput({spelling})")))
+            }
+            Usage::Call { .. } if meaning.is_family() || meaning.entity.is_some() => {
                 (format!("`{spelling}` takes its indices in square brackets"), Some(format!("{spelling}[…]")))
             }
             Usage::Call { .. } => {
@@ -153,10 +236,10 @@ impl Evaluator<'_> {
         self.report.add(Severity::Error, name.place, message, help);
     }
 
-    /// Works out every definition without parameters, so that an unused one is checked too.
-    pub fn check_definitions(&mut self) {
+    /// Works out these definitions, unless they have parameters, so that an unused one is checked too.
+    pub fn check_definitions(&mut self, roles: &[Role]) {
         for (index, named) in self.definitions.iter().enumerate() {
-            if named.parameters.is_empty() {
+            if named.parameters.is_empty() && roles.contains(&named.role) {
                 let _ = self.apply(index, &[], named.name.place);
             }
         }
@@ -168,17 +251,17 @@ impl Evaluator<'_> {
         match meaning.definition {
             Some(index) => self.apply(index, arguments, place),
             None if !self.sets_ready => Err(self.not_ready(symbol, place)),
-            None if meaning.bare.is_none() || !arguments.is_empty() => Err(Failed),
-            None if meaning.is_member() => Ok(Value::Member(meaning.member)),
-            None => self.family_member(symbol, &[], place),
+            None if !arguments.is_empty() => Err(Failed),
+            None if meaning.entity.is_some() => self.family_member(symbol, &[], place),
+            None if meaning.bare.is_none() && !meaning.is_bare_label => Err(Failed),
+            None => meaning.as_member(symbol).map_or_else(|| self.family_member(symbol, &[], place), Ok),
         }
     }
 
     pub(super) fn quoted(&mut self, symbol: Symbol, place: Place) -> Outcome<Value> {
         match self.meanings[symbol.0] {
             _ if !self.sets_ready => Err(self.not_ready(symbol, place)),
-            meaning if meaning.is_member() => Ok(Value::Member(meaning.member)),
-            _ => Err(Failed),
+            meaning => meaning.as_member(symbol).ok_or(Failed),
         }
     }
 
@@ -214,21 +297,46 @@ impl Evaluator<'_> {
         let symbols = named.parameters.iter().map(|parameter| parameter.symbol);
         self.locals.extend(symbols.zip(self.arguments.drain(waiting..)));
         self.progress[index] = Progress::Running;
-        let value = self.value(&named.value);
+        let value = self.value(&named.value).and_then(|value| self.in_role(named, value));
         self.progress[index] = if arguments.is_empty() { Progress::Done(value.clone()) } else { Progress::Waiting };
         self.locals.truncate(self.frame);
         self.frame = caller;
         value
     }
 
+    /// What the name of a definition with this value stands for.
+    pub(super) fn in_role(&mut self, named: &Named, value: Value) -> Outcome<Value> {
+        let place = named.value.place;
+        match named.role {
+            Role::Const if !value.is_known() => {
+                let message = "a const cannot read a `param`, the state or a measure";
+                Err(self.report.error_with_help(place, message, "declare it with `let`"))
+            }
+            Role::Const | Role::Let => Ok(value),
+            Role::Param => {
+                let value = self.number_of(value, place)?.in_range();
+                let value = value.map_err(|fault| self.fail(place, fault.to_string(), None))?;
+                let params = &mut self.graph.definition.params;
+                params.push(Param { name: self.symbols.spelling(named.name.symbol).to_owned(), value });
+                let index = params.len() - 1;
+                Ok(Value::Term(Term::number(self.graph.add(Node::Param(index)))))
+            }
+        }
+    }
+
     pub(super) fn is_family(&self, symbol: Symbol) -> bool {
         let meaning = &self.meanings[symbol.0];
-        self.sets_ready && meaning.is_family() && meaning.definition.is_none()
+        let takes_indices = meaning.is_family() || meaning.is_bare_label || meaning.entity.is_some();
+        self.sets_ready && takes_indices && meaning.definition.is_none()
     }
 
     /// The member of a family that has these indices, in each set that has one.
     pub(super) fn family_member(&mut self, symbol: Symbol, indices: &[Expr], place: Place) -> Outcome<Value> {
-        let families = self.meanings[symbol.0].family;
+        let families = match self.meanings[symbol.0] {
+            Meaning { entity: Some(entity), .. } => return self.entity(entity, indices, place),
+            Meaning { is_bare_label: true, .. } => return self.indexed_label(symbol, indices, place),
+            meaning => meaning.family,
+        };
         // For each set: the offset within the family so far, or the index that was wrong and its value.
         let mut offsets = [Ok(0), Ok(0)];
         for (position, index) in indices.iter().enumerate() {
@@ -255,13 +363,9 @@ impl Evaluator<'_> {
         }
         let side = usize::from(families[0].is_none());
         let group = &self.sets[side].groups[families[side].ok_or(Failed)?];
-        let (name, wanted) = (&group.name, group.axes.len());
         let (place, message) = match offsets[side] {
-            Err((place, value, axis)) => {
-                (place, format!("index {value} is out of range: `{name}` takes {}..={}", axis.first, axis.last()))
-            }
-            Ok(_) if wanted == 1 => (place, format!("`{name}` takes 1 index, not {}", indices.len())),
-            Ok(_) => (place, format!("`{name}` takes {wanted} indices, not {}", indices.len())),
+            Err((place, value, axis)) => (place, axis.excludes(value, &group.name)),
+            Ok(_) => (place, group.takes_indices(indices.len())),
         };
         Err(self.fail(place, message, None))
     }

@@ -1,28 +1,37 @@
 //! The tables in a model's rustdoc.
 
 use crate::diagnostics::counted;
-use crate::model::{Model, Set};
+use crate::formats::km::distribution;
+use crate::model::{HmmModel, Set};
 use kronmark_runtime::model::Row;
 
 /// The most rows, and the most columns, that a table shows.
 const SHOWN: usize = 12;
 
 /// Lines of Markdown, to follow the user's own docs.
-pub(super) fn tables(model: &Model) -> Vec<String> {
-    let Model { states, signals, definition, .. } = model;
-    let (state_count, signal_count) = (counted(states.count, "state"), counted(signals.count, "signal"));
-    let mut lines = vec![String::new(), format!("A hidden Markov model with {state_count} and {signal_count}.")];
+pub(super) fn tables(model: &HmmModel) -> Vec<String> {
+    let HmmModel { states, signals, definition, .. } = model;
+    let observed = if signals.count == 0 { "a distribution for each".into() } else { counted(signals.count, "signal") };
+    let mut lines = vec![format!("A hidden Markov model with {} and {observed}.", counted(states.count, "state"))];
     let state = |index| escape(&states.name(index));
     table(&mut lines, "Start", std::slice::from_ref(&definition.start), &|_| "Probability".into(), states);
     table(&mut lines, "Transitions", &definition.transitions, &state, states);
-    table(&mut lines, "Emissions", &definition.emissions, &state, signals);
+    if definition.distributions.is_empty() {
+        table(&mut lines, "Emissions", &definition.emissions, &state, signals);
+    } else {
+        lines.extend(["", "# Emissions", ""].map(String::from));
+        for (index, emission) in definition.distributions.iter().enumerate().take(SHOWN) {
+            let text = distribution(emission, 0).unwrap_or_default();
+            let words: Vec<_> = text.split_whitespace().take(100).collect();
+            lines.push(format!("- {}: `{}`", state(index), words.join(" ")));
+        }
+    }
     if let Some(end) = &definition.end {
         let shown: Vec<_> = end.iter().take(SHOWN).map(|&index| state(index as usize)).collect();
         let more = if end.len() > SHOWN { ", …" } else { "" };
         lines.extend([String::new(), format!("A sequence must end in one of: {}{more}", shown.join(", "))]);
     }
-    // Like the lines of a doc comment, each begins with a space.
-    lines.into_iter().map(|line| if line.is_empty() { line } else { format!(" {line}") }).collect()
+    lines
 }
 
 fn table(lines: &mut Vec<String>, title: &str, rows: &[Row], label: &dyn Fn(usize) -> String, columns: &Set) {

@@ -1,8 +1,9 @@
 //! The type of a model's states or signals, and its conversions to and from indices.
 
 use super::literal::number;
-use super::{docs, identifier, spelling};
+use super::{docs, identifier, restyle, spelling};
 use crate::model::{Axis, Group, Set, member_count};
+use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -94,19 +95,29 @@ fn variants(set: &Set) -> Vec<Variant<'_>> {
         prefix.push('_');
     }
     let runs = set.groups.chunk_by(|a, b| share && a.quoted && b.quoted);
-    runs.map(|run| match &run[0] {
-        group if group.quoted => {
-            let axes = if share { vec![Axis { first: 0, count: run.len() }] } else { Vec::new() };
-            Variant { name: format_ident!("{prefix}{}", group.first), group, axes }
-        }
-        group => Variant { name: identifier(&group.name, Span::call_site()), group, axes: group.axes.clone() },
-    })
-    .collect()
+    runs.filter(|run| !run[0].members().is_empty())
+        .map(|run| match &run[0] {
+            group if group.quoted => {
+                let axes = if share { vec![Axis { first: 0, count: run.len() }] } else { Vec::new() };
+                Variant { name: format_ident!("{prefix}{}", group.first), group, axes }
+            }
+            group => Variant { name: identifier(&group.name, Span::call_site()), group, axes: group.axes.clone() },
+        })
+        .collect()
 }
 
 impl<'a> Labels<'a> {
     pub fn new(set: &'a Set, name: Ident, doc: String, other: Option<usize>, krate: &'a TokenStream) -> Self {
         Labels { name, set, other, krate, variants: variants(set), doc }
+    }
+
+    /// For measures and events, whose names are written like those of variables.
+    pub fn in_camel_case(mut self) -> Self {
+        let names = restyle(self.variants.iter().map(|variant| &*variant.group.name), str::to_upper_camel_case);
+        for (variant, name) in self.variants.iter_mut().zip(names) {
+            variant.name = identifier(&name, Span::call_site());
+        }
+        self
     }
 
     fn is_fieldless(&self) -> bool {

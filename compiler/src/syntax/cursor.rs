@@ -18,18 +18,28 @@ pub(super) struct Parser<'a> {
     /// The local variables in scope, outermost first.
     pub scope: Vec<Symbol>,
     pub mentions: Mentions,
+    /// Whether `steady`, `at` and `mean_time` may stand here.
+    pub in_assertion: bool,
     pub report: &'a mut Report,
 }
 
 /// Parses a whole text with one rule of the grammar. It fails if any error was found, even one recovered from.
 pub(super) fn parse<T>(text: &str, report: &mut Report, rule: impl FnOnce(&mut Parser) -> Outcome<T>) -> Outcome<T> {
     let tokens = &tokenize(text, report)?;
-    let mut parser = Parser { text, tokens, at: 0, depth: 0, scope: Vec::new(), mentions: Mentions::default(), report };
+    let (scope, mentions) = Default::default();
+    let mut parser = Parser { text, tokens, at: 0, depth: 0, scope, mentions, in_assertion: false, report };
     let parsed = rule(&mut parser)?;
     if parser.kind() != Kind::End {
         parser.expected("nothing more");
     }
     if report.has_errors() { Err(Failed) } else { Ok(parsed) }
+}
+
+/// Whether a text can be declared as a name without quotes.
+#[cfg(feature = "json")]
+pub(crate) fn is_name(text: &str) -> bool {
+    let starts_well = text.starts_with(|letter| letter == '_' || unicode_ident::is_xid_start(letter));
+    starts_well && text.chars().all(unicode_ident::is_xid_continue) && !RESERVED.contains(&text)
 }
 
 impl<'a> Parser<'a> {
@@ -137,7 +147,7 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    /// Parses items up to a closing bracket. After a bad one it goes on from the next comma.
+    /// Parses items up to a closing bracket. After a bad one it goes on from the next comma or semicolon.
     pub fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Outcome<T>) -> Vec<T> {
         let mut items = Vec::new();
         while !self.at_close() {
@@ -147,7 +157,7 @@ impl<'a> Parser<'a> {
                     continue;
                 }
             }
-            while !self.at_close() && !self.eat(Kind::Mark(b',')) {
+            while !self.at_close() && !self.eat(Kind::Mark(b',')) && !self.eat(Kind::Mark(b';')) {
                 self.skip();
             }
         }

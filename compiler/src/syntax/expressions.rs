@@ -2,7 +2,9 @@
 
 use super::cursor::Parser;
 use super::lexer::Kind;
-use super::tree::{Binder, Builtin, Choice, Domain, Expr, ExprKind, Letters, Name, Operator, Range, Side, Usage};
+use super::tree::{
+    Binder, Builtin, Choice, Domain, Expr, ExprKind, Letters, Name, Operator, Question, Range, Side, Usage,
+};
 use crate::diagnostics::{Outcome, counted};
 use crate::model::single_letter;
 use crate::number::Number;
@@ -87,14 +89,30 @@ impl Parser<'_> {
             _ => return Err(self.expected("an expression")),
         };
         let base = Expr { kind, place: self.since(place) };
-        let mut indices = Vec::new();
-        while let Kind::Open(b'[') = self.kind() {
-            indices.push(self.enclosed(b'[', Self::expression)?);
-        }
+        let indices = self.indices()?;
         if indices.is_empty() {
             return Ok(base);
         }
         Ok(Expr { kind: ExprKind::Index(Box::new(base), indices), place: self.since(place) })
+    }
+
+    pub fn indices(&mut self) -> Outcome<Vec<Expr>> {
+        let mut indices = Vec::new();
+        while let Kind::Open(b'[') = self.kind() {
+            indices.push(self.enclosed(b'[', Self::expression)?);
+        }
+        Ok(indices)
+    }
+
+    pub fn arguments(&mut self) -> Outcome<Vec<Expr>> {
+        self.enclosed(b'(', |parser| {
+            let mut arguments = Vec::new();
+            while !parser.at_close() {
+                arguments.push(parser.expression()?);
+                parser.separator("`,`")?;
+            }
+            Ok(arguments)
+        })
     }
 
     fn after_word(&mut self) -> Outcome<ExprKind> {
@@ -110,7 +128,11 @@ impl Parser<'_> {
         }
         let name = self.take_name();
         if let Kind::Open(b'(') = self.kind() {
-            return self.call(name, Builtin::named(word));
+            return match Question::named(word) {
+                Some(question) if self.in_assertion => self.question(question),
+                _ if word == "throughput" => Ok(ExprKind::Throughput(Box::new(self.enclosed(b'(', Self::event)?))),
+                _ => self.call(name, Builtin::named(word)),
+            };
         }
         if let Some(slot) = self.scope.iter().rposition(|&local| local == name.symbol) {
             return Ok(ExprKind::Local(slot));
@@ -130,14 +152,7 @@ impl Parser<'_> {
                 Ok(ExprKind::Fold(fold, binders, Box::new(parser.expression()?)))
             });
         }
-        let arguments = self.enclosed(b'(', |parser| {
-            let mut arguments = Vec::new();
-            while !parser.at_close() {
-                arguments.push(parser.expression()?);
-                parser.separator("`,`")?;
-            }
-            Ok(arguments)
-        })?;
+        let arguments = self.arguments()?;
         let Some(builtin) = builtin else {
             self.mentions.uses.push((name, Usage::Call { arguments: arguments.len() }));
             return Ok(ExprKind::Call(name.symbol, arguments));
@@ -176,17 +191,22 @@ impl Parser<'_> {
     pub fn binders(&mut self) -> Outcome<Vec<Binder>> {
         let mut binders = Vec::new();
         loop {
-            let name = self.new_name()?;
-            if !self.eat_word("in") {
-                return Err(self.expected("`in`"));
-            }
-            let first = self.place();
-            binders.push(Binder { name, domain: self.domain()?, place: self.since(first) });
-            self.bind(name)?;
+            let binder = self.binder()?;
+            self.bind(binder.name)?;
+            binders.push(binder);
             if !self.eat(Kind::Mark(b',')) {
                 return Ok(binders);
             }
         }
+    }
+
+    pub fn binder(&mut self) -> Outcome<Binder> {
+        let name = self.new_name()?;
+        if !self.eat_word("in") {
+            return Err(self.expected("`in`"));
+        }
+        let first = self.place();
+        Ok(Binder { name, domain: self.domain()?, place: self.since(first) })
     }
 
     fn domain(&mut self) -> Outcome<Domain> {

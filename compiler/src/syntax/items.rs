@@ -1,31 +1,52 @@
 //! The grammar of a whole model: its header, definitions, sets and sections.
 
+use super::Symbols;
 use super::cursor::{Parser, parse};
 use super::lexer::Kind;
-use super::tree::{Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, Named, Section};
+use super::tree::{
+    Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, ModelKind, Named, Role, Section,
+};
 use crate::diagnostics::{Failed, Outcome, Report, nearest};
 use kronmark_runtime::model::Precision;
 
-const ITEMS: [&str; 9] = ["const", "let", "states", "signals", "other", "start", "transitions", "emissions", "end"];
+/// The words that begin the items of a model.
+fn items(kind: ModelKind) -> &'static [&'static str] {
+    match kind {
+        ModelKind::Hmm => &["const", "let", "states", "signals", "other", "start", "transitions", "emissions", "end"],
+        ModelKind::Chain => &[
+            "const",
+            "param",
+            "let",
+            "states",
+            "start",
+            "transitions",
+            "rates",
+            "measure",
+            "result",
+            "reachable",
+            "assert",
+        ],
+        ModelKind::San => &["const", "param", "let", "automaton", "event", "measure", "result", "reachable", "assert"],
+    }
+}
 
 /// Parses a `.km` file.
 pub(crate) fn parse_file(text: &str, report: &mut Report) -> Outcome<(Header, Body)> {
     parse(text, report, |parser| {
         let mut header = parser.attributes();
-        if let kind @ ("san" | "chain") = parser.word() {
-            return Err(parser.report.error(parser.place(), format!("`{kind}` models are not supported")));
-        } else if !parser.eat_word("hmm") {
-            return Err(parser.expected("`hmm Name { … }`"));
-        }
+        let kind = ModelKind::named(parser.word());
+        header.kind = kind.ok_or_else(|| parser.expected("`hmm`, `chain` or `san`, as in `hmm Name { … }`"))?;
+        parser.at += 1;
         parser.model_name(&mut header)?;
-        Ok((header, parser.body()?))
+        let body = parser.body(header.kind)?;
+        Ok((header, body))
     })
 }
 
-/// Parses the input of `hmm!`.
-pub(crate) fn parse_invocation(text: &str, report: &mut Report) -> Outcome<(Header, Invocation)> {
+/// Parses the input of `hmm!`, `chain!` or `san!`.
+pub(crate) fn parse_invocation(kind: ModelKind, text: &str, report: &mut Report) -> Outcome<(Header, Invocation)> {
     parse(text, report, |parser| {
-        let mut header = parser.attributes();
+        let mut header = Header { kind, ..parser.attributes() };
         let first = parser.place();
         if parser.eat_word("pub") {
             if parser.kind() == Kind::Open(b'(') {
@@ -35,7 +56,7 @@ pub(crate) fn parse_invocation(text: &str, report: &mut Report) -> Outcome<(Head
         }
         parser.model_name(&mut header)?;
         if !parser.eat(Kind::Mark(b'=')) {
-            return Ok((header, Invocation::Inline(Box::new(parser.body()?))));
+            return Ok((header, Invocation::Inline(Box::new(parser.body(kind)?))));
         }
         let place = parser.place();
         let path = parser.quoted()?;
@@ -44,9 +65,12 @@ pub(crate) fn parse_invocation(text: &str, report: &mut Report) -> Outcome<(Head
     })
 }
 
-/// Parses an expression that stands alone, such as the new value of a const.
-pub(crate) fn parse_value(text: &str, report: &mut Report) -> Outcome<(Expr, Mentions)> {
-    parse(text, report, |parser| Ok((parser.expression()?, std::mem::take(&mut parser.mentions))))
+/// Parses an expression that stands alone, such as the new value of a const. It adds to the symbols given.
+pub(crate) fn parse_value(text: &str, symbols: Symbols, report: &mut Report) -> Outcome<(Expr, Mentions)> {
+    parse(text, report, |parser| {
+        parser.mentions.symbols = symbols;
+        Ok((parser.expression()?, std::mem::take(&mut parser.mentions)))
+    })
 }
 
 impl Parser<'_> {
@@ -72,17 +96,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn body(&mut self) -> Outcome<Body> {
+    fn body(&mut self, kind: ModelKind) -> Outcome<Body> {
         let mut body = Body::default();
         self.enclosed(b'{', |parser| {
             while !parser.at_close() {
-                parser.docs();
+                let doc = parser.docs();
                 let first = parser.at;
-                if parser.item(&mut body).and_then(|()| parser.separator("`;`")).is_err() {
+                if parser.item(kind, doc, &mut body).and_then(|()| parser.separator("`;`")).is_err() {
                     if parser.at == first && !parser.at_close() {
                         parser.skip();
                     }
-                    while !parser.at_close() && !ITEMS.contains(&parser.word()) {
+                    while !parser.at_close() && !items(kind).contains(&parser.word()) {
                         parser.skip();
                     }
                 }
@@ -94,26 +118,40 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    fn item(&mut self, body: &mut Body) -> Outcome<()> {
+    fn item(&mut self, kind: ModelKind, doc: Option<String>, body: &mut Body) -> Outcome<()> {
+        let arms = |parser: &mut Self| parser.block(b'{', Self::arm);
         match self.word() {
-            "const" | "let" => self.nested(Self::definition).map(|named| body.definitions.push(named)),
+            word if !items(kind).contains(&word) => Err(self.unknown_item(kind)),
             "states" => self.section(&mut body.states, Self::members),
             "signals" => self.section(&mut body.signals, Self::members),
             "other" => self.section(&mut body.other, Self::expression),
             "start" => self.section(&mut body.start, Self::row),
-            "transitions" => self.section(&mut body.transitions, |parser| parser.block(b'{', Self::arm)),
-            "emissions" => self.section(&mut body.emissions, |parser| parser.block(b'{', Self::arm)),
+            "transitions" => self.section(&mut body.transitions, arms),
+            "emissions" => self.section(&mut body.emissions, arms),
+            "rates" => self.section(&mut body.rates, arms),
             "end" => self.section(&mut body.end, |parser| parser.block(b'{', Self::expression)),
-            "chain" => Err(self.report.error(self.place(), "`chain` blocks are not supported")),
-            "" => Err(self.expected("a section, such as `states` or `transitions`")),
-            word => {
-                let help = match nearest(word, ITEMS) {
-                    Some(item) => format!("did you mean `{item}`?"),
-                    None => format!("an `hmm` has `{}`", ITEMS.join("`, `")),
-                };
-                Err(self.report.error_with_help(self.place(), format!("unknown section `{word}`"), help))
-            }
+            "reachable" => self.section(&mut body.reachable, Self::claim),
+            "automaton" => self.automaton(doc).map(|automaton| body.automata.push(automaton)),
+            "event" => self.formula(doc).map(|event| body.events.push(event)),
+            "measure" | "result" => self.formula(doc).map(|measure| body.measures.push(measure)),
+            "assert" => self.assertion().map(|condition| body.assertions.push(condition)),
+            _ => self.nested(|parser| parser.definition(doc)).map(|named| body.definitions.push(named)),
         }
+    }
+
+    fn unknown_item(&mut self, kind: ModelKind) -> Failed {
+        let (word, items) = (self.word(), items(kind));
+        match (word, kind) {
+            ("", ModelKind::San) => return self.expected("an item, such as `automaton` or `event`"),
+            ("", _) => return self.expected("a section, such as `states` or `transitions`"),
+            ("chain", ModelKind::Hmm) => return self.report.error(self.place(), "`chain` blocks are not supported"),
+            _ => {}
+        }
+        let help = match nearest(word, items.iter().copied()) {
+            Some(item) => format!("did you mean `{item}`?"),
+            None => format!("{} has `{}`", kind.with_article(), items.join("`, `")),
+        };
+        self.report.error_with_help(self.place(), format!("unknown section `{word}`"), help)
     }
 
     fn section<T>(&mut self, slot: &mut Option<Section<T>>, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<()> {
@@ -126,12 +164,16 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn definition(&mut self) -> Outcome<Named> {
-        let is_const = self.word() == "const";
+    fn definition(&mut self, doc: Option<String>) -> Outcome<Named> {
+        let role = match self.word() {
+            "const" => Role::Const,
+            "param" => Role::Param,
+            _ => Role::Let,
+        };
         self.at += 1;
         let name = self.new_name()?;
         let mut parameters = Vec::new();
-        if !is_const && self.kind() == Kind::Open(b'(') {
+        if role == Role::Let && self.kind() == Kind::Open(b'(') {
             parameters = self.enclosed(b'(', |parser| Ok(parser.separated(Self::new_name)))?;
         }
         for &parameter in &parameters {
@@ -141,10 +183,10 @@ impl Parser<'_> {
             self.bind(parameter)?;
         }
         self.expect(Kind::Mark(b'='), "`=`")?;
-        Ok(Named { name, is_const, parameters, value: self.expression()? })
+        Ok(Named { name, role, doc, parameters, value: self.expression()? })
     }
 
-    fn members(&mut self) -> Outcome<Members> {
+    pub fn members(&mut self) -> Outcome<Members> {
         if self.kind() == Kind::Open(b'{') {
             self.enclosed(b'{', |parser| Ok(Members::Listed(parser.separated(Self::member))))
         } else {

@@ -4,9 +4,12 @@ mod cursor;
 mod expressions;
 mod items;
 mod lexer;
+mod networks;
 mod rows;
 mod symbols;
 pub(crate) mod tree;
 
+#[cfg(feature = "json")]
+pub(crate) use cursor::is_name;
 pub(crate) use items::{parse_file, parse_invocation, parse_value};
 pub(crate) use symbols::{Symbol, Symbols};

@@ -3,10 +3,8 @@
 use super::cursor::Parser;
 use super::expressions::operator;
 use super::lexer::Kind;
-use super::tree::{Arm, Node, Row, RowKind, Slot};
+use super::tree::{Arm, Expr, Name, Node, Row, RowKind, Slot};
 use crate::diagnostics::Outcome;
-
-const DISTRIBUTIONS: [&str; 5] = ["normal", "poisson", "exponential", "dirichlet", "mixture"];
 
 impl Parser<'_> {
     /// Bracketed items, with any `for` and `if` around them.
@@ -42,7 +40,7 @@ impl Parser<'_> {
             }
         }
         let after = self.tokens[at].kind;
-        matches!(after, Kind::Arrow | Kind::Mark(b':')) || operator(after).is_some()
+        matches!(after, Kind::Arrow | Kind::ThinArrow | Kind::Mark(b':')) || operator(after).is_some()
     }
 
     pub fn arm(&mut self) -> Outcome<Arm> {
@@ -68,18 +66,34 @@ impl Parser<'_> {
             (_, "silent") if self.tokens[self.at - 1].kind == Kind::Arrow => {
                 return Err(self.report.error(place, "silent states are not supported"));
             }
-            (_, word) if DISTRIBUTIONS.contains(&word) && self.at_distribution_arguments() => {
-                let message = format!("`{word}` emissions are not supported");
-                return Err(self.report.error_with_help(place, message, "declare `signals` and give each state a row"));
+            (_, "mixture") if self.ahead(1) == Kind::Open(b'{') => {
+                self.at += 1;
+                RowKind::Mixture(self.block(b'{', Self::component)?)
+            }
+            // The colon tells `normal(mean: …)` from the call of a definition.
+            (Kind::Word, _) if (self.ahead(1), self.ahead(3)) == (Kind::Open(b'('), Kind::Mark(b':')) => {
+                let name = self.take_name();
+                RowKind::Distribution(name, self.enclosed(b'(', |parser| Ok(parser.separated(Self::argument)))?)
             }
             _ => RowKind::Value(self.expression()?),
         };
+        self.mentions.has_distribution |= matches!(kind, RowKind::Distribution(..) | RowKind::Mixture(_));
         Ok(Row { kind, place: self.since(place) })
     }
 
-    /// Tells `normal(mean: …)` and `mixture { … }` from a definition that happens to have such a name.
-    fn at_distribution_arguments(&self) -> bool {
-        matches!((self.ahead(1), self.ahead(3)), (Kind::Open(b'('), Kind::Mark(b':')) | (Kind::Open(b'{'), _))
+    fn argument(&mut self) -> Outcome<(Name, Expr)> {
+        if (self.kind(), self.ahead(1)) != (Kind::Word, Kind::Mark(b':')) {
+            return Err(self.expected("a named argument, such as `sd: 1`"));
+        }
+        let name = self.take_name();
+        self.at += 1;
+        Ok((name, self.expression()?))
+    }
+
+    fn component(&mut self) -> Outcome<(Slot, Row)> {
+        let weight = self.slot()?;
+        self.expect(Kind::Mark(b':'), "`:`")?;
+        Ok((weight, self.row()?))
     }
 
     fn entry(&mut self) -> Outcome<(Slot, Slot)> {

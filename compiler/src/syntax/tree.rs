@@ -4,15 +4,54 @@ use super::{Symbol, Symbols};
 use crate::diagnostics::Place;
 use crate::number::Number;
 use kronmark_runtime::model::Precision;
+use kronmark_runtime::network::Unary;
 
 /// What stands before a model's body.
 #[derive(Clone, Default)]
 pub(crate) struct Header {
+    pub kind: ModelKind,
     pub attributes: Vec<Attribute>,
     pub precision: Option<Precision>,
     pub visibility: Option<Place>,
     pub name: String,
     pub place: Place,
+}
+
+impl Header {
+    pub fn allows_unused(&self) -> bool {
+        self.attributes.iter().any(|attribute| attribute.kind == AttributeKind::AllowUnused)
+    }
+
+    pub fn doc(&self) -> Option<String> {
+        let line = |attribute: &Attribute| {
+            if let AttributeKind::Doc(line) = &attribute.kind { Some(line.clone()) } else { None }
+        };
+        self.attributes.iter().filter_map(line).reduce(|lines, line| lines + "\n" + &line)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ModelKind {
+    #[default]
+    Hmm,
+    Chain,
+    San,
+}
+
+impl ModelKind {
+    pub const ALL: [ModelKind; 3] = [ModelKind::Hmm, ModelKind::Chain, ModelKind::San];
+
+    pub fn named(keyword: &str) -> Option<ModelKind> {
+        ModelKind::ALL.into_iter().find(|kind| kind.keyword() == keyword)
+    }
+
+    pub fn keyword(self) -> &'static str {
+        ["hmm", "chain", "san"][self as usize]
+    }
+
+    pub fn with_article(self) -> &'static str {
+        ["an `hmm`", "a `chain`", "a `san`"][self as usize]
+    }
 }
 
 #[derive(Clone)]
@@ -47,7 +86,92 @@ pub(crate) struct Body {
     pub transitions: Option<Section<Vec<Node<Arm>>>>,
     pub emissions: Option<Section<Vec<Node<Arm>>>>,
     pub end: Option<Section<Vec<Node<Expr>>>>,
+    pub rates: Option<Section<Vec<Node<Arm>>>>,
+    pub automata: Vec<Automaton>,
+    pub events: Vec<Formula>,
+    /// Measures and results, which are reported together.
+    pub measures: Vec<Formula>,
+    pub reachable: Option<Section<Expr>>,
+    pub assertions: Vec<Expr>,
     pub mentions: Mentions,
+}
+
+impl Body {
+    /// Whether an HMM's states emit from distributions.
+    pub fn is_continuous(&self) -> bool {
+        self.signals.is_none() && self.mentions.has_distribution
+    }
+}
+
+/// A declared name and its indices, each of which runs over a range.
+pub(crate) struct Family {
+    pub name: Name,
+    pub doc: Option<String>,
+    pub binders: Vec<Binder>,
+}
+
+impl Family {
+    pub fn ranges(&self) -> impl Iterator<Item = &Range> {
+        self.binders
+            .iter()
+            .filter_map(|binder| if let Domain::Range(range) = &binder.domain { Some(range) } else { None })
+    }
+}
+
+/// An `event`, a `measure` or a `result`.
+pub(crate) struct Formula {
+    pub family: Family,
+    pub is_result: bool,
+    pub value: Expr,
+}
+
+pub(crate) struct Automaton {
+    pub family: Family,
+    pub states: Section<Members>,
+    pub parts: Vec<Node<Part>>,
+}
+
+pub(crate) enum Part {
+    /// Only a misplaced or repeated `states` stays among the parts.
+    States(Section<Members>),
+    Start(Section<Expr>),
+    Blocks(Reference),
+    Move(Move),
+}
+
+pub(crate) struct Move {
+    pub from: Expr,
+    pub to: Expr,
+    pub trigger: Trigger,
+    pub place: Place,
+}
+
+pub(crate) enum Trigger {
+    Rate(Expr),
+    /// An event, and any routing probability.
+    Event(Reference, Option<Expr>),
+}
+
+/// A mention of an event.
+pub(crate) struct Reference {
+    pub name: Name,
+    pub indices: Vec<Expr>,
+    pub place: Place,
+}
+
+/// What an `assert` may ask of the solvers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Question {
+    Steady,
+    At,
+    MeanTime,
+}
+
+impl Question {
+    pub fn named(name: &str) -> Option<Question> {
+        let all = [("steady", Question::Steady), ("at", Question::At), ("mean_time", Question::MeanTime)];
+        all.into_iter().find(|question| question.0 == name).map(|question| question.1)
+    }
 }
 
 /// Every name in a model, so that it is checked even in a branch that is never taken.
@@ -57,6 +181,9 @@ pub(crate) struct Mentions {
     pub uses: Vec<(Name, Usage)>,
     /// Where loop variables and parameters are introduced.
     pub locals: Vec<Name>,
+    pub events: Vec<Name>,
+    /// Whether any row is a continuous distribution.
+    pub has_distribution: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,12 +204,26 @@ pub(crate) struct Name {
     pub place: Place,
 }
 
-/// A `const` or a `let`.
+/// A `const`, a `param` or a `let`.
 pub(crate) struct Named {
     pub name: Name,
-    pub is_const: bool,
+    pub role: Role,
+    pub doc: Option<String>,
     pub parameters: Vec<Name>,
     pub value: Expr,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Const,
+    Param,
+    Let,
+}
+
+impl Role {
+    pub fn with_article(self) -> &'static str {
+        ["a const", "a `param`", "a `let`"][self as usize]
+    }
 }
 
 pub(crate) enum Members {
@@ -188,6 +329,10 @@ pub(crate) enum RowKind {
     If(Box<Choice<Row>>),
     /// A list held in a definition or, after `start`, one state.
     Value(Expr),
+    /// A continuous distribution: its name and its named arguments.
+    Distribution(Name, Vec<(Name, Expr)>),
+    /// Weights and their distributions.
+    Mixture(Vec<Node<(Slot, Row)>>),
 }
 
 pub(crate) struct Expr {
@@ -212,9 +357,11 @@ pub(crate) enum ExprKind {
     Builtin(Builtin, Vec<Expr>),
     Call(Symbol, Vec<Expr>),
     Fold(Fold, Vec<Binder>, Box<Expr>),
+    Throughput(Box<Reference>),
+    Question(Question, Vec<Expr>),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Operator {
     Add,
     Subtract,
@@ -243,26 +390,21 @@ pub(crate) enum Fold {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Builtin {
-    Abs,
-    Floor,
-    Ceil,
+    Unary(Unary),
     Pow,
-    Exp,
-    Ln,
-    Sqrt,
     Len,
     /// A fold, which also takes its values as arguments or in a list.
     Fold(Fold),
 }
 
 pub(crate) const BUILTINS: [(&str, Builtin); 14] = [
-    ("abs", Builtin::Abs),
-    ("floor", Builtin::Floor),
-    ("ceil", Builtin::Ceil),
+    ("abs", Builtin::Unary(Unary::Abs)),
+    ("floor", Builtin::Unary(Unary::Floor)),
+    ("ceil", Builtin::Unary(Unary::Ceil)),
     ("pow", Builtin::Pow),
-    ("exp", Builtin::Exp),
-    ("ln", Builtin::Ln),
-    ("sqrt", Builtin::Sqrt),
+    ("exp", Builtin::Unary(Unary::Exp)),
+    ("ln", Builtin::Unary(Unary::Ln)),
+    ("sqrt", Builtin::Unary(Unary::Sqrt)),
     ("len", Builtin::Len),
     ("sum", Builtin::Fold(Fold::Sum)),
     ("count", Builtin::Fold(Fold::Count)),

@@ -10,8 +10,8 @@ fn check(condition: &str) -> String {
 #[track_caller]
 fn hold(conditions: &[&str]) {
     for condition in conditions {
-        assert_eq!(accepted(&check(condition)).model.definition.emissions[0].get(0), 1.0, "{condition}");
-        assert_eq!(accepted(&check(&format!("!({condition})"))).model.definition.emissions[0].get(0), 0.0);
+        assert_eq!(accepted(&check(condition)).definition.emissions[0].get(0), 1.0, "{condition}");
+        assert_eq!(accepted(&check(&format!("!({condition})"))).definition.emissions[0].get(0), 0.0);
     }
 }
 

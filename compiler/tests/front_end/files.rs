@@ -16,7 +16,7 @@ hmm Coin { // Fair /* or */ not.
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let plain = compile("coin.km", COIN, &Overrides::new()).unwrap();
     let windows = compile("coin.km", &format!("\u{feff}{}", COIN.replace('\n', "\r\n")), &Overrides::new()).unwrap();
-    assert_eq!(plain.model.definition.precision, Precision::F32);
+    assert_eq!(crate::hmm(plain.clone()).definition.precision, Precision::F32);
     assert_eq!(plain.to_rust().unwrap().to_string(), windows.to_rust().unwrap().to_string());
 }
 
@@ -44,7 +44,7 @@ fn an_error_shows_its_file_line_column_and_snippet() {
 #[test]
 fn overrides_replace_consts() {
     let with = |name, value| compile("coin.km", COIN, Overrides::new().set(name, value));
-    assert_eq!(with("P", "1/4").unwrap().model.definition.emissions[0].get(1), 0.75);
+    assert_eq!(crate::hmm(with("P", "1/4").unwrap()).definition.emissions[0].get(1), 0.75);
     for (name, value, words) in [
         ("p", "0.1", "did you mean `P`?"),
         ("P", "", "expected an expression"),
@@ -60,9 +60,9 @@ fn overrides_replace_consts() {
 #[test]
 fn broken_files_say_what_is_wrong() {
     for (text, words) in [
-        ("", "expected `hmm Name { … }`, found the end of the text"),
-        ("san M {}", "`san` models are not supported"),
-        ("chain M {}", "`chain` models are not supported"),
+        ("", "as in `hmm Name { … }`, found the end of the text"),
+        ("san M {}", "has no `automaton`"),
+        ("chain M {}", "no `transitions` or `rates`"),
         ("hmm M {}", "has no `states` and no `signals`"),
         ("hmm M { states { A }", "never closed"),
         ("hmm M { start [1) }", "expected `]`, found `)`"),

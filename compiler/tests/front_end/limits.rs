@@ -17,9 +17,9 @@ fn deep_nesting() {
 #[test]
 fn long_expressions_are_not_deep() {
     let sum = accepted(&with_row("", &format!("[{}0, _, 0]", "0.00001 + ".repeat(50_000))));
-    assert_eq!(sum.model.definition.emissions[0].get(0), 0.5);
+    assert_eq!(sum.definition.emissions[0].get(0), 0.5);
     let choice = accepted(&with_row("", &format!("[({} {{ 1 }}), _, 0]", "if false { 0 } else ".repeat(5_000))));
-    assert_eq!(choice.model.definition.emissions[0].get(0), 1.0);
+    assert_eq!(choice.definition.emissions[0].get(0), 1.0);
 }
 
 #[test]

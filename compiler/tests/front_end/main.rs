@@ -4,10 +4,12 @@ mod expressions;
 mod files;
 mod limits;
 mod mutations;
+mod networks;
 mod rows;
 mod sets;
+mod writing;
 
-use kronmark_compiler::{Compiled, Error, Overrides, compile};
+use kronmark_compiler::{Compiled, Error, HmmModel, Model, Overrides, compile};
 
 const RAINY: &str = "states { Rainy, Sunny } start uniform; transitions { _ => uniform }";
 
@@ -16,8 +18,14 @@ fn attempt(body: &str) -> Result<Compiled, Error> {
 }
 
 #[track_caller]
-fn accepted(body: &str) -> Compiled {
-    attempt(body).unwrap()
+fn hmm(compiled: Compiled) -> HmmModel {
+    let Model::Hmm(model) = compiled.model else { panic!("not an HMM") };
+    model
+}
+
+#[track_caller]
+fn accepted(body: &str) -> HmmModel {
+    hmm(attempt(body).unwrap())
 }
 
 /// The first line of each error.

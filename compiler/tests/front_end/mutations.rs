@@ -1,6 +1,6 @@
 //! Damages a model at random. The compiler must refuse it or give a sound one, and never panic.
 
-use kronmark_compiler::{Model, Overrides, compile, expand_macro};
+use kronmark_compiler::{Compiled, Model, Overrides, compile, expand_macro};
 
 /// Uses most of the language, with a space between tokens.
 const MODEL: &str = r#"#[float(f32)] hmm M { const N = 3 ; const W = [ 1 , 2 , 0.5 ] ; let near ( i , j ) = abs ( i - j ) <= 1 ;
@@ -8,6 +8,19 @@ const MODEL: &str = r#"#[float(f32)] hmm M { const N = 3 ; const W = [ 1 , 2 , 0
     transitions { _ => uniform , for i in 0 .. N , k in 1 ..= 2 { P [ i ] [ k ] => normalize { Idle : exp ( - i ) ,
         for j in 0 .. N { if near ( i , j ) && true { P [ j ] [ k ] : W [ j ] * pow ( 0.9 , j ) } else { } } } } }
     emissions { Idle => [ 1 / 3 , _ , 0 , 1e-3 , sum ( c in 'a' ..= 'b' : c == 'a' ) % 1 ] , _ => { 'a' : 0.5 , _ : _ } } }"#;
+
+const NETWORK: &str = r#"san M { const N = 2 ; param p = 0.5 ; let busy = count ( i in 0 .. N : C [ i ] == On ) ;
+    automaton C [ i in 0 .. N ] { states { Off , On , L [ 0 .. 2 ] } start On ; Off -> On on go [ i ] with p ; Off -> L [ 1 ] on go [ i ] with 1 - p ;
+        for s in states { if s != Off { s -> Off at [ 1 , 2 , 3 ] [ Q - 1 ] } } }
+    automaton Q { states 1 ..= 3 ; for n in 1 .. 3 { n -> n + 1 on go [ 0 ] ; n + 1 -> n at 1 / 3 + ( C [ Q % 2 ] == C [ 0 ] ) } blocks go [ 0 ] }
+    event go [ i in 0 .. N ] = if busy < 2 { 1 } else { p } ; measure m [ i in 0 .. N ] = throughput ( go [ i ] ) ; result r = m [ 0 ] / 2 ;
+    reachable = Q > 0 ; assert steady ( r ) < 9 && mean_time ( busy == 0 ) >= 0 ; }"#;
+
+const CHAIN: &str = r#"chain M { param p = 0.5 ; states 0 .. 3 ; start [ 0.5 , _ , 0 ] ; measure m = state * M ;
+    transitions { 0 => { 1 : p , _ : _ } , 1 => normalize [ 1 , p , state ] , _ => uniform } assert at ( 2 , m ) < 9 ; }"#;
+
+const CONTINUOUS: &str = r#"hmm M { states 0 .. 2 ; start 0 ; transitions { _ => uniform } emissions { 0 => dirichlet ( alpha : [ 1 , 2 ] ) ,
+    _ => mixture { 0.5 : normal ( mean : [ 0 , 1 ] , sd : [ 1 , 2 ] ) , _ : normal ( mean : [ 0 , 1 ] , covariance : [ [ 1 , 0 ] , [ 0 , 1 ] ] ) } } }"#;
 
 const ODDITIES: [&str; 22] = [
     "0",
@@ -43,8 +56,8 @@ impl Random {
     }
 }
 
-fn mutant(random: &mut Random) -> String {
-    let mut tokens: Vec<_> = MODEL.split(' ').collect();
+fn mutant(model: &str, random: &mut Random) -> String {
+    let mut tokens: Vec<_> = model.split(' ').collect();
     for _ in 0..=random.below(2) {
         let (at, other) = (random.below(tokens.len()), tokens[random.below(tokens.len())]);
         match random.below(6) {
@@ -61,7 +74,8 @@ fn mutant(random: &mut Random) -> String {
     tokens.join(" ")
 }
 
-fn assert_sound(model: &Model, text: &str) {
+fn assert_sound(compiled: &Compiled, text: &str) {
+    let Model::Hmm(model) = &compiled.model else { return assert!(compiled.to_network().is_ok(), "{text}") };
     let definition = &model.definition;
     let over_states = definition.transitions.iter().chain([&definition.start]).map(|row| (row, model.states.count()));
     for (row, width) in over_states.chain(definition.emissions.iter().map(|row| (row, model.signals.count()))) {
@@ -72,17 +86,24 @@ fn assert_sound(model: &Model, text: &str) {
 
 #[test]
 fn damaged_models_never_panic() {
+    for (kind, model) in [("hmm", MODEL), ("san", NETWORK), ("chain", CHAIN), ("hmm", CONTINUOUS)] {
+        compile("m.km", model, &Overrides::new()).unwrap();
+        damage(kind, model);
+    }
+}
+
+fn damage(kind: &str, model: &str) {
     let (mut random, mut accepted) = (Random(2), 0);
     for round in 0..4_000 {
-        let text = mutant(&mut random);
+        let text = mutant(model, &mut random);
         match compile("m.km", &text, &Overrides::new()) {
             Ok(compiled) => {
-                assert_sound(&compiled.model, &text);
+                assert_sound(&compiled, &text);
                 accepted += 1;
             }
             Err(error) => assert!(error.to_string().contains("--> m.km:"), "{error}"),
         }
-        let call = format!("[kronmark] hmm {{ {} }}", text.replacen("hmm M", "pub M", 1));
+        let call = format!("[kronmark] {kind} {{ {} }}", text.replacen(&format!("{kind} M"), "pub M", 1));
         if let (0, Ok(tokens)) = (round % 16, call.parse()) {
             assert!(!expand_macro(tokens).is_empty(), "{text}");
         }

@@ -28,7 +28,7 @@ fn every_form_gives_the_nearest_floats() {
         ("[1e-300, _, 5e-324]", [1e-300, 1.0, 5e-324]),
         ("[0.12345678901234568, 0.8765432109876543, 0]", [0.12345678901234568, 0.8765432109876543, 0.0]),
     ] {
-        let model = accepted(&with_row("const WEIGHTS = [1, 2, 5];", row)).model;
+        let model = accepted(&with_row("const WEIGHTS = [1, 2, 5];", row));
         assert_eq!(model.definition.emissions[1].values(3).collect::<Vec<_>>(), values, "{row}");
     }
 }
@@ -64,8 +64,8 @@ fn mistakes() {
         ("{ 0: 1 }", "expected a signal, found `0`"),
         ("A", "expected a row"),
         ("silent", "silent states are not supported"),
-        ("normal(mean: 0, sd: 1)", "`normal` emissions are not supported"),
-        ("mixture { 1: normal(mean: 0, sd: 1) }", "`mixture` emissions are not supported"),
+        ("normal(mean: 0, sd: 1)", "cannot be a distribution"),
+        ("mixture { 1: normal(mean: 0, sd: 1) }", "cannot be a distribution"),
     ] {
         refused(&with_row("", row), words);
     }
@@ -78,7 +78,7 @@ fn arms_come_from_loops_conditions_and_the_default() {
          transitions { _ => { 0: 1 }; for i in 0..N { if i % 2 == 0 { i => { (i + 1) % N: 1 } } } }
          emissions { _ => [1] }",
     );
-    let definition = model.model.definition;
+    let definition = model.definition;
     let next: Vec<_> = definition.transitions.iter().map(|row| row.entries[0]).collect();
     assert_eq!(next, [(1, 1.0), (0, 1.0), (3, 1.0), (0, 1.0)]);
     assert_eq!(definition.start.entries, [(3, 1.0)]);
@@ -91,7 +91,7 @@ fn filled_rows_are_never_expanded() {
         "states 0..5000; signals 0..50000; start uniform; transitions { _ => uniform }
          emissions { for i in 0..5000 { i => { i: 0.5, _: _ } } }",
     );
-    let definition = model.model.definition;
+    let definition = model.definition;
     assert!(definition.transitions.iter().all(|row| row.entries.is_empty() && row.fill == 0.0002));
     assert!(definition.emissions.iter().all(|row| row.entries.len() == 1 && row.fill == 0.5 / 49999.0));
 }
@@ -126,15 +126,16 @@ fn a_loop_reports_its_mistake_once() {
 
 #[test]
 fn unreachable_states_and_unemitted_signals_are_warned_of() {
-    let warnings = accepted(
+    let warnings = crate::attempt(
         "states { A, B, C, D } signals { X, Y, Z } start A;
          transitions { A => { B: 1 }, B => { D: 0, _: _ }, _ => { C: 1 } } emissions { _ => { Y: 0, _: 0.5 } }",
     )
+    .unwrap()
     .warnings;
     let titles: Vec<_> = warnings.iter().filter_map(|warning| warning.lines().next()).collect();
     assert_eq!(
         titles,
         ["warning: state `D` cannot be reached from the start", "warning: signal `Y` can never be emitted"]
     );
-    assert!(accepted(&with_row("", "uniform")).warnings.is_empty());
+    assert!(crate::attempt(&with_row("", "uniform")).unwrap().warnings.is_empty());
 }

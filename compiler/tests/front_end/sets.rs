@@ -14,7 +14,7 @@ fn members_keep_their_order_and_spelling() {
         ),
         ("{ A, P[1..=2][-1..1], Z }", &["A", "P[1][-1]", "P[1][0]", "P[2][-1]", "P[2][0]", "Z"]),
     ] {
-        let model = accepted(&with_signals(signals, "uniform")).model;
+        let model = accepted(&with_signals(signals, "uniform"));
         assert_eq!(model.signals.names().collect::<Vec<_>>(), names);
         assert_eq!(model.definition.signals, names.len());
     }
@@ -30,7 +30,7 @@ fn keys_find_their_members() {
         ("{ A, C }", "'C'", 1),
         ("{ Sunny, Rainy }", "Rainy", 1),
     ] {
-        let model = accepted(&with_signals(signals, &format!("{{ {key}: 1 }}"))).model;
+        let model = accepted(&with_signals(signals, &format!("{{ {key}: 1 }}")));
         assert_eq!(model.definition.emissions[0].entries, [(index, 1.0)], "{key}");
     }
 }
@@ -42,15 +42,15 @@ fn a_state_and_a_signal_may_share_a_name() {
             "states {{ 'a'..='c' }} signals {{ ' ', 'a'..='c' }} start 'a'; transitions {{ _ => uniform }}
              emissions {{ for key in {domain} {{ key => {{ key: 0.7, _: 0.1 }} }} }}"
         ));
-        assert_eq!(model.model.definition.emissions[2].entries, [(3, 0.7)]);
+        assert_eq!(model.definition.emissions[2].entries, [(3, 0.7)]);
     }
 }
 
 #[test]
 fn other_names_a_signal_or_adds_one() {
-    let listed = accepted(&with_signals("{ Unknown, 'a' } other Unknown;", "uniform")).model;
+    let listed = accepted(&with_signals("{ Unknown, 'a' } other Unknown;", "uniform"));
     assert_eq!((listed.other, listed.signals.count()), (Some(0), 2));
-    let added = accepted(&with_signals("{ 'a' } other Unknown;", "{ Unknown: 0.1, 'a': _ }")).model;
+    let added = accepted(&with_signals("{ 'a' } other Unknown;", "{ Unknown: 0.1, 'a': _ }"));
     assert_eq!((added.other, added.signals.count()), (Some(1), 2));
 }
 

@@ -4,7 +4,7 @@ kronmark::hmm! {
         signals { Walk, Shop, Clean }
         start uniform;
         transitions { _ => uniform }
-        emissions { Rainy => poisson(mean: 2), Sunny => silent }
+        emissions { Rainy => uniform, Sunny => silent }
     }
 }
 

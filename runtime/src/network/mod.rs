@@ -30,6 +30,7 @@ mod expression;
 mod meter;
 mod options;
 mod plan;
+mod single;
 mod solve;
 mod space;
 mod symbolic;

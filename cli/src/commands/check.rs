@@ -1,0 +1,70 @@
+//! `kronmark check`: what there is to say of a model that has passed.
+
+use crate::failure::Result;
+use crate::output::{Out, count, write_fields};
+use kronmark_compiler::{Compiled, HmmModel, Model, NetworkModel};
+use kronmark_runtime::chain::MarkovChain;
+use kronmark_runtime::network::Definition;
+use serde_json::{Value, json};
+
+type Fields = Vec<(&'static str, Value)>;
+
+pub fn run(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {
+    let mut fields = match &compiled.model {
+        Model::Hmm(model) => hmm(model),
+        Model::Network(model) => network(model),
+    };
+    fields.push(("warnings", compiled.warnings.len().into()));
+    Ok(write_fields(out, json, &fields)?)
+}
+
+fn hmm(model: &HmmModel) -> Fields {
+    let observed = match model.definition.distributions.first() {
+        Some(distribution) => ("dimension", distribution.dimension().into()),
+        None => ("signals", model.signals.count().into()),
+    };
+    vec![("name", model.name.clone().into()), ("states", model.states.count().into()), observed]
+}
+
+fn network(model: &NetworkModel) -> Fields {
+    let definition = &model.definition;
+    let mut fields = vec![("name", definition.name.clone().into())];
+    let Some(findings) = &model.findings else { return fields };
+    if !model.is_chain {
+        let synchronizing = definition.events.iter().filter(|event| event.parts.len() > 1).count();
+        fields.push(("automata", definition.automata.len().into()));
+        fields.push(("local_events", (definition.events.len() - synchronizing).into()));
+        fields.push(("synchronizing_events", synchronizing.into()));
+        fields.push(("product_states", count(findings.product_states)));
+    }
+    fields.push(("states", findings.reachable_states.map_or(Value::Null, count)));
+    fields.push(("irreducible", findings.irreducible.into()));
+    if model.is_chain {
+        fields.push(("classes", classes(definition).into()));
+    } else {
+        let class = |class: &kronmark_runtime::network::ClosedClass| json!({ "states": count(class.states), "example": definition.spell(&class.example) });
+        let closed = findings.closed_classes.as_ref().map(|classes| Vec::from_iter(classes.iter().map(class)));
+        fields.push(("closed_classes", closed.into()));
+        fields.extend(findings.more_classes.then_some(("more_classes", true.into())));
+        let none = if findings.complete { 0.into() } else { Value::Null };
+        fields.push(("deadlocks", findings.deadlocks.as_ref().map_or(none, |found| count(found.count))));
+        fields.extend(findings.deadlocks.as_ref().map(|found| ("deadlock", definition.spell(&found.state).into())));
+    }
+    fields.push(("complete", findings.complete.into()));
+    fields
+}
+
+/// All the communicating classes of a chain, reachable or not.
+fn classes(definition: &Definition) -> Option<Vec<Value>> {
+    let classes = definition.to_chain(&definition.defaults()).and_then(|chain| chain.classes()).ok()?;
+    let describe = |class: &kronmark_runtime::chain::Class| {
+        let states: Vec<_> = class.states.iter().map(|&state| definition.spell(&[state as u32])).collect();
+        let kind = if class.is_recurrent { "recurrent" } else { "transient" };
+        let mut described = json!({ "kind": if class.is_absorbing() { "absorbing" } else { kind }, "states": states });
+        if let (true, Some(period)) = (definition.discrete, class.period) {
+            described["period"] = period.into();
+        }
+        described
+    };
+    Some(classes.iter().map(describe).collect())
+}

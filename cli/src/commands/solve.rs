@@ -1,0 +1,157 @@
+//! `kronmark solve` and `kronmark simulate`.
+
+use crate::arguments::{Simulate, Solve, SolveMethod};
+use crate::failure::{Failure, Result};
+use crate::output::{Out, count, joined, json_number, one_line, significant, write_fields};
+use crate::progress::Meter;
+use kronmark_compiler::{Compiled, Model};
+use kronmark_runtime::network::prelude::*;
+use kronmark_runtime::network::{Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution};
+use serde_json::{Map, Value, json};
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+/// A model without measures reports its local states in their place, if it has no more than this.
+const LOCAL_STATES: usize = 1000;
+
+fn refusal(compiled: &Compiled) -> impl Fn(Error) -> Failure {
+    |error| match error {
+        Error::Fault(fault) => Failure::Refused(format!("{}: {fault}", compiled.locate(fault.origin))),
+        Error::Argument(message) => Failure::Misuse(message),
+        error => Failure::Refused(error.to_string()),
+    }
+}
+
+fn with_progress() -> Options {
+    let meter = Meter::new();
+    let observer = move |progress: &Progress| {
+        meter.show(progress.iterations, progress.total, || match progress.error {
+            Some(error) => format!("{}, error {error:.1e}", progress.stage),
+            None => progress.stage.to_owned(),
+        });
+        ControlFlow::Continue(())
+    };
+    Options { progress: Some(Arc::new(observer)), ..Options::default() }
+}
+
+pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) -> Result<()> {
+    let (network, refuse) = (compiled.to_network()?, refusal(compiled));
+    let mut options = with_progress();
+    options.tolerance = arguments.tolerance.unwrap_or(options.tolerance);
+    options.method = match arguments.method {
+        SolveMethod::Auto => Method::Automatic,
+        SolveMethod::Gth => Method::Gth,
+        SolveMethod::Power => Method::Power,
+        SolveMethod::Jacobi => Method::Jacobi,
+        SolveMethod::GaussSeidel => Method::GaussSeidel,
+        SolveMethod::Sor => Method::Sor(arguments.relaxation),
+        SolveMethod::Bicgstab => Method::BiCgStab,
+    };
+    let mut solver = network.solver().with(options);
+    // The condition of `--until` is the last measure.
+    let declared = network.definition().measures.len() - usize::from(arguments.until.is_some());
+    let solution = match arguments.at {
+        Some(time) if arguments.accumulated => Some(solver.accumulated(&network, time)),
+        Some(time) => Some(solver.transient(&network, time)),
+        None => (arguments.until.is_none() || arguments.distribution).then(|| solver.steady_state(&network)),
+    };
+    let solution = solution.transpose().map_err(&refuse)?;
+    let counted = if let Model::Network(model) = &compiled.model { model.findings.as_ref() } else { None };
+    let states =
+        solution.as_ref().map(|solution| solution.states() as f64).or(counted.and_then(|it| it.reachable_states));
+    let mut fields = vec![("states", states.map_or(Value::Null, count))];
+    if arguments.until.is_some() {
+        let mean_time = solver.mean_time_until(&network, declared).map_err(&refuse)?;
+        let probability = match arguments.at {
+            Some(time) => solver.probability_of(&network, Reach::goal(declared).by(time)),
+            None if mean_time.is_finite() => Ok(1.0),
+            None => solver.probability_of(&network, Reach::goal(declared)),
+        };
+        fields.push(("mean_time", number(mean_time, json)));
+        fields.push(("probability", number(probability.map_err(&refuse)?, json)));
+    }
+    drop(solver);
+    let Some(solution) = solution else { return Ok(write_fields(out, json, &fields)?) };
+    let quality = &solution.quality;
+    fields.extend([("method", quality.method.to_string().into()), ("iterations", quality.iterations.into())]);
+    for (key, value) in [("residual", quality.residual), ("error", quality.error)] {
+        fields.push((key, if json { value.into() } else { format!("{value:.1e}").into() }));
+    }
+    let measures = solution.measures().take(declared).map(|(name, value)| (name.to_owned(), number(value, json)));
+    fields.push(("measures", Value::Object(measures.collect())));
+    if arguments.distribution || (declared == 0 && !json && solution.states() <= LOCAL_STATES) {
+        return Ok(write_with_distribution(out, json, &fields, &solution, &network.definition())?);
+    }
+    Ok(write_fields(out, json, &fields)?)
+}
+
+/// JSON has every digit, or `null` for what is not finite. A table has the digits that the solvers promise.
+fn number(value: f64, json: bool) -> Value {
+    if json { value.into() } else { significant(value).into() }
+}
+
+/// The distribution is written as it is read, since its text is far larger than the solution.
+fn write_with_distribution(
+    out: &mut Out,
+    json: bool,
+    fields: &[(&str, Value)],
+    solution: &Solution<San>,
+    definition: &Definition,
+) -> io::Result<()> {
+    let mut entries = solution.distribution().map(|(state, probability)| (definition.spell(&state), probability));
+    if !json {
+        write_fields(out, json, fields)?;
+        writeln!(out, "\n{:<16}state", "probability")?;
+        return entries.try_for_each(|(state, value)| writeln!(out, "{:<16}{}", significant(value), one_line(state)));
+    }
+    out.write_all(b"{")?;
+    fields.iter().try_for_each(|(key, value)| write!(out, "\"{key}\":{value},"))?;
+    out.write_all(b"\"distribution\":{")?;
+    joined(out, entries, ",", |out, (state, probability)| {
+        write!(out, "\n{}:", Value::from(state))?;
+        json_number(out, probability)
+    })?;
+    out.write_all(b"}}\n")
+}
+
+pub fn simulate(compiled: &Compiled, arguments: &Simulate, json: bool, out: &mut Out) -> Result<()> {
+    let (mut network, refuse) = (compiled.to_network()?, refusal(compiled));
+    if network.definition().measures.is_empty() {
+        network = San::new(measuring_states(Definition::clone(&network.definition()))?).map_err(&refuse)?;
+    }
+    let Simulate { time, runs, seed, confidence, .. } = *arguments;
+    let warm_up = arguments.warm_up.unwrap_or((time / 10.0).floor());
+    let simulation = Simulation { time, warm_up, runs, seed, confidence };
+    let estimates = network.solver().with(with_progress()).simulate(&network, &simulation).map_err(&refuse)?;
+    let measures = estimates.measures().map(|(name, estimate)| {
+        let value = match json {
+            true => json!({ "mean": estimate.mean, "half_width": estimate.half_width }),
+            false => format!("{} ± {:.2e}", significant(estimate.mean), estimate.half_width).into(),
+        };
+        (name.to_owned(), value)
+    });
+    let fields = [
+        ("runs", runs.into()),
+        ("time", time.into()),
+        ("warm_up", warm_up.into()),
+        ("events", estimates.events.into()),
+        ("confidence", confidence.into()),
+        ("measures", Value::Object(measures.collect::<Map<_, _>>())),
+    ];
+    Ok(write_fields(out, json, &fields)?)
+}
+
+/// Adds a measure for the share of time in each local state.
+fn measuring_states(mut definition: Definition) -> Result<Definition> {
+    if definition.automata.iter().map(|automaton| automaton.states.count()).sum::<usize>() > LOCAL_STATES {
+        return Err(Failure::Refused("there is nothing to estimate\nhelp: declare a `measure`".into()));
+    }
+    for (index, automaton) in definition.automata.clone().iter().enumerate() {
+        for state in 0..automaton.states.count() as u32 {
+            let function = definition.expressions.is(index, state);
+            definition.add_measure(&format!("{} == {}", automaton.name, automaton.states.name(state)), function);
+        }
+    }
+    Ok(definition)
+}

@@ -1,0 +1,92 @@
+//! `kronmark train`.
+
+use super::loaded::{Index, Loaded};
+use super::sample::unwritable;
+use crate::arguments::{Train, extension};
+use crate::data::{Batch, Signal};
+use crate::failure::{Failure, Result};
+use crate::output::{Out, diagnose, one_line, significant, write_fields};
+use crate::progress::Meter;
+use atomic_write_file::AtomicWriteFile;
+use kronmark_compiler::HmmModel;
+use kronmark_runtime::model::Definition;
+use kronmark_runtime::train::{Estimate, Options, Progress, TrainError};
+use serde_json::{Value, json};
+use std::io::Write;
+use std::ops::ControlFlow;
+
+/// How many of a fit's notes are shown on standard error. The JSON has all.
+const SHOWN_NOTES: usize = 20;
+
+pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: bool, out: &mut Out) -> Result<()> {
+    let (model, path) = (loaded.model, &arguments.output);
+    let format = match &*extension(path) {
+        "km" => HmmModel::to_km,
+        "json" => HmmModel::to_json,
+        _ => return Err(Failure::Misuse(format!("{} must end in `.km` or `.json`", path.display()))),
+    };
+    // Better to learn of a bad path now than after the work.
+    AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard).map_err(|error| unwritable(path, &error))?;
+    let mut reader = S::open(&arguments.data, model)?;
+    let batch = Batch::of_all(&mut *reader)?;
+
+    let meter = Meter::new();
+    let progress = |progress: Progress| {
+        meter.show(progress.done as u64, Some(progress.total as u64), || significant(progress.objective));
+        ControlFlow::Continue(())
+    };
+    let defaults = Options::default();
+    let options = Options {
+        method: arguments.method.parse().map_err(|_| Failure::Misuse("there is no such method".into()))?,
+        iterations: arguments.iterations.unwrap_or(defaults.iterations),
+        tolerance: arguments.tolerance.unwrap_or(defaults.tolerance),
+        pseudocount: arguments.pseudocount.unwrap_or(defaults.pseudocount),
+        restarts: arguments.restarts.unwrap_or(defaults.restarts),
+        seed: arguments.seed,
+        progress: Some(&progress),
+        ..defaults
+    };
+    let fit = loaded.hmm.train(&batch.sequences(), &options).map_err(|error| match error {
+        TrainError::Data(error) => reader.refusal(error, &batch.origins),
+        error => Failure::Refused(error.to_string()),
+    })?;
+    drop(meter);
+
+    let (mut trained, Definition { first_state, first_signal, .. }) = (model.clone(), &model.definition);
+    trained.definition =
+        Definition { first_state: *first_state, first_signal: *first_signal, ..fit.model.definition() };
+    let text = format(&trained).ok_or_else(|| Failure::Refused("this model cannot be written".into()))?;
+    let write = |mut file: AtomicWriteFile| file.write_all(text.as_bytes()).and_then(|()| file.commit());
+    AtomicWriteFile::open(path).and_then(write).map_err(|error| unwritable(path, &error))?;
+
+    let (state, signal) = (|index| model.states.name(index), |index| model.signals.name(index));
+    let notes: Vec<_> = fit.notes.iter().map(|note| note.describe(&state, &signal)).collect();
+    notes.iter().take(SHOWN_NOTES).for_each(|note| diagnose(&format_args!("note: {}", one_line(note.clone()))));
+    if notes.len() > SHOWN_NOTES {
+        diagnose(&format_args!("note: `--json` lists {} more", notes.len() - SHOWN_NOTES));
+    }
+    let mut fields = vec![
+        ("status", fit.status.to_string().into()),
+        ("iterations", fit.iterations.into()),
+        ("log_likelihood", fit.log_likelihood.into()),
+        ("parameters", fit.criteria.parameters.into()),
+        ("aic", fit.criteria.aic.into()),
+        ("bic", fit.criteria.bic.into()),
+    ];
+    let estimates = fit.estimates.iter().map(|it| (it.parameter.describe(&state, &signal), estimate(it, json)));
+    fields.push(("estimates", Value::Object(estimates.collect())));
+    if json {
+        fields.extend([("history", fit.history.into()), ("notes", notes.into())]);
+    }
+    Ok(write_fields(out, json, &fields)?)
+}
+
+fn estimate(&Estimate { mean, low, high, r_hat, effective_draws, .. }: &Estimate, json: bool) -> Value {
+    if json {
+        return json!({ "mean": mean, "low": low, "high": high, "r_hat": r_hat, "effective_draws": effective_draws });
+    }
+    let mixing =
+        r_hat.zip(effective_draws).map(|(r_hat, draws)| format!(", R-hat {r_hat:.3}, {draws:.0} effective draws"));
+    let [mean, low, high] = [mean, low, high].map(significant);
+    format!("{mean} ({low} to {high}){}", mixing.unwrap_or_default()).into()
+}
