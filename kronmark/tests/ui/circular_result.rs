@@ -1,0 +1,12 @@
+kronmark::san! {
+    Model {
+        automaton Queue {
+            states 0..=3;
+            for n in 0..3 { n -> n + 1 at 1; n + 1 -> n at 2; }
+        }
+        measure length = Queue;
+        result delay = length / delay;
+    }
+}
+
+fn main() {}

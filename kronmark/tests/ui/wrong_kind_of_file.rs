@@ -1,0 +1,3 @@
+kronmark::san! { Model = "models/unreachable.km" }
+
+fn main() {}
