@@ -1,4 +1,4 @@
-//! The types and constants that `hmm!` declares. They must raise none of these lints.
+//! The types and constants that the macros declare. They must raise none of these lints.
 #![forbid(unsafe_code)]
 #![deny(warnings, missing_docs, unreachable_pub, unused_qualifications, clippy::pedantic)]
 
@@ -141,4 +141,53 @@ fn serde_goes_by_name() {
     assert_eq!(json, r#"["None","Cell[-1][255]","two words"]"#);
     assert_eq!(serde_json::from_str::<[MixedState; 3]>(&json).unwrap(), states);
     assert!(serde_json::from_str::<MixedState>(r#""Nil""#).unwrap_err().to_string().contains("MixedState"));
+}
+
+kronmark::san! {
+    /// Has names that are awkward in Rust, or alike once their case is changed.
+    pub Awkward {
+        /// Is documented.
+        param Rate = 1;
+        param r#fn = 2;
+        automaton Type { states { None, Some } None -> Some on _1; Some -> None at r#fn; }
+        automaton r#type[i in -1..1] { states 5..=300 * (i + 2); 5 -> 6 at 1; 6 -> 5 at 1; }
+        automaton Nobody[i in 0..0] { states 0..2; 0 -> 1 at 1; }
+        event _1 = Rate;
+        measure in_use = Type == Some;
+        measure inUse[i in 0..0] = 1;
+        result InUse = 2 * in_use;
+    }
+}
+
+kronmark::chain! { pub(crate) Still { states { Only } start Only; rates { Only => {} } } }
+
+#[test]
+fn networks_have_rust_names() {
+    use kronmark::prelude::*;
+
+    let solution = Awkward { Rate: 2.0, r#fn: 6.0 }.steady_state().unwrap();
+    assert!((solution.measure(AwkwardMeasure::InUse_) - 0.5).abs() < 1e-12);
+    let state = AwkwardState { r#type: AwkwardTypeState::Some, type_: [5_u16, 6] };
+    assert!((solution.probability(&state) - 1.0 / 16.0).abs() < 1e-12);
+    assert_eq!((AwkwardEvent::_1.index(), Awkward::SIZES), (0, [2, 296, 596]));
+    assert_eq!(Still.absorbing_states().unwrap(), [StillState::Only]);
+}
+
+hmm! { pub Counts { states 0..1; start 0; transitions { _ => uniform } emissions { _ => poisson(mean: 2) } } }
+hmm! { pub Waits { states 0..1; start 0; transitions { _ => uniform } emissions { _ => exponential(rate: 2) } } }
+hmm! {
+    #[float(f32)]
+    pub Shares { states 0..1; start 0; transitions { _ => uniform } emissions { _ => dirichlet(alpha: [2, 1]) } }
+}
+
+#[test]
+fn continuous_observations_are_numbers() {
+    use kronmark::prelude::*;
+
+    let scores =
+        [Counts.log_likelihood(&[1_u32]), Waits.log_likelihood(&[1_f64]), Shares.log_likelihood(&[[0.25_f32, 0.75]])];
+    for (score, wanted) in scores.into_iter().zip([2_f64.ln() - 2.0, 2_f64.ln() - 2.0, 0.5_f64.ln()]) {
+        assert!((score.unwrap() - wanted).abs() < 1e-6);
+    }
+    assert_eq!((Counts::DIMENSION, Shares::DIMENSION), (1, 2));
 }

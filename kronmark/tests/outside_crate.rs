@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use tempfile::TempDir;
 
 const BUILD_SCRIPT: &str = r#"
 fn main() -> Result<(), kronmark_compiler::Error> {
@@ -40,27 +41,69 @@ fn run(folder: &Path) -> (String, String) {
     (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
+/// An empty application that knows `kronmark`, with only these features, by another name.
+fn application(features: &[&str]) -> TempDir {
+    let (folder, facade) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    let compiler = facade.join("../compiler");
+    let manifest = format!(
+        "[package]\nname = 'outside{}'\nedition = '2021'\n[workspace]\n[profile.dev]\ndebug = false\n[dependencies]\n\
+         renamed = {{ package = 'kronmark', path = {facade:?}, default-features = false, features = {features:?} }}\n\
+         [build-dependencies]\nkronmark-compiler.path = {compiler:?}\n",
+        features.concat()
+    );
+    write(&folder, "Cargo.toml", &manifest);
+    write(&folder, "Cargo.lock", &fs::read_to_string(facade.join("../Cargo.lock")).unwrap());
+    folder
+}
+
+fn write(folder: &TempDir, path: &str, text: &str) {
+    let path = folder.path().join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+#[test]
+fn networks_need_only_a_heap() {
+    let library = r#"#![no_std]
+        #![deny(warnings, missing_docs)]
+        //! Has no `std`.
+        renamed::include_model!("lamp");
+        renamed::chain! { pub Flip { states { A, B } start A; rates { A => { B: 1 }, B => { A: 4 } } measure b = state == B; } }"#;
+    let main = r#"use {outsidealloc::*, renamed::prelude::*};
+        fn main() {
+            let dark = Lamp::default().steady_state().unwrap().measure(LampMeasure::Dark);
+            print!("{dark:.2} {:.2}", Flip.steady_state().unwrap().measure(FlipMeasure::B));
+        }"#;
+    let lamp = "san Lamp { param wear = 1; automaton Bulb { states 0..2; 0 -> 1 at wear; 1 -> 0 at 9; }
+        measure dark = Bulb; assert steady(dark) < 0.3; }";
+    let script = |budget: u64| {
+        format!(
+            "fn main() {{ kronmark_compiler::Build::new().file(\"lamp.km\").set(\"wear\", 3).budget({budget}).compile().unwrap() }}"
+        )
+    };
+    let folder = application(&["alloc"]);
+    for (path, text) in
+        [("src/lib.rs", library), ("src/main.rs", main), ("lamp.km", lamp), ("build.rs", &script(1 << 20))]
+    {
+        write(&folder, path, text);
+    }
+    let (stdout, stderr) = run(folder.path());
+    assert_eq!(stdout, "0.25 0.20", "{stderr}");
+
+    write(&folder, "build.rs", &script(1));
+    let (_, stderr) = run(folder.path());
+    assert!(stderr.contains("lamp.km:2") && stderr.contains("raise it with `Build::budget`"), "{stderr}");
+}
+
 #[test]
 fn editing_a_model_changes_the_answer() {
-    let (folder, facade) = (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    let write = |path: &str, text: &str| {
-        let path = folder.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    };
+    let folder = application(&[]);
+    let write = |path: &str, text: &str| write(&folder, path, text);
     let expect = |answer: &str, diagnostics: &[&str]| {
         let (stdout, stderr) = run(folder.path());
         assert_eq!(stdout, answer, "{stderr}");
         assert!(diagnostics.iter().all(|words| stderr.contains(words)), "{stderr}");
     };
-    let compiler = facade.join("../compiler");
-    let manifest = format!(
-        "[package]\nname = 'outside'\nedition = '2021'\n[workspace]\n[profile.dev]\ndebug = false\n\
-         [dependencies]\nrenamed = {{ package = 'kronmark', path = {facade:?}, default-features = false }}\n\
-         [build-dependencies]\nkronmark-compiler.path = {compiler:?}\n"
-    );
-    write("Cargo.toml", &manifest);
-    write("Cargo.lock", &fs::read_to_string(facade.join("../Cargo.lock")).unwrap());
     write("build.rs", BUILD_SCRIPT);
     write("src/main.rs", MAIN);
     write("built/coin.km", &coin("Coin", "3"));

@@ -4,7 +4,7 @@ use crate::arguments::{Simulate, Solve, SolveMethod};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, count, joined, json_number, one_line, significant, write_fields};
 use crate::progress::Meter;
-use kronmark_compiler::{Compiled, Model};
+use kronmark_compiler::Compiled;
 use kronmark_runtime::network::prelude::*;
 use kronmark_runtime::network::{Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution};
 use serde_json::{Map, Value, json};
@@ -57,10 +57,7 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
         None => (arguments.until.is_none() || arguments.distribution).then(|| solver.steady_state(&network)),
     };
     let solution = solution.transpose().map_err(&refuse)?;
-    let counted = if let Model::Network(model) = &compiled.model { model.findings.as_ref() } else { None };
-    let states =
-        solution.as_ref().map(|solution| solution.states() as f64).or(counted.and_then(|it| it.reachable_states));
-    let mut fields = vec![("states", states.map_or(Value::Null, count))];
+    let mut fields = Vec::new();
     if arguments.until.is_some() {
         let mean_time = solver.mean_time_until(&network, declared).map_err(&refuse)?;
         let probability = match arguments.at {
@@ -72,6 +69,8 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
         fields.push(("probability", number(probability.map_err(&refuse)?, json)));
     }
     drop(solver);
+    let states = solution.as_ref().map(|solution| solution.states() as f64);
+    fields.insert(0, ("states", states.or_else(|| network.check().reachable_states).map_or(Value::Null, count)));
     let Some(solution) = solution else { return Ok(write_fields(out, json, &fields)?) };
     let quality = &solution.quality;
     fields.extend([("method", quality.method.to_string().into()), ("iterations", quality.iterations.into())]);

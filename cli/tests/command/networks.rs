@@ -22,6 +22,11 @@ fn solve_gives_measures_and_distributions() {
 fn an_hmm_is_solved_as_its_network() {
     let soda = Desk::example("soda");
     assert_close(&soda.json("solve model.km --distribution")["distribution"]["PrefersTea,Fanta"], 0.09375);
+    // Fanta has probability 0.3 from the first state and 0.2 from the second, and the first signal is seen at time 0.
+    let wait = soda.json("solve model.km --until Signal==Fanta");
+    assert_close(&wait["mean_time"], 98.0 / 37.0);
+    assert_eq!(wait["states"], 6);
+    soda.fails("solve model.km --until Signal==Coffee", 1, "unknown name `Coffee`");
     Desk::example("gaps").fails("solve model.km", 1, "model.km");
 }
 

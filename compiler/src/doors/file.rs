@@ -1,5 +1,6 @@
 //! Compiles the text of a `.km` file.
 
+use super::conversion;
 use super::overrides::{Overrides, consts};
 use crate::check::check;
 use crate::diagnostics::{Diagnostic, Error, Failed, Outcome, Place, Report};
@@ -8,7 +9,6 @@ use crate::limits::SOURCE_BYTES;
 use crate::model::Model;
 use crate::syntax::parse_file;
 use crate::syntax::tree::Header;
-use kronmark_runtime::conversion::SanForm;
 use kronmark_runtime::network::{Origin, San};
 use proc_macro2::TokenStream;
 use std::borrow::Cow;
@@ -26,6 +26,8 @@ pub struct Compiled {
     /// As `file:line`: the model's name, then each place that a network's fault can be about.
     origins: Vec<String>,
     pub(super) consts: Vec<String>,
+    /// An HMM's conditions wait until it is converted.
+    conditions: Vec<String>,
 }
 
 /// Reads and checks a `.km` file or, with the `json` feature, an HMM in a `.json` file.
@@ -106,6 +108,7 @@ pub(super) fn analyze(
         model,
         warnings: Vec::new(),
         declaration,
+        conditions: overrides.conditions.clone(),
         consts: consts(&body).map(|(_, name)| name.to_owned()).collect(),
     });
     Ok((compiled, report.finish()))
@@ -150,7 +153,7 @@ pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
 }
 
 impl Compiled {
-    /// The model as a network to solve at run time. That of an HMM pairs the hidden state with the last signal.
+    /// The model as a network to solve at run time. That of an HMM has the automata `State` and `Signal`.
     ///
     /// ```
     /// use kronmark_compiler::{Overrides, compile};
@@ -169,13 +172,11 @@ impl Compiled {
     ///
     /// # Errors
     ///
-    /// For an HMM with continuous emissions, or one too large to convert.
+    /// For an HMM with continuous emissions, or one too large to convert, or a mistake in its conditions.
     pub fn to_network(&self) -> Result<San, Error> {
         let definition = match &self.model {
             Model::Network(network) => network.definition.clone(),
-            Model::Hmm(hmm) => SanForm::from_definition(&hmm.definition)
-                .and_then(|form| form.with_names(hmm.states.names(), hmm.signals.names())?.definition())
-                .map_err(|why| self.refusal(why))?,
+            Model::Hmm(hmm) => conversion::network_of(hmm, &self.conditions).map_err(|why| self.refusal(why))?,
         };
         San::new(definition).map_err(|why| self.refusal(why))
     }

@@ -1,6 +1,7 @@
 //! The ways in: a file, a build script and the macros.
 
 mod build;
+mod conversion;
 mod file;
 mod inline;
 mod macros;

@@ -13,7 +13,7 @@ use std::fmt::Display;
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     values: BTreeMap<String, String>,
-    conditions: Vec<String>,
+    pub(super) conditions: Vec<String>,
     budget: Option<Budget>,
 }
 
@@ -29,7 +29,7 @@ impl Overrides {
         self
     }
 
-    /// Adds a measure to a chain or a network, after its own and named by this text.
+    /// Adds a measure to the model's network, after its own and named by this text.
     ///
     /// The text is a function of the state, such as `Queue[0] == ROOM`, in which a measure stands for its function.
     pub fn condition(&mut self, text: impl Into<String>) -> &mut Overrides {

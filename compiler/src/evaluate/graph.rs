@@ -88,14 +88,7 @@ impl Graph {
         let mut used: Vec<_> = nodes.into_iter().enumerate().filter(|node| is_used[node.0]).collect();
         used.sort_by_key(|(_, node)| (!matches!(node, Node::Constant(_)), !matches!(node, Node::Table(..))));
         for (index, node) in used {
-            let new = |expr: Expr| renamed[expr.0 as usize];
-            renamed[index] = definition.expressions.push(match node {
-                Node::Unary(operation, value) => Node::Unary(operation, new(value)),
-                Node::Binary(operation, left, right) => Node::Binary(operation, new(left), new(right)),
-                Node::If(condition, then, otherwise) => Node::If(new(condition), new(then), new(otherwise)),
-                Node::Index(index, list) => Node::Index(new(index), list.into_iter().map(new).collect()),
-                leaf => leaf,
-            });
+            renamed[index] = definition.expressions.push(relink(node, |expr| renamed[expr.0 as usize]));
         }
         formulas(&mut definition).for_each(|formula| formula.expr = renamed[formula.expr.0 as usize]);
         definition
@@ -163,6 +156,17 @@ impl Graph {
             }
             Node::Binary(..) => Some(1.0),
         }
+    }
+}
+
+/// A node with other operands.
+pub(crate) fn relink(node: Node, new: impl Fn(Expr) -> Expr) -> Node {
+    match node {
+        Node::Unary(operation, value) => Node::Unary(operation, new(value)),
+        Node::Binary(operation, left, right) => Node::Binary(operation, new(left), new(right)),
+        Node::If(condition, then, otherwise) => Node::If(new(condition), new(then), new(otherwise)),
+        Node::Index(index, list) => Node::Index(new(index), list.into_iter().map(new).collect()),
+        leaf => leaf,
     }
 }
 

@@ -21,7 +21,7 @@ use network::Network;
 use std::rc::Rc;
 use terms::Sort;
 
-pub(crate) use {names::Entity, network::Asked, terms::Term};
+pub(crate) use {graph::relink, names::Entity, network::Asked, terms::Term};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value {

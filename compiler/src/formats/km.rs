@@ -79,7 +79,7 @@ fn braces(items: impl Iterator<Item = String>, used: usize) -> String {
     list("{ ", items, " }", used)
 }
 
-fn members(keyword: &str, set: &Set) -> String {
+pub(crate) fn members(keyword: &str, set: &Set) -> String {
     if let Some(first) = set.first_number {
         return format!("{keyword} {first}..={};", first + (set.count as u64 - 1));
     }
