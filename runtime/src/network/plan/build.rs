@@ -35,6 +35,9 @@ struct Row {
     exits: BTreeMap<usize, f64>,
 }
 
+/// A matrix's shape and entries, in a form that can be hashed.
+type MatrixBits = (usize, usize, Vec<(u32, u32, u64)>);
+
 struct Builder<'a> {
     symbols: &'a mut Symbols,
     meter: &'a mut Meter,
@@ -43,7 +46,7 @@ struct Builder<'a> {
     bytes: usize,
     /// By action, source columns, target columns, and whether the left state stays.
     factors: HashMap<(Action, usize, usize, bool), Option<Factor>>,
-    known_matrices: HashMap<(usize, usize, Vec<(u32, u32, u64)>), u32>,
+    known_matrices: HashMap<MatrixBits, u32>,
     matrices: Vec<Matrix>,
     /// For each matrix, the profile of its row sums and its least entry.
     summaries: Vec<(usize, f64)>,

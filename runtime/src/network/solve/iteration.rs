@@ -17,6 +17,9 @@ use core::mem::{swap, take};
 /// A residual this small is mostly rounding.
 const NOISE: f64 = 4.0 * f64::EPSILON;
 
+/// The factor by which the true amplification of a residual may exceed the greatest that was seen.
+const MARGIN: f64 = 3.0;
+
 /// The share of a step that is taken where the whole of it could cycle for ever.
 const DAMPING: f64 = 0.9;
 
@@ -114,7 +117,7 @@ struct Disagreement {
 impl Iteration<'_, '_> {
     fn solve(&mut self) -> Result<Answer> {
         let (tolerance, begun) = (self.problem.options.tolerance, self.problem.meter.iterations);
-        let (mut target, mut trials) = (tolerance / 8.0, [self.trial(|_| 1.0), self.trial(scattered)]);
+        let (mut target, mut trials) = (tolerance / 4.0, [self.trial(|_| 1.0), self.trial(scattered)]);
         loop {
             for trial in &mut trials {
                 self.advance(trial, target)?;
@@ -220,12 +223,12 @@ impl Iteration<'_, '_> {
             if !trial.residual.is_finite() {
                 return Err(self.problem.meter.not_converged());
             }
-            trial.error = shift.max(self.amplification * trial.residual.max(f64::EPSILON));
+            trial.error = shift.max(MARGIN * self.amplification * trial.residual.max(f64::EPSILON));
             self.problem.meter.error = Some(trial.error);
 
             let now = self.problem.meter.iterations;
             if trial.residual > before / 2.0 {
-                (length, is_struggling) = (2 * length, true);
+                (length, is_struggling) = ((2 * length).min(1 << 14), true);
             }
             if trial.residual < best.0 / 2.0 {
                 best = (trial.residual, now);
@@ -244,8 +247,9 @@ impl Iteration<'_, '_> {
         if let Some(vectors) = &mut self.krylov {
             // Between corrections of the basins' weights, it is no use going far.
             let reduction = if self.basins.is_some() { 1e-4 } else { 1e-7 };
-            let goal =
-                (target / self.amplification / 4.0).clamp(residual * reduction, residual / 30.0).max(NOISE / 2.0);
+            let goal = (target / self.amplification / MARGIN / 2.0)
+                .clamp(residual * reduction, residual / 30.0)
+                .max(NOISE / 2.0);
             let sweep = |input: &[f64], output: &mut [f64]| {
                 balance.sweep(plan, relaxation, input, output);
                 self.problem.meter.iterate(plan.entries)
@@ -255,11 +259,16 @@ impl Iteration<'_, '_> {
                 *value = (old + *value).max(1e-9 * old);
                 []
             });
-            self.smooth(&mut candidate, 1, true)?;
-            outcome = self.residual(&candidate)?;
+            // A run that broke down may have gone arbitrarily far.
+            if plan.shares.sum(&candidate) < 1e100 {
+                self.smooth(&mut candidate, 1, true)?;
+                outcome = self.residual(&candidate)?;
+            }
         }
         if outcome.is_nan() || outcome >= residual {
             candidate.copy_from_slice(vector);
+        }
+        if outcome.is_nan() || outcome >= residual / 2.0 {
             self.smooth(&mut candidate, length, is_damped || self.krylov.is_some())?;
             outcome = self.residual(&candidate)?;
         }

@@ -45,7 +45,7 @@ pub fn bicgstab(
         let beta = next_rho / rho * (alpha / omega);
         // The residual rises and falls, so a run that is out of steps waits for a low point.
         least = least.min(size);
-        if size <= goal || !beta.is_finite() || (step >= length && size <= 2.0 * least) {
+        if size <= goal || size > 1e8 * least || !beta.is_finite() || (step >= length && size <= 2.0 * least) {
             break;
         }
         shares.zip([direction], [residual, image], |[p], [r, v]| {

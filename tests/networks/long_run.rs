@@ -1,0 +1,204 @@
+//! Long-run results, by every method, on the kinds of chain that defeat a naive solver.
+
+use crate::models::{Draft, line, philosophers, sharing};
+use crate::reference::{random_network, value};
+use crate::{assert_near, by, distance, iterate_and_compare};
+use kronmark::network::*;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+const ITERATIVE: [Method; 5] = [Method::Power, Method::Jacobi, Method::GaussSeidel, Method::Sor(1.1), Method::BiCgStab];
+
+/// Adds three cycles of 8 states, which make a network too wide for the default method to eliminate first.
+pub fn widen(draft: &mut Draft) {
+    for wheel in 0..3 {
+        let automaton = draft.0.add_automaton(&format!("Wheel[{wheel}]"), States::Range { first: 0, count: 8 });
+        draft.at(1.0 + f64::from(wheel), (0..8).map(|state| (automaton, state, (state + 1) % 8)));
+    }
+}
+
+#[test]
+fn every_method_gives_the_known_measures() {
+    let cases =
+        [(sharing(8, 4), 3.0430979208389544), (philosophers(6), 1.100669797570977), (line(3, 7), 7.576859229441859)];
+    for (network, expected) in cases.map(|(draft, expected)| (draft.finish(), expected)) {
+        let exact = network.steady_state().unwrap();
+        assert_eq!(exact.quality.method, Method::Gth);
+        assert_near(exact.measure(0), expected, 1e-12);
+        for method in ITERATIVE {
+            let solution = by(&network, method).steady_state(&network).unwrap();
+            let (quality, error) = (solution.quality, distance(solution.probabilities(), exact.probabilities()));
+            assert!(
+                quality.method == method && quality.iterations > 0 && error <= quality.error,
+                "{error:e}: {quality:?}"
+            );
+            assert_near(solution.measure(0), expected, 1e-8);
+        }
+    }
+}
+
+#[test]
+fn iteration_agrees_with_elimination_on_random_networks() {
+    for seed in 0..200 {
+        let definition = random_network(seed);
+        let network = San::new(definition.clone()).unwrap();
+        let exact = by(&network, Method::Gth).steady_state(&network).unwrap();
+        let function = definition.measures[0].formula.expr;
+        let expectation: f64 = exact.distribution().map(|(state, it)| it * value(&definition, function, &state)).sum();
+        assert_near(exact.measure(0), expectation, 1e-12);
+        assert_near(exact.marginal(0).unwrap().iter().sum(), 1.0, 1e-12);
+        for method in [Method::BiCgStab, ITERATIVE[seed as usize % 4]] {
+            let solution =
+                by(&network, method).steady_state(&network).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            let error = distance(solution.probabilities(), exact.probabilities());
+            assert!(error <= solution.quality.error + 1e-13, "seed {seed}: {error:e}, {:?}", solution.quality);
+        }
+    }
+}
+
+#[test]
+fn a_periodic_chain_needs_no_special_settings() {
+    let mut draft = Draft::new([3]);
+    draft.at(1.0, [(0, 0, 1), (0, 2, 1)]);
+    [0, 2].into_iter().for_each(|to| _ = draft.at(0.5, [(0, 1, to)]));
+    let network = draft.finish();
+    for method in ITERATIVE.into_iter().chain([Method::Automatic]) {
+        let solution = by(&network, method).steady_state(&network).unwrap();
+        assert!(distance(&solution.marginal(0).unwrap(), &[0.25, 0.5, 0.25]) < 1e-9, "{method}");
+    }
+}
+
+fn slow_switch() -> Draft {
+    let mut draft = Draft::new([2, 2]);
+    draft.at(1.0, [(0, 0, 1), (0, 1, 0)]);
+    draft.at(1e-11, [(1, 0, 1)]);
+    draft.at(3e-11, [(1, 1, 0)]);
+    draft
+}
+
+#[test]
+fn a_slow_automaton_is_solved_or_refused_but_never_wrong() {
+    let network = slow_switch().finish();
+    assert_near(network.steady_state().unwrap().marginal(1).unwrap()[0], 0.75, 1e-14);
+    let mut wide = slow_switch();
+    widen(&mut wide);
+    let wide = wide.finish();
+    assert_near(iterate_and_compare(&wide).marginal(1).unwrap()[0], 0.75, 1e-9);
+    for (network, method) in [&network, &wide].into_iter().flat_map(|network| ITERATIVE.map(|method| (network, method)))
+    {
+        match by(network, method).steady_state(network) {
+            Ok(solution) => assert_near(solution.marginal(1).unwrap()[0], 0.75, 1e-8),
+            Err(error) => assert!(matches!(error, Error::NotConverged { .. }), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_stiff_ring_is_solved_by_aggregation() {
+    const CELLS: usize = 11;
+    let mut draft = Draft::new([2; CELLS + 1]);
+    let (first, second) = (draft.table(1, &[0.0, 4e-9]), draft.state(2));
+    let both = draft.0.expressions.binary(Binary::Multiply, first, second);
+    let slowing = draft.with(both, Binary::Add, 1e-9);
+    draft.0.add_event("", slowing, [(0, 0, 1)]);
+    draft.at(3e-9, [(0, 1, 0)]);
+    for cell in 0..CELLS {
+        let (on, off) = (draft.table(1 + (cell + CELLS - 1) % CELLS, &[1.0, 2.0]), draft.table(0, &[5.0, 2.0]));
+        draft.0.add_event("", on, [(1 + cell, 0, 1)]);
+        draft.0.add_event("", off, [(1 + cell, 1, 0)]);
+    }
+    iterate_and_compare(&draft.finish());
+}
+
+#[test]
+fn a_slow_population_that_no_one_automaton_holds_is_solved() {
+    let mut draft = line(4, 7);
+    draft.0.params[0].value = 1e-10;
+    draft.0.events[4].rate = draft.number(2e-10).into();
+    draft.at(1.0, (0..7).flat_map(|length| [(3, length + 1, length), (0, length, length + 1)]));
+    iterate_and_compare(&draft.finish());
+}
+
+#[test]
+fn two_wells_with_no_small_rate_are_not_mistaken_for_one() {
+    let mut draft = Draft::new([41, 4]);
+    for state in 0..40 {
+        let (up, down) = if state < 20 { (1.0, 5.0) } else { (5.2, 1.0) };
+        draft.at(up, [(0, state, state + 1)]);
+        draft.at(down, [(0, state + 1, state)]);
+    }
+    draft.0.automata[0].start = vec![(20, 1.0)];
+    for wheel in 2..4 {
+        draft.0.add_automaton("Wheel", States::Range { first: 0, count: 4 });
+        draft.at(1.0, (0..4).map(|state| (wheel, state, (state + 1) % 4)));
+    }
+    draft.at(1.0, (0..4).map(|state| (1, state, (state + 1) % 4)));
+    let network = draft.finish();
+    let (found, exact) = (network.steady_state().unwrap(), by(&network, Method::Gth).steady_state(&network).unwrap());
+    assert!(distance(found.probabilities(), exact.probabilities()) < 1e-9);
+    assert!(matches!(by(&network, Method::GaussSeidel).steady_state(&network), Err(Error::NotConverged { .. })));
+}
+
+#[test]
+fn a_reducible_chain_is_shared_out_from_its_start() {
+    for (scale, is_wide) in [(1.0, false), (1e-20, false), (1.0, true), (1e-20, true)] {
+        let mut draft = Draft::new([3, 2]);
+        draft.at(0.3 * scale, [(0, 0, 1)]);
+        draft.at(0.7 * scale, [(0, 0, 2)]);
+        if is_wide {
+            draft.at(1.0, [(1, 0, 1), (1, 1, 0)]);
+            widen(&mut draft);
+        }
+        let network = draft.finish();
+        let solution = if is_wide { iterate_and_compare(&network) } else { network.steady_state().unwrap() };
+        assert!(distance(&solution.marginal(0).unwrap(), &[0.0, 0.3, 0.7]) < 1e-9, "{solution:?}");
+        let report = network.check();
+        assert_eq!(report.deadlocks.map_or(0, |it| it.count as usize) + report.closed_classes.unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn a_tiny_probability_keeps_its_digits() {
+    let mut draft = line(4, 7);
+    draft.0.params[0].value = 0.02;
+    let network = draft.finish();
+    let exact = by(&network, Method::Gth).steady_state(&network).unwrap().measure(1);
+    assert!(exact < 1e-11);
+    assert_near(iterate_and_compare(&network).measure(1), exact, 1e-8);
+}
+
+#[test]
+fn threads_and_short_memory_change_no_answer() {
+    let network = sharing(18, 9).finish();
+    let mut weights = vec![1.0];
+    for ratio in (0..18).map(|client| (1.0 + f64::from(client) / 2.0) / (2.0 + f64::from(client) / 4.0)) {
+        weights = (0..10)
+            .map(|busy: usize| {
+                weights.get(busy).unwrap_or(&0.0) + ratio * weights.get(busy.wrapping_sub(1)).unwrap_or(&0.0)
+            })
+            .collect();
+    }
+    for (threads, memory, method) in
+        [(1, None, Method::BiCgStab), (3, None, Method::BiCgStab), (2, Some(7_000_000), Method::GaussSeidel)]
+    {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let solution = pool
+            .install(|| network.solver().with(Options { memory, ..Options::default() }).steady_state(&network))
+            .unwrap();
+        assert_eq!(solution.quality.method, method);
+        assert_near(solution.measure(1), weights[9] / weights.iter().sum::<f64>(), 1e-9);
+    }
+}
+
+#[test]
+fn a_run_that_is_cut_short_gives_no_number() {
+    let network = line(3, 7).finish();
+    let mut solver = by(&network, Method::Power);
+    solver.options.max_iterations = 20;
+    assert!(matches!(solver.steady_state(&network), Err(Error::NotConverged { iterations: 20, .. })));
+    let stop =
+        |progress: &Progress| if progress.iterations < 5 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    solver.options.progress = Some(Arc::new(stop));
+    assert_eq!(solver.steady_state(&network).unwrap_err(), Error::Cancelled);
+    assert!(matches!(by(&network, Method::Sor(2.0)).steady_state(&network), Err(Error::Argument(_))));
+}
