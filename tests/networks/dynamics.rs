@@ -61,6 +61,29 @@ fn uniformization_is_within_its_bound_on_random_networks() {
 }
 
 #[test]
+fn a_large_stiff_chain_reaches_any_time_in_few_steps() {
+    // Three slow modes in a cycle, whose rates depend on a switch that depends on them.
+    let modes = || {
+        let mut draft = Draft::new([3, 2]);
+        let (slow, fast) = (draft.table(1, &[1e-6, 5e-6]), draft.table(0, &[1.0, 2.0, 7.0]));
+        draft.0.add_event("", slow, (0..3).map(|mode| (0, mode, (mode + 1) % 3)));
+        draft.0.add_event("", fast, [(1, 0, 1)]);
+        draft.at(3.0, [(1, 1, 0)]);
+        draft
+    };
+    let mut wide = modes();
+    widen(&mut wide);
+    let (small, wide, times) = (modes().finish(), wide.finish(), [0.5, 3e5, 1e15]);
+    let both = |network: &San| [network.transients(&times).unwrap(), vec![network.accumulated(3e5).unwrap()]].concat();
+    for (found, exact) in both(&wide).into_iter().zip(both(&small)) {
+        let marginals =
+            |solution: &Solution<San>| [0, 1].map(|automaton| solution.marginal(automaton).unwrap()).concat();
+        let error = distance(&marginals(&found), &marginals(&exact)) / marginals(&exact).iter().sum::<f64>();
+        assert!(error <= found.quality.error + 1e-14 && found.quality.iterations < 50_000, "{error:e}: {found:?}");
+    }
+}
+
+#[test]
 fn discrete_time_counts_steps() {
     let mut draft = Draft::new([2]);
     draft.0.discrete = true;

@@ -27,7 +27,7 @@ pub enum Method {
     BiCgStab,
     /// Reported by transient solutions: a Poisson mixture of steps.
     Uniformization,
-    /// Reported by transient solutions of small chains over long times: repeated squaring.
+    /// Reported by transient solutions over long times: repeated squaring.
     Squaring,
 }
 

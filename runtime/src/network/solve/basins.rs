@@ -17,8 +17,8 @@ const NONE: u32 = u32::MAX;
 const TRACE: f64 = 1e-150;
 
 pub struct Basins {
-    basin_of: Vec<u32>,
-    count: usize,
+    pub basin_of: Vec<u32>,
+    pub count: usize,
 }
 
 impl Basins {
@@ -61,6 +61,14 @@ impl Basins {
             && numeric::elimination_cost(&basins.chain(plan, balance, &fastest).0, 1e9 + 1e3 * plan.entries as f64)
                 .is_some();
         Ok(is_useful.then_some(basins))
+    }
+
+    /// The sum of `vector` over each basin.
+    pub fn weights(&self, vector: &[f64]) -> Vec<f64> {
+        let mut weights = vec![Total::ZERO; self.count];
+        let members = self.basin_of.iter().zip(vector).filter(|it| *it.0 != NONE);
+        members.for_each(|(&basin, &value)| weights[basin as usize] += value);
+        weights.into_iter().map(Total::value).collect()
     }
 
     /// The rates between basins when each has the shape that `vector` gives it, and their weights there.

@@ -23,9 +23,6 @@ const MARGIN: f64 = 3.0;
 /// The share of a step that is taken where the whole of it could cycle for ever.
 const DAMPING: f64 = 0.9;
 
-/// A chain is treated as stiff from the first if its slowest move is this much slower than its fastest state.
-const STIFFNESS: f64 = 1e-5;
-
 /// One approach to the solution.
 struct Trial {
     vector: Vec<f64>,
@@ -60,7 +57,7 @@ impl Problem<'_> {
             Err(Error::TooLarge { .. }) => Ok(None),
             found => found,
         };
-        let first = if self.plan.slowest < STIFFNESS * self.plan.fastest() { basins(self, 1e-3)? } else { None };
+        let first = if self.is_stiff() { basins(self, 1e-3)? } else { None };
         match self.attempt(balance, method, first) {
             Err(failure @ Error::NotConverged { .. }) => match basins(self, 0.05)? {
                 Some(finer) => self.attempt(balance, method, Some(finer)),
@@ -98,7 +95,7 @@ impl Problem<'_> {
 }
 
 /// A weight for each state, with a tail so heavy that a few of them outweigh all the rest.
-fn scattered(state: usize) -> f64 {
+pub(super) fn scattered(state: usize) -> f64 {
     let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let uniform = (mix(mix(mix(state as u64 + 1))) >> 11) as f64 + 1.0;
     1.0 / (uniform * uniform)

@@ -4,6 +4,7 @@ mod balance;
 mod basins;
 mod iteration;
 mod krylov;
+mod slow;
 pub(super) mod transient;
 
 use super::error::{Error, Result};
@@ -44,10 +45,11 @@ impl Problem<'_> {
     /// The share of time in each state in the long run, from the start.
     pub fn long_run(&mut self) -> Result<Answer> {
         let eliminate = |moves: &Moves, start: Vec<f64>| numeric::long_run(moves, &start);
-        let (vector, mut quality) = self.choose(eliminate, |problem| match problem.is_irreducible {
-            true => problem.iterate(Balance::default()),
-            false => problem.iterate_by_class(),
-        })?;
+        let (vector, mut quality) =
+            self.choose(eliminate, |problem| match problem.is_irreducible && problem.plan.states() > 1 {
+                true => problem.iterate(Balance::default()),
+                false => problem.iterate_by_class(),
+            })?;
         if quality.method == Method::Gth {
             let mut flows = vec![0.0; vector.len()];
             self.plan.multiply(&vector, 0.0, 1.0, &mut flows);
@@ -66,6 +68,11 @@ impl Problem<'_> {
             Ok(times)
         };
         self.choose(eliminate, |problem| problem.iterate_occupancy(active))
+    }
+
+    /// Whether the slowest move is so much slower than the fastest state that iteration alone would not notice it.
+    fn is_stiff(&self) -> bool {
+        self.plan.slowest < 1e-5 * self.plan.fastest()
     }
 
     fn start_vector(&self) -> Vec<f64> {

@@ -72,6 +72,12 @@ impl Problem<'_> {
         let squaring = (10.0 + libm::log2(1.0 + steps)) * states * states * states * times.len() as f64;
         // The number of steps that take as long as squaring.
         let worth = if states <= MAX_DENSE { squaring / (8.0 * self.plan.entries as f64 + 1e4) } else { f64::INFINITY };
+        if worth.min(steps) > 10.0 * LONG && !horizon.is_discrete && self.is_stiff() {
+            match self.transient_by_basins(times, horizon, rate, steps.min(worth)) {
+                Ok(None) | Err(Error::TooLarge { .. }) => {}
+                answers => return answers.map(Option::unwrap_or_default),
+            }
+        }
         if worth > LONG.min(steps) {
             match self.uniformize(times, horizon, rate, if steps > 2.0 * worth { worth } else { f64::INFINITY }) {
                 Err(Error::NotConverged { .. }) if states <= MAX_DENSE => {}
@@ -95,7 +101,20 @@ impl Problem<'_> {
         times.iter().map(square).collect()
     }
 
-    fn uniformize(&mut self, times: &[f64], horizon: Horizon, rate: f64, patience: f64) -> Result<Vec<Answer>> {
+    /// One step of the chain uniformized at `rate`.
+    pub(super) fn step(&mut self, rate: f64, vector: &mut Vec<f64>, spare: &mut Vec<f64>) -> Result<()> {
+        self.plan.multiply(vector, 1.0, 1.0 / rate, spare);
+        core::mem::swap(vector, spare);
+        self.meter.iterate(self.plan.entries)
+    }
+
+    pub(super) fn uniformize(
+        &mut self,
+        times: &[f64],
+        horizon: Horizon,
+        rate: f64,
+        patience: f64,
+    ) -> Result<Vec<Answer>> {
         let (plan, tolerance) = (self.plan, self.options.tolerance);
         let longest = rate * times.iter().copied().fold(0.0, f64::max);
         self.reserve(times.len() as f64 + 3.0)?;
@@ -139,9 +158,7 @@ impl Problem<'_> {
             } else if step as f64 > patience {
                 return Err(self.meter.not_converged());
             }
-            plan.multiply(&vector, 1.0, 1.0 / rate, &mut next);
-            core::mem::swap(&mut vector, &mut next);
-            self.meter.iterate(plan.entries)?;
+            self.step(rate, &mut vector, &mut next)?;
         }
         let (iterations, rounding) = (self.meter.iterations, (self.meter.iterations - begun + 8) as f64 * f64::EPSILON);
         let finish = |(mut point, &time): (Point, &f64)| {
