@@ -88,3 +88,15 @@ fn a_chain_that_elimination_would_fill_in_is_iterated() {
     assert_near(&chain.stationary().unwrap(), &Vec::from_iter((0..STATES).map(|n| stay(n) / total)), 1e-9);
     assert_relative(&[chain.mean_recurrence_time(0).unwrap()], &[total / 3.0], 1e-8);
 }
+
+#[test]
+fn a_stiff_chain_is_iterated_to_full_accuracy() {
+    // Sixteen independent switches, of which the first is a billion times slower than the others.
+    let rate = |state: usize, bit: usize| [1.0, 3.0][state >> bit & 1] * if bit == 0 { 1e-9 } else { 1.1 };
+    let row = |state: usize| (0..16).map(move |bit| (state ^ (1 << bit), rate(state, bit)));
+    let chain = Chain::from_rows(Time::Continuous, (0..1 << 16).map(row)).unwrap();
+    assert_eq!(elimination_cost(chain.moves(), 3e12), None);
+    let share = |state: u32| 0.75_f64.powi(16) / 3_f64.powi(state.count_ones() as i32);
+    assert_near(&chain.stationary().unwrap(), &Vec::from_iter((0..1 << 16).map(share)), 1e-10);
+    assert_relative(&[chain.reward_until(|state| state % 2 == 1, |_| 1.0).unwrap()[0]], &[1e9], 1e-9);
+}

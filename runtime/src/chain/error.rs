@@ -105,6 +105,9 @@ impl fmt::Display for ErrorKind {
                 "the distribution has no limit, since it cycles with period {period}; `long_run` gives its average"
             ),
             Self::OutOfRange => f.write_str("the answer depends on numbers beyond the range of f64"),
+            Self::NotConverged(f64::INFINITY) => {
+                f.write_str("the chain is too large to eliminate, and iteration could not bound the error")
+            }
             Self::NotConverged(bound) => {
                 write!(
                     f,

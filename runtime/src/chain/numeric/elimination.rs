@@ -2,7 +2,7 @@
 
 use super::plan::{Front, Plan};
 use super::product::add_scaled;
-use super::{Moves, front, rescale};
+use super::{Moves, front};
 use crate::chain::{ErrorKind, Result};
 use crate::number::wide::{self, Wide};
 use alloc::{vec, vec::Vec};
@@ -76,8 +76,7 @@ impl Elimination {
 
     pub(super) fn planned(moves: &Moves, exits: &[f64], plan: Plan) -> Result<Self> {
         let elimination = Self::factor(moves, exits, plan);
-        let is_trapped = elimination.trapped().next().is_some();
-        if is_trapped { Err(ErrorKind::OutOfRange.into()) } else { Ok(elimination) }
+        if elimination.trapped().is_some() { Err(ErrorKind::OutOfRange.into()) } else { Ok(elimination) }
     }
 
     fn factor(moves: &Moves, exits: &[f64], plan: Plan) -> Self {
@@ -130,12 +129,16 @@ impl Elimination {
         Elimination { factors, totals }
     }
 
-    /// The states that could not escape to later ones, or only with a probability too small to trust.
-    fn trapped(&self) -> impl Iterator<Item = usize> {
+    /// Each state with its pivot, in the order of elimination.
+    fn pivots(&self) -> impl Iterator<Item = (usize, f64)> {
         self.factors.iter().flat_map(|factor| {
-            let places = (0..factor.front.pivots).filter(|&place| factor.leaving(place).0 < LEAST_PIVOT);
-            places.map(|place| factor.front.states[place] as usize)
+            (0..factor.front.pivots).map(|place| (factor.front.states[place] as usize, factor.leaving(place).0))
         })
+    }
+
+    /// The first state that could not escape to later ones, or only with a probability too small to trust.
+    fn trapped(&self) -> Option<usize> {
+        self.pivots().find(|&(_, pivot)| pivot < LEAST_PIVOT).map(|(state, _)| state)
     }
 
     /// Replaces `b` by `M⁻¹ b`: from each state, the reward gathered until leaving, when `b` is the reward a unit of time.
@@ -206,7 +209,7 @@ impl Elimination {
             let last = plan.fronts.last().and_then(|front| front.states.last()).map(|&state| state as usize);
             let elimination = Self::factor(moves, &exits, plan);
             // Only the last state need not escape. One that cannot is vastly likelier than the rest, so it goes last.
-            let trapped = elimination.trapped().next();
+            let trapped = elimination.trapped();
             match trapped {
                 Some(state) if trapped == last => return elimination.balance(state),
                 Some(state) if !tried.contains(&state) && tried.len() < 16 => tried.push(state),
@@ -219,14 +222,14 @@ impl Elimination {
     /// The shares of time, from the visits between two of the last state.
     fn balance(&self, last: usize) -> Result<Vec<f64>> {
         let mut shares = vec![0.0; self.totals.len()];
+        let time = |(visits, &total): (Wide, &f64)| (visits / Wide::new(total)).pack();
         shares[last] = 1.0;
         self.substitute(&mut shares, Some(last), |value| value, 0.0);
-        let is_moderate = |value: &f64| (1e-60..1e60).contains(value);
-        let mut pivots = self.factors.iter().flat_map(|factor| (0..factor.front.pivots).map(|at| factor.leaving(at).0));
-        if shares.iter().chain(&self.totals).all(is_moderate) && pivots.all(|pivot| pivot == 0.0 || is_moderate(&pivot))
-        {
-            shares.iter_mut().zip(&self.totals).for_each(|(share, total)| *share /= total);
-            rescale(&mut shares, 1.0);
+        // Underflow is harmless if what enters each state is far above all that it can have taken.
+        let floor = LEAST_PIVOT * shares.iter().sum::<f64>();
+        if floor.is_finite() && self.pivots().all(|(state, pivot)| state == last || shares[state] * pivot > floor) {
+            let times: Vec<_> = shares.iter().copied().map(Wide::new).zip(&self.totals).map(time).collect();
+            wide::normalize(&times, &mut shares);
             return Ok(shares);
         }
         // Redo it with wide exponents, and once more with all that underflow may have taken, to see if that matters.
@@ -234,7 +237,7 @@ impl Elimination {
             let mut visits = vec![Wide::ZERO; self.totals.len()];
             visits[last] = Wide::ONE;
             self.substitute(&mut visits, Some(last), Wide::new, slack);
-            Vec::from_iter(visits.iter().zip(&self.totals).map(|(&visits, &total)| (visits / Wide::new(total)).pack()))
+            Vec::from_iter(visits.into_iter().zip(&self.totals).map(time))
         });
         let doubt = (wide::sum(&most) / wide::normalize(&least, &mut shares)).ln();
         if doubt < 1e-9 { Ok(shares) } else { Err(ErrorKind::OutOfRange.into()) }

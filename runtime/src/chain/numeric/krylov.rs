@@ -7,43 +7,55 @@ use super::elimination::dot;
 use super::product::add_scaled;
 use super::{Moves, total};
 use crate::chain::{ErrorKind, Result};
+use crate::number::Total;
 use alloc::{vec, vec::Vec};
 
-/// The greatest error that is accepted, relative to the size of the answer.
-const TOLERANCE: f64 = 5e-9;
+/// The error that is aimed for, and the greatest that is accepted, relative to the size of the answer.
+const GOAL: f64 = 1e-11;
+const TOLERANCE: f64 = 1e-9;
+
 const RESTART: usize = 40;
 const MAX_RESTARTS: usize = 100;
 
-/// The matrix `diag(totals) - moves`.
+/// The matrix `diag(totals + leftovers) - moves`.
+#[derive(Clone, Copy)]
 struct Matrix<'a> {
     moves: &'a Moves,
     totals: &'a [f64],
+    /// What rounding took from the totals. In a stiff chain, it is not small beside the rare moves.
+    leftovers: &'a [f64],
 }
 
 /// `M⁻¹ b`, with an error that is small beside its greatest entry.
 pub(super) fn solve_right(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<Vec<f64>> {
-    let totals = &totals(moves, exits);
-    let matrix = Matrix { moves, totals };
-    let (jumps, solution) = (matrix.upper_bound(totals)?, matrix.solve(b));
-    let doubt = greatest(matrix.doubts(&solution, b).zip(totals).map(|(doubt, total)| doubt / total));
-    accept(doubt * greatest(jumps), greatest(solution.iter().copied()))?;
-    Ok(solution)
+    let (totals, leftovers) = &diagonal(moves, exits);
+    let matrix = Matrix { moves, totals, leftovers };
+    let jumps = greatest(matrix.upper_bound(totals)?);
+    accept(
+        matrix
+            .solve(b, GOAL, |x, doubts| relative(jumps * greatest_ratio(doubts, totals), greatest(x.iter().copied()))),
+    )
 }
 
 /// `b M⁻¹` for a `b` with no negative entry, with small errors in the total time and in the total that leaves.
 pub(super) fn solve_left(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<Vec<f64>> {
-    let totals = &totals(moves, exits);
-    let times = Matrix { moves, totals }.upper_bound(&vec![1.0; b.len()])?;
-    let matrix = Matrix { moves: &moves.transposed(), totals };
-    let solution: Vec<f64> = matrix.solve(b).into_iter().map(|time| time.max(0.0)).collect();
-    let doubts: Vec<f64> = matrix.doubts(&solution, b).collect();
-    accept(dot(&doubts, &times), total(solution.iter().copied()))?;
-    accept(total(doubts), total(b.iter().copied()))?;
-    Ok(solution)
+    let (totals, leftovers) = &diagonal(moves, exits);
+    let matrix = Matrix { moves, totals, leftovers };
+    let times = matrix.upper_bound(&vec![1.0; b.len()])?;
+    let sum = |values: &[f64]| total(values.iter().copied());
+    let solution =
+        accept(Matrix { moves: &moves.transposed(), ..matrix }.solve(b, GOAL, |x, doubts| {
+            greatest([relative(dot(doubts, &times), sum(x)), relative(sum(doubts), sum(b))])
+        }))?;
+    Ok(solution.into_iter().map(|time| time.max(0.0)).collect())
 }
 
-fn totals(moves: &Moves, exits: &[f64]) -> Vec<f64> {
-    exits.iter().enumerate().map(|(state, exit)| moves.exit(state) + exit).collect()
+fn diagonal(moves: &Moves, exits: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let split = |(state, &exit): (usize, &f64)| {
+        let rounded = moves.exit(state) + exit;
+        (rounded, total(moves.weights(state).iter().copied().chain([exit, -rounded])))
+    };
+    exits.iter().enumerate().map(split).unzip()
 }
 
 /// The greatest magnitude; infinite if any value is not a number.
@@ -53,9 +65,16 @@ fn greatest(values: impl IntoIterator<Item = f64>) -> f64 {
         .fold(0.0, |greatest, value| if value.is_nan() { f64::INFINITY } else { value.abs().max(greatest) })
 }
 
-fn accept(error: f64, size: f64) -> Result<()> {
-    let is_small = error.is_finite() && error <= TOLERANCE * size;
-    if is_small { Ok(()) } else { Err(ErrorKind::NotConverged(greatest([error / size])).into()) }
+fn greatest_ratio(values: &[f64], scales: &[f64]) -> f64 {
+    greatest(values.iter().zip(scales).map(|(value, scale)| value / scale))
+}
+
+fn relative(error: f64, size: f64) -> f64 {
+    if error == 0.0 { 0.0 } else { greatest([error / size]) }
+}
+
+fn accept((solution, error): (Vec<f64>, f64)) -> Result<Vec<f64>> {
+    if error <= TOLERANCE { Ok(solution) } else { Err(ErrorKind::NotConverged(error).into()) }
 }
 
 /// Scales a vector to length 1, and returns its length.
@@ -68,24 +87,23 @@ fn normalize(vector: &mut [f64]) -> f64 {
 }
 
 impl Matrix<'_> {
-    fn residual(&self, x: &[f64], b: &[f64], state: usize) -> f64 {
-        let entering = self.moves.row(state).map(|(target, weight)| weight * x[target]);
-        total(entering.chain([b[state], -self.totals[state] * x[state]]))
-    }
-
-    /// The size of each residual, with an allowance for its rounding.
-    fn doubts(&self, x: &[f64], b: &[f64]) -> impl Iterator<Item = f64> {
-        (0..x.len()).map(|at| self.residual(x, b, at).abs() + 2.0 * f64::EPSILON * self.totals[at] * x[at].abs())
+    /// `b - M (x + fine)` in one state, with twice the usual precision.
+    fn residual(&self, b: &[f64], x: &[f64], fine: &[f64], state: usize) -> f64 {
+        let mut sum = Total::from(b[state]);
+        for (at, weight) in self.moves.row(state).chain([(state, -self.totals[state]), (state, -self.leftovers[state])])
+        {
+            let product = weight * x[at];
+            sum += product;
+            sum += libm::fma(weight, x[at], -product) + weight * fine[at];
+        }
+        sum.value()
     }
 
     /// A vector that is nowhere below `M⁻¹ b`, for a positive `b`.
     fn upper_bound(&self, b: &[f64]) -> Result<Vec<f64>> {
-        let solution = self.solve(b);
-        let shortfall = greatest(self.doubts(&solution, b).zip(b).map(|(doubt, b)| doubt / b));
-        if shortfall < 0.5 {
-            Ok(solution.into_iter().map(|value| value / (1.0 - shortfall)).collect())
-        } else {
-            Err(ErrorKind::NotConverged(f64::INFINITY).into())
+        match self.solve(b, 0.5, |_, doubts| greatest_ratio(doubts, b)) {
+            (solution, ..=0.5) => Ok(solution.into_iter().map(|value| 2.0 * value).collect()),
+            _ => Err(ErrorKind::NotConverged(f64::INFINITY).into()),
         }
     }
 
@@ -98,19 +116,30 @@ impl Matrix<'_> {
         x
     }
 
-    /// Improves a solution until that stops helping.
-    fn solve(&self, b: &[f64]) -> Vec<f64> {
-        let (mut x, mut before) = (vec![0.0; b.len()], f64::INFINITY);
-        for _ in 0..MAX_RESTARTS {
-            let mut residual = self.precondition(&Vec::from_iter((0..b.len()).map(|at| self.residual(&x, b, at))));
-            let length = normalize(&mut residual);
-            if !(length > f64::EPSILON * libm::sqrt(dot(&x, &x)) && length < 0.9 * before) {
-                break;
+    /// Improves a solution until its error is down to `goal`, or that stops helping. Returns it with its error, which
+    /// `judge` works out from the solution and the sizes of the residuals.
+    fn solve(&self, b: &[f64], goal: f64, judge: impl Fn(&[f64], &[f64]) -> f64) -> (Vec<f64>, f64) {
+        // The solution is kept as a sum of two, since rounding it alone would leave too large a residual.
+        let (mut x, mut fine) = (vec![0.0; b.len()], vec![0.0; b.len()]);
+        let (mut before, mut restarts) = (f64::INFINITY, 0);
+        loop {
+            let residual: Vec<f64> = (0..b.len()).map(|state| self.residual(b, &x, &fine, state)).collect();
+            let doubt = |at: usize| residual[at].abs() + 1e-29 * self.totals[at] * x[at].abs();
+            let error = judge(&x, &Vec::from_iter((0..b.len()).map(doubt)));
+            let mut direction = self.precondition(&residual);
+            let length = normalize(&mut direction);
+            // The first cycle may trade the residual for the size of the solution, which is huge in a stiff chain.
+            let is_helping = length > 0.0 && (restarts < 2 || length < 0.9 * before) && restarts < MAX_RESTARTS;
+            if error <= goal || !is_helping {
+                return (x, error);
             }
-            before = length;
-            add_scaled(&mut x, length, &self.correction(residual));
+            (before, restarts) = (length, restarts + 1);
+            for ((x, fine), change) in x.iter_mut().zip(&mut fine).zip(self.correction(direction)) {
+                let terms = [*x, *fine, length * change];
+                *x = total(terms);
+                *fine = total(terms.into_iter().chain([-*x]));
+            }
         }
-        x
     }
 
     /// One cycle of GMRES, for a preconditioned residual of length 1.
