@@ -1,10 +1,12 @@
-"""Times Kronmark's tensor products and chain solves beside NumPy and SciPy, on one thread, and checks that they agree."""
+"""Times tensor products and chain solves beside NumPy and SciPy, on one thread, and checks that they agree."""
 
 import os
 import subprocess
 import timeit
+from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # A forced kernel would slow down the peers' linear algebra.
@@ -16,68 +18,73 @@ import scipy.linalg
 import scipy.sparse as sparse
 from scipy.sparse.linalg import expm_multiply, spsolve
 
+# A dense or a sparse array.
+Matrix = Any
+Work = Callable[[], Any]
 
-def weight(row, column):
+
+def weight(row: Any, column: Any) -> Any:
     return 0.5 + (row * 31 + column * 17 + row * column) % 101 / 101
 
 
-def banded(size, reach):
+def banded(size: int, reach: int) -> Matrix:
     return np.fromfunction(lambda i, j: weight(i, j) * (abs(i - j) <= reach), (size, size))
 
 
-def kron(factors):
+def kron(factors: Iterable[Matrix]) -> Matrix:
     return reduce(lambda a, b: sparse.kron(a, b, format="csr"), map(sparse.csr_array, factors))
 
 
-def kron_sum(factors):
+def kron_sum(factors: Iterable[Matrix]) -> Matrix:
     return reduce(lambda a, b: sparse.kronsum(b, a, format="csr"), map(sparse.csr_array, factors))
 
 
-def ring(size, count, first, second):
+def ring(size: int, count: int, first: Matrix, second: Matrix) -> Matrix:
     """The sum of the products that have `first` and `second` at two neighbouring places."""
-    term = lambda at: kron({at: first, (at + 1) % count: second}.get(i, np.eye(size)) for i in range(count))
-    return sum(map(term, range(count)))
+    places = ({at: first, (at + 1) % count: second} for at in range(count))
+    return sum(kron(active.get(i, np.eye(size)) for i in range(count)) for active in places)
 
 
-def walk(size):
+def walk(size: int) -> Matrix:
     return sparse.diags_array([1.001, 1.0], offsets=[-1, 1], shape=(size, size), format="csr")
 
 
-def product(matrix):
+def product(matrix: Matrix) -> Work:
     by_column, x = matrix.T.tocsr(), weight(np.arange(matrix.shape[0]), 0)
     return lambda: by_column @ x
 
 
-def transposed_generator(rates):
+def transposed_generator(rates: Matrix) -> Matrix:
     return (sparse.csr_array(rates) - sparse.diags_array(rates.sum(axis=1))).T.tocsc()
 
 
-def dense_stationary(rates):
+def dense_stationary(rates: Matrix) -> Work:
     system = transposed_generator(rates).toarray()
-    system[0] = 1
-    return lambda first=np.eye(1, len(system))[0]: np.linalg.solve(system, first)
+    system[0], first = 1, np.eye(1, len(system))[0]
+    return lambda: np.linalg.solve(system, first)
 
 
-def sparse_stationary(rates):
+def sparse_stationary(rates: Matrix) -> Work:
     generator = transposed_generator(rates)
     system, entering = generator[1:, 1:], -generator[1:, [0]].toarray()
 
-    def solve():
+    def solve() -> Any:
         shares = np.append(1, spsolve(system, entering, permc_spec="MMD_AT_PLUS_A"))
         return shares / shares.sum()
 
     return solve
 
 
-def transient(rates, time):
+def transient(rates: Matrix, time: float) -> Work:
     scaled, start = transposed_generator(rates) * time, np.eye(1, rates.shape[0])[0]
     if len(start) > 1000:
         return lambda: expm_multiply(scaled, start)
-    return lambda dense=scaled.toarray(): scipy.linalg.expm(dense) @ start
+    dense = scaled.toarray()
+    return lambda: scipy.linalg.expm(dense) @ start
 
 
 STEP = np.outer([1.5, 0, 0], [0, 1, 0])
-PEERS = {
+PEERS: dict[str, Callable[..., Work]] = {
     "sum of 20, 2 x 2": lambda: product(kron_sum([banded(2, 1)] * 20)),
     "sum of 6, tridiagonal 10 x 10": lambda: product(kron_sum([banded(10, 1)] * 6)),
     "product of 3, tridiagonal 100 x 100": lambda: product(kron([banded(100, 1)] * 3)),
@@ -92,7 +99,7 @@ PEERS = {
 }
 
 
-def main():
+def main() -> None:
     command = ["cargo", "run", "--quiet", "--release", "--example", "algebra_timing"]
     ours = subprocess.run(command, cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True).stdout
     print("| Case | Kronmark, ms | Peer, ms | Ratio |\n|---|---|---|---|")

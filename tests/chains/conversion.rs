@@ -32,6 +32,11 @@ fn the_forms_of_random_models_agree() {
         assert_near(form.generator().unwrap().as_slice().unwrap(), direct.as_slice().unwrap(), 1e-13);
         assert!(chain.occupancy(10.0).unwrap().iter().all(|&visits| visits > 0.0), "every pair is reached");
 
+        let solution = form.network().unwrap().steady_state().unwrap();
+        let shares = pairs.iter().map(|&(state, signal)| solution.probability(&vec![state as u32, signal as u32]));
+        assert_eq!(solution.states(), pairs.len());
+        assert_near(&Vec::from_iter(shares), &chain.long_run().unwrap(), 1e-9);
+
         // Two steps on, the pair holds the third signal.
         let third = chain.distribution_at(2.0).unwrap().expectation(|pair| f64::from(pairs[pair].1 == 0));
         let expected = hmm.with_gaps().log_likelihood(&[None, None, Some(0)]).unwrap().exp();

@@ -74,6 +74,11 @@ impl<S> PartialEq for ByState<S> {
 
 impl<S: fmt::Debug> fmt::Debug for ByState<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.entries()).finish()
+        // A precision is meant for the numbers, and would cut the names short.
+        let mut map = f.debug_map();
+        for (state, value) in self.entries() {
+            map.entry(&format_args!("{state:?}"), &value);
+        }
+        map.finish()
     }
 }

@@ -11,7 +11,7 @@ pub use error::{Error, Result};
 
 use crate::chain::{Chain, Time};
 use crate::model::{Definition, Row};
-use crate::network::{self, Event, Move, Node, Part, States};
+use crate::network::{self, Event, Move, Node, Part, San, States};
 use alloc::collections::BTreeMap;
 use alloc::string::ToString;
 use alloc::{vec, vec::Vec};
@@ -136,7 +136,7 @@ impl SanForm {
         Ok(SanForm { states, signals, ..self })
     }
 
-    /// The pairs of hidden state and signal that can be reached, as indices. They order the states of every form.
+    /// The pairs of hidden state and signal that can be reached, as indices. They order the chain and the generator.
     #[must_use]
     pub fn pairs(&self) -> &[(usize, usize)] {
         &self.pairs
@@ -160,6 +160,14 @@ impl SanForm {
     ///
     /// # Errors
     /// If it would be too large: `Signal` has a move between every two signals.
+    pub fn network(&self) -> Result<San> {
+        San::new(self.definition()?).map_err(Error::refused)
+    }
+
+    /// The [`network`](Self::network) as plain data, to which measures can be added.
+    ///
+    /// # Errors
+    /// If it would be too large.
     pub fn definition(&self) -> Result<network::Definition> {
         let (states, signals) = (self.states.count(), self.signals.count());
         check_size(signals.saturating_mul(signals.max(states)))?;

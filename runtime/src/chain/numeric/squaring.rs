@@ -49,7 +49,7 @@ pub(crate) fn transition_matrix(moves: &Moves, horizon: Horizon<'_>) -> Result<V
 /// About how many products of whole matrices the horizon takes.
 pub(super) fn products(moves: &Moves, horizon: Horizon<'_>) -> f64 {
     match horizon {
-        Horizon::Steps(steps, _) => f64::from(u64::BITS - steps.leading_zeros()),
+        Horizon::Steps(steps, _) => f64::from(steps.max(1).ilog2() + 1),
         Horizon::Time(time) => f64::from(squarings(moves.greatest_exit(), time)) + JUMPS as f64,
     }
 }
