@@ -30,6 +30,20 @@ macro_rules! dense {
     };
 }
 
+macro_rules! normal {
+    ($options:ident: $($states:literal),*) => {$({
+        kronmark::hmm! {
+            Case {
+                states 0..$states;
+                start uniform;
+                transitions { for i in 0..$states { i => normalize { for j in 0..$states { j: 1 + (7 * i + 3 * j * j) % 5 + 6 * (i == j) } } } }
+                emissions { for i in 0..$states { i => normal(mean: 2 * i, sd: 1 + i / 10) } }
+            }
+        }
+        run::<_, f64>(concat!("normal-", $states), Case, Case.to_hmm(), $options);
+    })*};
+}
+
 pub fn run_all(options: &Options) {
     dense!(options: 2 x 4, 2 x 300, 3 x 2, 3 x 20, 4 x 4, 5 x 2, 5 x 300, 8 x 4, 8 x 300, 12 x 2, 12 x 20, 16 x 4, 16 x 300);
     dense!(options: 23 x 2, 23 x 300, 64 x 4, 256 x 4);
@@ -38,15 +52,5 @@ pub fn run_all(options: &Options) {
         || (i * i * 13 + j * j * 29 + i * j) % 31 == 5);
     run::<_, usize>("board-400x20", Board, Board.to_hmm(), options);
     run::<_, usize>("sticky-2x4", GcContent, GcContent.to_hmm(), options);
-    for states in [4, 12] {
-        use kronmark::{ndarray::*, *};
-        let a = Array2::eye(states) * 0.6 + 0.4 / states as f64;
-        let m = Hmm::<usize, f64>::with_distributions(
-            &arr1(&vec![1.0 / states as f64; states]),
-            &a,
-            (0..states).map(|i| Distribution::normal(2.0 * i as f64, 1.0 + i as f64 / 10.0)).collect(),
-        )
-        .unwrap();
-        run::<_, f64>(&format!("normal-{states}"), m.clone(), m, options);
-    }
+    normal!(options: 4, 12);
 }

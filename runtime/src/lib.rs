@@ -24,6 +24,9 @@ mod number;
 mod observation;
 #[cfg(feature = "arrays")]
 pub mod tensor;
+#[cfg(feature = "alloc")]
+#[cfg_attr(not(feature = "rayon"), allow(dead_code))]
+mod threads;
 
 #[cfg(feature = "inference")]
 pub use {

@@ -49,19 +49,21 @@ pub(crate) fn run_jobs(mut jobs: Vec<(usize, Job<'_>)>, workspace: &mut Workspac
     #[cfg(feature = "rayon")]
     if let Some(heap) = &mut workspace.heap
         && jobs.len() > 1
-        && rayon::current_num_threads() > 1
+        && crate::threads::count() > 1
     {
-        use rayon::prelude::*;
-        // Threads take the jobs in turn, so that none waits for a slow half.
-        let threads = rayon::current_num_threads().min(jobs.len());
-        heap.helpers.resize_with(threads.max(heap.helpers.len()), Workspace::new);
+        // Threads take the jobs in turn, each with a workspace of its own.
+        let threads = crate::threads::count().min(jobs.len());
+        heap.helpers.resize_with(threads.max(heap.helpers.len()), Default::default);
         let queue = std::sync::Mutex::new(jobs.iter_mut());
         let next = || queue.lock().ok()?.next();
-        let errors = heap.helpers[..threads]
-            .par_iter_mut()
-            .with_max_len(1)
-            .filter_map(|workspace| core::iter::from_fn(next).find_map(|job| run(job, workspace).err()));
-        return errors.min_by_key(|error| error.sequence).map_or(Ok(()), Err);
+        crate::threads::for_each(&mut heap.helpers[..threads], |_, (workspace, error)| {
+            *error = core::iter::from_fn(next).find_map(|job| run(job, workspace).err());
+        });
+        return heap.helpers[..threads]
+            .iter()
+            .filter_map(|helper| helper.1)
+            .min_by_key(|error| error.sequence)
+            .map_or(Ok(()), Err);
     }
     jobs.iter_mut().try_for_each(|job| run(job, workspace))
 }

@@ -9,11 +9,15 @@ use super::kernel::best_source;
 use super::solo::decode::best_state;
 use super::solo::{Reversal, Solo, Spare};
 use super::workspace::Workspace;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::model::tables::Tables;
 use crate::number::Total;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+
+/// What the paths found, and the detours on offer, may come to: about 4 GB and 1 GB.
+const MOST_STATES: usize = 1 << 30;
+const MOST_DETOURS: usize = 1 << 24;
 
 /// A path that follows `parent` after `step`, and is in `state` at it.
 struct Detour {
@@ -105,6 +109,9 @@ fn search(solo: &mut Solo<'_>, spare: &mut Spare<'_>, vector: &mut [f64], count:
     }
     let mut paths: Vec<Vec<u32>> = Vec::new();
     while let Some((loss, detour)) = offers.take() {
+        if (paths.len() + 1).saturating_mul(last + 8) > MOST_STATES || offers.detours.len() > MOST_DETOURS {
+            return Err(ErrorKind::OutOfMemory.into());
+        }
         let mut path = super::workspace::zeros(last + 1)?;
         if detour.step < last {
             path.copy_from_slice(&paths[detour.parent]);

@@ -1,11 +1,10 @@
-//! Log-densities of a block of observations. The loops have a constant length and no branches, so they become SIMD code,
-//! and they use no fused operations, so every instruction set gives the same bits.
-
-#![allow(clippy::needless_range_loop, reason = "one index runs through several arrays of a constant length")]
+//! Log-densities of a block of observations, a SIMD vector of them at a time. No operation is fused, so every instruction
+//! set gives the same bits.
 
 use crate::model::tables::{Kind, LN_SQRT_TAU, Tables};
 use crate::number::cholesky;
-use crate::number::elementary::{exp, ln_scaled};
+use crate::number::elementary::{ROUNDER, exp, ln};
+use crate::number::vector::{Doubles, cells};
 
 /// How far from 1 the sum of a Dirichlet observation may be.
 const SHARES_TOLERANCE: f64 = 1e-5;
@@ -15,222 +14,280 @@ const FARTHEST: f64 = 1e290;
 
 const NEVER: f64 = f64::NEG_INFINITY;
 
-/// `B` observations, component by component. A missing component is NaN.
-pub(crate) struct Block<'a, const B: usize> {
+/// Some vectors of observations, component by component. A missing component is NaN.
+pub(crate) struct Block<'a, V: Doubles> {
+    pub token: V::Token,
     values: &'a [f64],
     pitch: usize,
     pub dimension: usize,
+    /// How many components each observation has.
+    pub seen: &'a [V::Array],
+    /// Whether any has none, and whether any has only some.
     pub has_gaps: bool,
-    /// Of the first component, where observations are counts.
-    ln_factorials: [f64; B],
+    pub has_partial: bool,
+    /// Whether every component is below +∞, and not below the `lowest` allowed.
+    pub is_in_range: bool,
 }
 
-impl<'a, const B: usize> Block<'a, B> {
-    /// Component `d` of the observations starts at `values[d * pitch]`.
+impl<'a, V: Doubles> Block<'a, V> {
+    /// Component `d` starts at `values[d * pitch]`. There are as many vectors as `seen` has room for.
     #[cfg_attr(optimized, inline(always))]
-    pub fn new(values: &'a [f64], pitch: usize, dimension: usize, are_counts: bool) -> Self {
-        let mut block = Block { values, pitch, dimension, has_gaps: false, ln_factorials: [0.0; B] };
-        for component in 0..dimension {
-            block.has_gaps |= block.column(component).iter().fold(false, |any, value| any | value.is_nan());
+    pub fn new(
+        token: V::Token,
+        (values, pitch, dimension): (&'a [f64], usize, usize),
+        lowest: f64,
+        seen: &'a mut [V::Array],
+    ) -> Self {
+        let (zero, one) = (V::fill(token, 0.0), V::fill(token, 1.0));
+        let (mut least, mut greatest, mut fewest, mut partial) = (zero, zero, V::fill(token, dimension as f64), zero);
+        for (at, seen) in seen.iter_mut().enumerate() {
+            let mut count = zero;
+            for component in 0..dimension {
+                let value = V::load_at(token, values, component * pitch + at * V::WIDTH);
+                let known = value.if_equal(value, value, zero);
+                (least, greatest, count) =
+                    (least.lesser(known), greatest.greater(known), count.plus(value.if_equal(value, one, zero)));
+            }
+            (*seen, fewest) = (count.array(), fewest.lesser(count));
+            partial = partial.greater(count.times(count.constant(dimension as f64).minus(count)));
         }
-        if are_counts {
-            let counts = block.column(0);
-            for at in 0..B {
-                block.ln_factorials[at] = ln_factorial(counts[at]);
+        let is_in_range = least.least_lane() >= lowest && greatest.greatest_lane() < f64::INFINITY;
+        Block {
+            token,
+            values,
+            pitch,
+            dimension,
+            seen,
+            has_gaps: fewest.least_lane() == 0.0,
+            has_partial: partial.greatest_lane() > 0.0,
+            is_in_range,
+        }
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn column(&self, component: usize) -> &'a [V::Array] {
+        cells::<V>(&self.values[component * self.pitch..], self.seen.len())
+    }
+
+    /// Sets each of `results` from itself and one component.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn update(&self, results: &mut [V::Array], component: usize, update: impl Fn(V, V) -> V) {
+        for (result, values) in results.iter_mut().zip(self.column(component)) {
+            *result = update(V::load(self.token, result), V::load(self.token, values)).array();
+        }
+    }
+
+    /// The observations, without their vector type.
+    pub fn plain(&self) -> Plain<'a> {
+        Plain { values: self.values, pitch: self.pitch, dimension: self.dimension }
+    }
+
+    /// Writes ln P(observation | state), but for a term that counts share, and returns whether the state's distribution
+    /// takes them all. An observation that is wholly missing gets any value.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn state_logs(&self, tables: &Tables<'_>, state: usize, logs: &mut [V::Array], spare: &mut [V::Array]) -> bool {
+        let (components, mut are_valid) = (tables.components(state), true);
+        for component in components.clone() {
+            let is_first = component == components.start;
+            are_valid &= self.component_logs(tables, component, if is_first { &mut *logs } else { &mut *spare });
+            for (log, more) in logs.iter_mut().zip(if is_first { &[][..] } else { &*spare }) {
+                let (one, other) = (V::load(self.token, log), V::load(self.token, more));
+                let high = one.greater(other);
+                *log = high.plus(ln(exp::<V, false>(one.lesser(other).minus(high)).shifted(1.0))).array();
             }
         }
-        block
+        are_valid
+    }
+
+    /// The same for one component, with its weight.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn component_logs(&self, tables: &Tables<'_>, index: usize, logs: &mut [V::Array]) -> bool {
+        let (component, zero) = (tables.component(index), V::fill(self.token, 0.0));
+        let (numbers, weight) = (component.numbers, zero.constant(component.ln_weight));
+        match component.kind {
+            Kind::Diagonal => {
+                for (place, &[mean, _, scale, constant]) in numbers.as_chunks().0[..self.dimension].iter().enumerate() {
+                    self.update(
+                        logs,
+                        place,
+                        #[inline(always)]
+                        |log, value| {
+                            let (before, distance) =
+                                (if place == 0 { weight } else { log }, value.shifted(-mean).scaled(scale));
+                            value.if_equal(
+                                value,
+                                before
+                                    .shifted(constant)
+                                    .minus(distance.times(distance).lesser(zero.constant(FARTHEST))),
+                                before,
+                            )
+                        },
+                    );
+                }
+            }
+            Kind::Poisson => self.update(
+                logs,
+                0,
+                #[inline(always)]
+                |_, count| count.scaled(numbers[1]).shifted(-numbers[0]).plus(weight),
+            ),
+            Kind::Exponential => self.update(
+                logs,
+                0,
+                #[inline(always)]
+                |_, time| {
+                    zero.if_above(
+                        time,
+                        zero.constant(NEVER),
+                        weight.shifted(numbers[1]).minus(time.scaled(numbers[0]).lesser(zero.constant(FARTHEST))),
+                    )
+                },
+            ),
+            Kind::Full => self.full_logs(numbers, logs),
+            Kind::Dirichlet => self.dirichlet_logs(numbers, logs),
+            Kind::Custom => {}
+        }
+        match component.kind {
+            Kind::Diagonal | Kind::Poisson | Kind::Exponential => true,
+            _ => self.plain().finish(
+                tables,
+                index,
+                self.has_partial,
+                bytemuck::cast_slice(self.seen),
+                bytemuck::cast_slice_mut(logs),
+            ),
+        }
     }
 
     #[cfg_attr(optimized, inline(always))]
-    pub fn column(&self, component: usize) -> &'a [f64; B] {
-        self.values[component * self.pitch..].first_chunk().expect("a whole block")
+    fn full_logs(&self, numbers: &[f64], logs: &mut [V::Array]) {
+        let (size, zero) = (self.dimension, V::fill(self.token, 0.0));
+        let (mean, inverse) = (&numbers[1..=size], &numbers[1 + size + size * size..][..size * size]);
+        for (at, log) in logs.iter_mut().enumerate() {
+            let mut square = zero;
+            for (row, weights) in inverse.chunks_exact(size).enumerate() {
+                let mut distance = zero;
+                for (component, (&weight, &mean)) in weights[..=row].iter().zip(mean).enumerate() {
+                    distance = distance.plus(
+                        V::load_at(self.token, self.values, component * self.pitch + at * V::WIDTH)
+                            .shifted(-mean)
+                            .scaled(weight),
+                    );
+                }
+                square = square.plus(distance.times(distance));
+            }
+            // An overflow can leave NaN.
+            *log = zero
+                .constant(FARTHEST)
+                .if_above(square, square, zero.constant(FARTHEST))
+                .scaled(-0.5)
+                .shifted(numbers[0])
+                .array();
+        }
     }
 
-    /// The components of one observation.
-    pub fn observation(&self, at: usize) -> impl Iterator<Item = f64> + Clone + use<'a, B> {
+    #[cfg_attr(optimized, inline(always))]
+    fn dirichlet_logs(&self, numbers: &[f64], logs: &mut [V::Array]) {
+        let zero = V::fill(self.token, 0.0);
+        for (at, log) in logs.iter_mut().enumerate() {
+            let (mut total, mut excess) = (zero.constant(numbers[0]), zero.constant(-1.0));
+            for (component, &alpha) in numbers[1..=self.dimension].iter().enumerate() {
+                let share = V::load_at(self.token, self.values, component * self.pitch + at * V::WIDTH);
+                (total, excess) = (total.plus(share_log(alpha, share)), excess.plus(share));
+            }
+            *log = excess
+                .times(excess)
+                .if_above(zero.constant(SHARES_TOLERANCE * SHARES_TOLERANCE), zero.constant(f64::NAN), total)
+                .array();
+        }
+    }
+
+    /// Writes -ln `count`!, the term that Poisson components share, and returns whether all are counts. Stirling's series is
+    /// taken at `count` + 16, where it is exact.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn count_terms(&self, terms: &mut [V::Array]) -> bool {
+        const SERIES: [f64; 5] = [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0];
+        let zero = V::fill(self.token, 0.0);
+        let mut faults = zero;
+        for (term, counts) in terms.iter_mut().zip(self.column(0)) {
+            let count = V::load(self.token, counts);
+            let count = count.if_equal(count, count, zero);
+            let whole = count.greater(zero).lesser(zero.constant(1e15)).shifted(ROUNDER).shifted(-ROUNDER);
+            faults = whole.if_equal(count, faults, zero.constant(1.0));
+            let (mut between, mut series, far) = (zero.constant(1.0), zero, whole.shifted(16.0));
+            for step in 1..=16 {
+                between = between.times(whole.shifted(f64::from(step)));
+            }
+            let inverse = zero.constant(1.0).over(far);
+            for coefficient in SERIES {
+                series = series.times(inverse.times(inverse)).shifted(coefficient);
+            }
+            let log = far
+                .shifted(0.5)
+                .times(ln(far))
+                .minus(far)
+                .shifted(LN_SQRT_TAU)
+                .plus(series.times(inverse))
+                .minus(ln(between));
+            *term = whole.if_above(zero.constant(1.0), zero.minus(log), zero).array();
+        }
+        faults.greatest_lane() == 0.0
+    }
+}
+
+/// A block's observations, for work that goes one at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Plain<'a> {
+    values: &'a [f64],
+    pitch: usize,
+    dimension: usize,
+}
+
+impl<'a> Plain<'a> {
+    pub fn observation(self, at: usize) -> impl Iterator<Item = f64> + Clone + use<'a> {
         self.values[at..].iter().step_by(self.pitch).take(self.dimension).copied()
     }
 
-    /// How many components each observation has.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn seen(&self) -> [f64; B] {
-        let mut seen = [0.0; B];
-        for component in 0..self.dimension {
-            self.add_observed(&mut seen, component, |_, _| 1.0);
-        }
-        seen
-    }
-
-    /// ln P(observation | state). NaN marks an observation that the distribution refuses.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn state_logs(&self, tables: &Tables<'_>, state: usize) -> [f64; B] {
-        let (components, mut logs) = (tables.components(state), [NEVER; B]);
-        for component in components.clone() {
-            let more = self.component_logs(tables, component);
-            if component == components.start {
-                logs = more;
-                continue;
-            }
-            for at in 0..B {
-                let (high, low) = if logs[at] > more[at] { (logs[at], more[at]) } else { (more[at], logs[at]) };
-                let sum = high + ln_scaled(1.0 + exp(low - high), 0.0);
-                logs[at] = if low.is_nan() { low } else { sum };
-            }
-        }
-        // Variational training has weights that do not sum to 1, which a missing step must not pay for.
-        if self.has_gaps {
-            let seen = self.seen();
-            for at in 0..B {
-                logs[at] = if seen[at] == 0.0 { 0.0 } else { logs[at] };
-            }
-        }
-        logs
-    }
-
-    /// ln P(observation, component | its state).
-    #[cfg_attr(optimized, inline(always))]
-    pub fn component_logs(&self, tables: &Tables<'_>, index: usize) -> [f64; B] {
+    /// Works out what vectors could not, adds the component's weight, and returns whether every observation is valid.
+    #[inline(never)]
+    fn finish(self, tables: &Tables<'_>, index: usize, has_partial: bool, seen: &[f64], logs: &mut [f64]) -> bool {
         let (component, size) = (tables.component(index), self.dimension);
-        let (numbers, mut logs) = (component.numbers, [component.ln_weight; B]);
-        match component.kind {
-            Kind::Diagonal => {
-                for (place, &[mean, _, scale, constant]) in numbers.as_chunks().0[..size].iter().enumerate() {
-                    self.add_observed(&mut logs, place, |_, value| {
-                        let distance = (value - mean) * scale;
-                        constant - at_most(distance * distance, FARTHEST)
-                    });
-                }
+        if has_partial || component.kind == Kind::Custom {
+            for (at, (log, &count)) in logs.iter_mut().zip(seen).enumerate().filter(|(_, (_, count))| **count > 0.0) {
+                let known = self.observation(at).enumerate().filter(|entry| !entry.1.is_nan());
+                *log = match component.kind {
+                    #[cfg(feature = "alloc")]
+                    Kind::Custom => self.custom_log(&tables.customs[component.numbers[0] as usize], at),
+                    _ if count as usize == size => *log,
+                    Kind::Full => normal_marginal(component.numbers, size, known, count as usize),
+                    _ => dirichlet_marginal(&component.numbers[1..=size], known),
+                };
             }
-            Kind::Poisson => {
-                self.add_observed(&mut logs, 0, |at, count| count * numbers[1] - numbers[0] - self.ln_factorials[at])
-            }
-            Kind::Exponential => {
-                self.add_observed(&mut logs, 0, |_, time| {
-                    if time < 0.0 { NEVER } else { numbers[1] - at_most(numbers[0] * time, FARTHEST) }
-                });
-            }
-            Kind::Full | Kind::Dirichlet => {
-                let mut whole =
-                    if component.kind == Kind::Full { self.full_logs(numbers) } else { self.dirichlet_logs(numbers) };
-                if self.has_gaps {
-                    self.marginalize(component.kind, numbers, &mut whole);
-                }
-                for at in 0..B {
-                    logs[at] += whole[at];
-                }
-            }
-            #[cfg(feature = "alloc")]
-            Kind::Custom => self.add_custom(&tables.customs[numbers[0] as usize], &mut logs),
-            #[cfg(not(feature = "alloc"))]
-            Kind::Custom => unreachable!("a custom family needs a heap"),
         }
-        logs
+        let mut are_valid = true;
+        for (log, &count) in logs.iter_mut().zip(seen) {
+            are_valid &= (*log < f64::INFINITY) | (count == 0.0);
+            *log += component.ln_weight;
+        }
+        are_valid
     }
 
-    #[cfg_attr(optimized, inline(always))]
-    fn add_observed(&self, logs: &mut [f64; B], component: usize, log: impl Fn(usize, f64) -> f64) {
-        let values = self.column(component);
-        for at in 0..B {
-            let term = log(at, values[at]);
-            logs[at] += if values[at].is_nan() { 0.0 } else { term };
-        }
-    }
-
-    #[cfg_attr(optimized, inline(always))]
-    fn full_logs(&self, numbers: &[f64]) -> [f64; B] {
-        let size = self.dimension;
-        let (mean, inverse) = (&numbers[1..=size], &numbers[1 + size + size * size..][..size * size]);
-        let mut squares = [0.0; B];
-        for (row, weights) in inverse.chunks_exact(size).enumerate() {
-            let mut distances = [0.0; B];
-            for (component, (&weight, &mean)) in weights[..=row].iter().zip(mean).enumerate() {
-                let values = self.column(component);
-                for at in 0..B {
-                    distances[at] += weight * (values[at] - mean);
-                }
-            }
-            for at in 0..B {
-                squares[at] += distances[at] * distances[at];
-            }
-        }
-        for at in 0..B {
-            squares[at] = numbers[0] - 0.5 * at_most(squares[at], FARTHEST);
-        }
-        squares
-    }
-
-    #[cfg_attr(optimized, inline(always))]
-    fn dirichlet_logs(&self, numbers: &[f64]) -> [f64; B] {
-        let (mut logs, mut sums) = ([numbers[0]; B], [0.0; B]);
-        for (component, &alpha) in numbers[1..=self.dimension].iter().enumerate() {
-            let shares = self.column(component);
-            for at in 0..B {
-                logs[at] += share_log(alpha, shares[at]);
-                sums[at] += shares[at];
-            }
-        }
-        for at in 0..B {
-            logs[at] = if (sums[at] - 1.0).abs() <= SHARES_TOLERANCE { logs[at] } else { f64::NAN };
-        }
-        logs
-    }
-
-    /// Replaces the log-density of each observation with gaps by that of the components that it has.
-    #[inline(never)]
-    fn marginalize(&self, kind: Kind, numbers: &[f64], logs: &mut [f64; B]) {
-        for (at, log) in logs.iter_mut().enumerate() {
-            let seen = self.observation(at).enumerate().filter(|entry| !entry.1.is_nan());
-            *log = match seen.clone().count() {
-                0 => 0.0,
-                count if count == self.dimension => *log,
-                count if kind == Kind::Full => normal_marginal(numbers, self.dimension, seen, count),
-                _ => dirichlet_marginal(&numbers[1..=self.dimension], seen),
-            };
-        }
-    }
-
+    /// A family of counts gives whole probabilities, so the shared term is taken back out.
     #[cfg(feature = "alloc")]
-    #[inline(never)]
-    fn add_custom(&self, family: &crate::model::Custom, logs: &mut [f64; B]) {
-        with_floats(self.dimension, |observation| {
-            for (at, log) in logs.iter_mut().enumerate() {
-                observation.iter_mut().zip(self.observation(at)).for_each(|(to, value)| *to = value);
-                if observation.iter().any(|value| !value.is_nan()) {
-                    *log += family.log_density(observation);
-                }
-            }
+    fn custom_log(self, family: &crate::model::Custom, at: usize) -> f64 {
+        let log = with_floats(self.dimension, |observation| {
+            observation.iter_mut().zip(self.observation(at)).for_each(|(to, value)| *to = value);
+            family.log_density(observation) + if family.is_count() { libm::lgamma(observation[0] + 1.0) } else { 0.0 }
         });
+        log.unwrap_or(f64::NAN)
     }
-}
-
-/// Also turns NaN, from an overflow, into the limit.
-#[inline(always)]
-fn at_most(value: f64, limit: f64) -> f64 {
-    if value < limit { value } else { limit }
 }
 
 /// The logarithm of `share`^(`alpha` - 1); NaN for a negative share.
-#[inline(always)]
-fn share_log(alpha: f64, share: f64) -> f64 {
-    let log = if alpha == 1.0 { 0.0 } else { (alpha - 1.0) * ln_scaled(share, 0.0) };
-    if share >= 0.0 { log } else { f64::NAN }
-}
-
-/// ln `count`!, or NaN for a value that is not a count. Stirling's series is taken at `count` + 16, where it is exact.
-#[inline(always)]
-fn ln_factorial(count: f64) -> f64 {
-    const WHOLE: f64 = (1u64 << 52) as f64;
-    let (mut between, far) = (1.0, count + 16.0);
-    for step in 1..=16 {
-        between *= count + f64::from(step);
-    }
-    let (inverse, square) = (1.0 / far, 1.0 / (far * far));
-    let series = inverse
-        * (1.0 / 12.0 - square * (1.0 / 360.0 - square * (1.0 / 1260.0 - square * (1.0 / 1680.0 - square / 1188.0))));
-    let log = (far + 0.5) * ln_scaled(far, 0.0) - far + LN_SQRT_TAU + series - ln_scaled(between, 0.0);
-    let log = if count <= 1.0 { 0.0 } else { log };
-    if (0.0..WHOLE).contains(&count) && (count + WHOLE) - WHOLE == count { log } else { f64::NAN }
+#[cfg_attr(optimized, inline(always))]
+fn share_log<V: Doubles>(alpha: f64, share: V) -> V {
+    let zero = share.constant(0.0);
+    zero.if_above(share, share.constant(f64::NAN), if alpha == 1.0 { zero } else { ln(share).scaled(alpha - 1.0) })
 }
 
 /// Lends out `len` floats: from the stack if they are few, else from the heap. Without one, gives `None`.
@@ -241,7 +298,7 @@ fn with_floats<T>(len: usize, work: impl FnOnce(&mut [f64]) -> T) -> Option<T> {
     if len > FEW {
         return Some(work(&mut alloc::vec![0.0; len]));
     }
-    [0.0; FEW].get_mut(..len).map(work)
+    if len <= 12 { Some(work(&mut [0.0; 12][..len])) } else { [0.0; FEW].get_mut(..len).map(work) }
 }
 
 fn normal_marginal(
@@ -262,7 +319,7 @@ fn normal_marginal(
         }
         cholesky::factor(factor, count);
         cholesky::solve(factor, distances);
-        let square = at_most(distances.iter().map(|distance| distance * distance).sum(), FARTHEST);
+        let square = distances.iter().map(|distance| distance * distance).sum::<f64>().min(FARTHEST);
         -0.5 * square - cholesky::half_log_determinant(factor, count) - count as f64 * LN_SQRT_TAU
     });
     log.unwrap_or(f64::NAN)
@@ -276,18 +333,23 @@ fn dirichlet_marginal(alpha: &[f64], seen: impl Iterator<Item = (usize, f64)>) -
         log += share_log(alpha[component], share) - libm::lgamma(alpha[component]);
         (rest, rest_alpha) = (rest - share, rest_alpha - alpha[component]);
     }
-    let rest = if rest >= -SHARES_TOLERANCE { rest.max(0.0) } else { rest };
+    let rest = if rest >= -SHARES_TOLERANCE { f64::max(rest, 0.0) } else { rest };
     log + share_log(rest_alpha, rest) - libm::lgamma(rest_alpha)
 }
 
 #[cfg(test)]
 mod tests {
+    fn count_term(count: f64) -> Option<f64> {
+        let (values, mut seen, mut term) = ([count], [[0.0]], [[0.0]]);
+        super::Block::<f64>::new((), (&values, 1, 1), f64::MIN, &mut seen).count_terms(&mut term).then_some(term[0][0])
+    }
+
     #[test]
-    fn ln_factorial_agrees_with_libm() {
+    fn factorials_agree_with_libm() {
         for count in (0..300).chain([1000, 123_456, u32::MAX]).map(f64::from) {
-            let (ours, theirs) = (super::ln_factorial(count), libm::lgamma(count + 1.0));
+            let (ours, theirs) = (-count_term(count).unwrap(), libm::lgamma(count + 1.0));
             assert!((ours - theirs).abs() <= 2e-14 + 1e-15 * theirs, "{count}: {ours} against {theirs}");
         }
-        assert!([-1.0, 0.5, 1e300].map(super::ln_factorial).iter().all(|log| log.is_nan()));
+        assert_eq!([-1.0, 0.5, 1e300].map(count_term), [None; 3]);
     }
 }

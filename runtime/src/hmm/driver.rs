@@ -1,6 +1,7 @@
 //! Answers a question about one whole sequence, by the fastest way that works. Nothing from here down is generic over
 //! the model, so it is compiled once.
 
+use super::evidence::Source;
 use super::feed::{Domain, Engine, Feed};
 use super::kernel::CHUNK;
 #[cfg(feature = "arrays")]
@@ -136,7 +137,9 @@ fn cover<P: AnyPass>(
 /// Whether a score from the grid is within 1e-12 of the path's own log-probability.
 #[inline]
 pub(crate) fn is_accurate(engine: &Engine<'_>, score: f64, len: usize) -> bool {
-    len as f64 * engine.tables.shape.grid <= 1e-12 * score.abs()
+    // Log-densities have either sign, so their sum can be small by chance.
+    let size = if engine.source == Source::Values { score.abs().max(len as f64) } else { score.abs() };
+    len as f64 * engine.tables.shape.grid <= 1e-12 * size
 }
 
 /// ln P(path, observations). `path` writes the indices of the states from a step on. Computed emissions need `spare` room.

@@ -1,12 +1,14 @@
 //! A model together with its observations, and their emissions one step at a time.
 
+use super::computed::Columns;
 use super::evidence::{Evidence, Source, UNLABELLED};
 use super::kernel::{Bounds, CHUNK, Kernels};
-use super::stage::{Columns, Part};
+use super::stage::Part;
 use crate::error::Result;
 use crate::model::tables::Tables;
 use crate::number::float::{Float, Sealed};
 use crate::number::simd::Processor;
+use crate::number::vector::Vector;
 use crate::number::wide::{self, Packed, Wide};
 
 /// What inference needs of a model.
@@ -136,8 +138,8 @@ impl<'a> Feed<'a> {
     /// Leaves one step's computed log-likelihoods, less the greatest, at the start of `work`, and returns that.
     pub fn computed_logs(&self, sequence: usize, step: usize, work: &mut [f64]) -> Result<f64> {
         let columns = Columns::new(&self.engine, 1, work);
-        self.compute::<f64>(&[Part { sequence, start: step, steps: 1 }], 1, None, columns)?;
-        Ok(subtract_greatest(&mut work[..self.engine.states()]))
+        self.compute(&[Part { sequence, start: step, steps: 1 }], 1, None, columns)?;
+        Ok(Columns::new(&self.engine, 1, work).greatest[0] + subtract_greatest(&mut work[..self.engine.states()]))
     }
 
     /// Leaves one step's emissions at the start of `work`, as the maximizing kernel sees them, and returns the
@@ -193,7 +195,7 @@ pub(crate) fn subtract_greatest(logs: &mut [f64]) -> f64 {
 
 /// Rounds a logarithm, not positive, to a multiple of the grid.
 #[inline(always)]
-pub(crate) fn on_grid(log: f64, grid: f64) -> f64 {
+pub(crate) fn on_grid<V: Vector>(log: V, grid: f64) -> V {
     let rounder = grid * (1u64 << 52) as f64;
-    (log - rounder) + rounder
+    log.shifted(-rounder).shifted(rounder)
 }

@@ -8,6 +8,7 @@ pub(crate) mod api;
 mod batch;
 #[cfg(feature = "arrays")]
 mod best_paths;
+mod computed;
 mod density;
 mod driver;
 pub(crate) mod evidence;

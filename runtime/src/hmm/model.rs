@@ -97,8 +97,16 @@ impl<M: Model, S: AsRef<[M::Signal]> + Sync> Evidence for Observed<'_, M, S> {
     }
 
     fn observe(&self, sequence: usize, start: usize, steps: usize, places: Places<'_>) -> Result<()> {
-        let Places { values, stride, pitch, dimension } = places;
-        for (step, observation) in self.sequences[sequence].as_ref()[start..][..steps].iter().enumerate() {
+        let (Places { values, stride, pitch, dimension }, observations) =
+            (places, &self.sequences[sequence].as_ref()[start..][..steps]);
+        // One number a step is the usual case, and needs no index checked.
+        if dimension == 1 && stride > 0 {
+            for (step, (value, observation)) in values.chunks_mut(stride).zip(observations).enumerate() {
+                observation.components(1, |_, component| value[0] = component).map_err(|kind| kind.at(start + step))?;
+            }
+            return Ok(());
+        }
+        for (step, observation) in observations.iter().enumerate() {
             let put = |component: usize, value| values[step * stride + component * pitch] = value;
             observation.components(dimension, put).map_err(|kind| kind.at(start + step))?;
         }

@@ -156,9 +156,9 @@ pub(crate) struct Heap {
     pub tally: Option<Tally>,
     /// The least lead-in of a piece, above the usual one.
     pub least_lead: usize,
-    /// For the other threads of a batch.
+    /// For each thread of a batch, its workspace and the error that it met.
     #[cfg(feature = "rayon")]
-    pub helpers: Vec<Workspace<'static>>,
+    pub helpers: Vec<(Workspace<'static>, Option<crate::Error>)>,
 }
 
 /// Zeros from the allocator, which need not touch the pages; an error where `vec!` would abort.

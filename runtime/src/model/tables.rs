@@ -225,7 +225,7 @@ impl<'a> Tables<'a> {
         list(self.shape.component_starts.of(self.indices), state)
     }
 
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn component(&self, index: usize) -> Component<'a> {
         const KINDS: [Kind; 6] =

@@ -1,7 +1,7 @@
 //! Chooses the instruction set at run time.
 
 use super::float::Float;
-use super::vector::Vector;
+use super::vector::{Doubles, Vector};
 use core::sync::atomic::{AtomicU8, Ordering};
 use fearless_simd::{Level, Simd};
 
@@ -30,6 +30,13 @@ pub fn limit_simd(ceiling: SimdLevel) -> SimdLevel {
 #[derive(Clone, Copy, Debug)]
 pub struct Processor(Level);
 
+/// As [`Task`], for work that needs `exp` or `ln`.
+pub(crate) trait DoublesTask {
+    type Output;
+
+    fn run<V: Doubles>(self, token: V::Token) -> Self::Output;
+}
+
 /// Work that is compiled once for each instruction set.
 pub(crate) trait Task<F: Float> {
     type Output;
@@ -42,6 +49,25 @@ pub(crate) trait Task<F: Float> {
 }
 
 impl Processor {
+    /// Runs work on the widest vectors of `f64`s.
+    #[inline]
+    pub(crate) fn run_doubles<T: DoublesTask>(self, task: T) -> T::Output {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        return match (self.0, self.0.as_sse2()) {
+            (Level::Avx512(simd), _) => simd.vectorize(
+                #[inline(always)]
+                || task.run::<fearless_simd::f64x8<_>>(simd),
+            ),
+            (Level::Avx2(simd), _) => simd.vectorize(
+                #[inline(always)]
+                || task.run::<fearless_simd::f64x4<_>>(simd),
+            ),
+            (_, simd) => task.run::<fearless_simd::f64x2<_>>(simd.expect("the target has SSE2")),
+        };
+        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+        fearless_simd::dispatch!(self.0, simd => task.run::<fearless_simd::f64x2<_>>(simd))
+    }
+
     /// How many floats fit in a vector.
     pub(crate) fn width<F>(self) -> usize {
         (16 << self.level() as usize) / size_of::<F>()

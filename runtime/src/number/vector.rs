@@ -49,6 +49,8 @@ pub trait Vector: Copy {
     fn zip(self, other: Self) -> (Self, Self);
     /// Lane `i` takes the lane whose bytes are numbered in lane `i` of `choice`.
     fn choose(self, choice: Self) -> Self;
+    /// The bytes numbered in `choice`, of this vector followed by the next.
+    fn choose_from_two(self, next: Self, choice: &[u8]) -> Self;
     fn sum_of_lanes(self) -> Self::Float;
     fn greatest_lane(self) -> Self::Float;
     fn least_lane(self) -> Self::Float;
@@ -87,6 +89,7 @@ macro_rules! scalars {
                 fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self { if self > other { then } else { otherwise } }
                 fn zip(self, other: Self) -> (Self, Self) { (self, other) }
                 fn choose(self, _: Self) -> Self { self }
+                fn choose_from_two(self, next: Self, choice: &[u8]) -> Self { if choice[0] == 0 { self } else { next } }
                 fn sum_of_lanes(self) -> Self { self }
                 fn greatest_lane(self) -> Self { self }
                 fn least_lane(self) -> Self { self }
@@ -120,6 +123,9 @@ macro_rules! vectors {
                 fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self { self.simd_gt(other).select(then, otherwise) }
                 fn zip(self, other: Self) -> (Self, Self) { self.interleave(other) }
                 fn choose(self, choice: Self) -> Self { self.swizzle_dyn(choice.to_bytes()) }
+                fn choose_from_two(self, next: Self, choice: &[u8]) -> Self {
+                    self.concat_swizzle_dyn(next, <Self as Bytes>::Bytes::from_slice(self.simd, &choice[..$width * size_of::<$float>()]))
+                }
                 fn sum_of_lanes(self) -> $float { self.reduce_sum() }
                 fn greatest_lane(self) -> $float { self.reduce_max() }
                 fn least_lane(self) -> $float { self.reduce_min() }
@@ -130,6 +136,42 @@ macro_rules! vectors {
 
 scalars!(f32, f64);
 vectors!(f32x4: [f32; 4], f32x8: [f32; 8], f32x16: [f32; 16], f64x2: [f64; 2], f64x4: [f64; 4], f64x8: [f64; 8]);
+
+/// A vector of `f64`s, with the operations on its bits that `exp` and `ln` need.
+pub(crate) trait Doubles: Vector<Float = f64> {
+    /// The power of two whose biased exponent stands in the low bits.
+    fn low_bits_as_exponent(self) -> Self;
+    /// A positive normal number as a mantissa between 1/√2 and √2, and an exponent.
+    fn split_near_one(self) -> (Self, Self);
+}
+
+macro_rules! doubles {
+    ($([$($simd:tt)*] $vector:ty),*) => {$(
+        impl<$($simd)*> Doubles for $vector {
+            inlined! {
+                fn low_bits_as_exponent(self) -> Self { Self::from_bits(self.to_bits() << 52) }
+                fn split_near_one(self) -> (Self, Self) {
+                    const WHOLE: f64 = (1u64 << 52) as f64;
+                    let biased = (self.to_bits() + (2f64.to_bits() - core::f64::consts::SQRT_2.to_bits())) >> 52;
+                    let mantissa = Self::from_bits(self.to_bits() + 1f64.to_bits() - (biased << 52));
+                    (mantissa, Self::from_bits(biased + WHOLE.to_bits()).shifted(-(WHOLE + 1023.0)))
+                }
+            }
+        }
+    )*};
+}
+
+doubles!([S: Simd] f64x2<S>, [S: Simd] f64x4<S>, [S: Simd] f64x8<S>);
+
+impl Doubles for f64 {
+    inlined! {
+        fn low_bits_as_exponent(self) -> f64 { f64::from_bits(self.to_bits() << 52) }
+        fn split_near_one(self) -> (f64, f64) {
+            let biased = self.to_bits().wrapping_add(2f64.to_bits() - core::f64::consts::SQRT_2.to_bits()) >> 52;
+            (f64::from_bits(self.to_bits().wrapping_add(1f64.to_bits()).wrapping_sub(biased << 52)), f64::from(biased as i32 - 1023))
+        }
+    }
+}
 
 /// Transposes the square made of the first `V::WIDTH` vectors.
 #[cfg_attr(optimized, inline(always))]

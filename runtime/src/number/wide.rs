@@ -34,7 +34,12 @@ impl Wide {
 
     /// The number with this logarithm, which is not positive.
     pub fn exp(log: f64) -> Wide {
-        let (factor, exponent) = split_exp(log);
+        // Beyond this, a logarithm has no digits left for the mantissa.
+        let (factor, exponent) = if log > -1e15 {
+            split_exp::<f64, false>(log)
+        } else {
+            (1.0, libm::round(log * core::f64::consts::LOG2_E))
+        };
         Wide::scaled(factor, exponent)
     }
 

@@ -6,7 +6,7 @@ use super::Codes;
 use super::machine::gather_columns;
 use crate::model::tables::{Direction, FEW_STATES, Form, Tables, padded};
 use crate::number::simd::{Processor, Task};
-use crate::number::vector::{MAX_WIDTH, Vector, cells};
+use crate::number::vector::{MAX_WIDTH, Vector, cells, transpose};
 
 /// A run of steps to follow back, within one chunk.
 pub(crate) struct Backtrack<'a> {
@@ -190,12 +190,22 @@ impl<'a> Backtrack<'a> {
             *chosen = choice.array();
         }
         let state_of = |bytes: f64| (bytes.to_bits() as u32 & 0xff) / 8;
-        for (lane, path) in paths.iter_mut().enumerate() {
-            for (place, chosen) in path[self.places.clone()].iter_mut().zip(&choices[self.places.clone()]) {
-                *place = state_of(chosen.as_ref()[lane]);
+        for first in (self.places.start / V::WIDTH * V::WIDTH..self.places.end).step_by(V::WIDTH) {
+            let mut square = [choice; MAX_WIDTH];
+            for (row, chosen) in square.iter_mut().zip(&choices[first..first + V::WIDTH]) {
+                *row = V::load(token, chosen);
             }
-            states[lane] = state_of(choice.array().as_ref()[lane]);
+            // Places before the run are yet to be written; those after it must be kept.
+            let len = V::WIDTH.min(self.places.end - first);
+            for (path, chosen) in paths.iter_mut().zip(transpose(square)) {
+                for (within, (place, &bytes)) in
+                    path[first..first + V::WIDTH].iter_mut().zip(chosen.array().as_ref()).enumerate()
+                {
+                    *place = if within < len { state_of(bytes) } else { *place };
+                }
+            }
         }
+        states.iter_mut().zip(choice.array().as_ref()).for_each(|(state, &bytes)| *state = state_of(bytes));
     }
 
     /// A sequence in each lane, each reading its own column of the matrix.

@@ -185,7 +185,7 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
             step,
             #[inline(always)]
             |cell, emissions| {
-                if cfg!(feature = "arrays") && !pairs.is_empty() {
+                if const { cfg!(feature = "arrays") && size_of::<F>() == 8 } && !pairs.is_empty() {
                     let at = cell * cell_stride.max(V::WIDTH) + step * step_stride;
                     pairs[starts[0] + at..][..V::WIDTH]
                         .copy_from_slice(V::load(token, &row[cell]).times(emissions).array().as_ref());

@@ -147,10 +147,13 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
         if ACROSS { V::load_at(self.token, row, cell * V::WIDTH) } else { V::fill(self.token, row[cell]) }
     }
 
-    /// Always eight running totals or so: enough to keep the arithmetic units busy, few enough for the registers.
+    /// Enough running totals to keep the arithmetic units busy, and few enough for the registers.
     #[cfg_attr(optimized, inline(always))]
     fn dense(&mut self) {
         let (count, mut cell) = (self.cells(), 0);
+        while const { !ACROSS && size_of::<V::Array>() == 64 } && cell + 16 <= count {
+            cell = self.dense_cells::<16, 1>(cell);
+        }
         while cell + 8 <= count {
             cell = self.dense_cells::<8, 1>(cell);
         }
@@ -241,6 +244,28 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
         let (token, matrix, nothing) = (self.token, self.matrix, self.nothing());
         let (shifted, pieces) = (&self.guarded[OVERHANG - BLOCK..], matrix.weights.as_chunks::<BLOCK>().0);
         let parts = BLOCK / V::WIDTH;
+        // A load that straddles two recent stores has to wait for them, which a narrow band does little else but.
+        if const { size_of::<V::Array>() == 64 } && matrix.sources.len() <= 6 * self.current.len() {
+            const BYTES: [u8; 128] = {
+                let (mut bytes, mut at) = ([0; 128], 0);
+                while at < bytes.len() {
+                    (bytes[at], at) = (at as u8, at + 1);
+                }
+                bytes
+            };
+            let (blocks, mut items) = (cells::<V>(shifted, self.current.len() + 2), matrix.sources.iter().zip(pieces));
+            for (target, list) in self.current.iter_mut().zip(matrix.starts.windows(2)) {
+                let mut total = nothing;
+                for (&source, weights) in items.by_ref().take((list[1] - list[0]) as usize) {
+                    let (block, skipped) = (source as usize / BLOCK, source as usize % BLOCK * size_of::<F>());
+                    let values = V::load(token, &blocks[block])
+                        .choose_from_two(V::load(token, &blocks[block + 1]), &BYTES[skipped..]);
+                    total = Semiring::<MAX>::gather(total, values, V::load_at(token, weights, 0));
+                }
+                *target = total.array();
+            }
+            return;
+        }
         for (targets, list) in self.current.chunks_mut(parts).zip(matrix.starts.windows(2)) {
             let list = list[0] as usize..list[1] as usize;
             let mut totals = [nothing; BLOCK];

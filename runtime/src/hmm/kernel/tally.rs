@@ -13,7 +13,7 @@ use crate::number::vector::Vector;
 use crate::number::wide::{Packed, Wide};
 use alloc::vec::Vec;
 
-/// A count for each stored weight of the two forward matrices. The model has no background.
+/// A count for each stored weight of the two forward matrices. The model has no background, and computes in `f64`.
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     solo: Vec<f64>,
@@ -72,7 +72,9 @@ impl Tally {
         steps: usize,
     ) {
         let mut counts = core::mem::take(&mut self.solo);
-        if let Ok(pairs) = self.pairs(matrix.states, 1, pitch) {
+        if const { size_of::<F>() == 8 }
+            && let Ok(pairs) = self.pairs(matrix.states, 1, pitch)
+        {
             let mut product = Product { pairs, matrix, counts: &mut counts, counted: 1, steps, in_lanes: false };
             if is_compact || matrix.form == Form::Sparse {
                 product.by_state::<F::Scalar>(())
@@ -86,7 +88,9 @@ impl Tally {
     /// `counted` has a bit for each lane that counts.
     pub fn add_lanes<F: Float>(&mut self, processor: Processor, matrix: Matrix<'_, F>, counted: u32, steps: usize) {
         let mut counts = core::mem::take(&mut self.lanes);
-        if let Ok(pairs) = self.pairs(matrix.states, processor.width::<F>(), 0) {
+        if const { size_of::<F>() == 8 }
+            && let Ok(pairs) = self.pairs(matrix.states, processor.width::<F>(), 0)
+        {
             processor.run(Product { pairs, matrix, counts: &mut counts, counted, steps, in_lanes: true });
         }
         self.lanes = counts;

@@ -77,7 +77,8 @@ impl<const N: usize> Steps<N> for Loaded {
 /// Takes the first `N` entries one step forward, if that is best done on plain floats.
 #[inline]
 pub fn step_unrolled<U: Unrolled<N>, V: Vector, const N: usize>(vector: &mut [V]) -> bool {
-    U::IS_SCALAR && vector.first_chunk_mut().map(|vector| *vector = U::forward(vector)).is_some()
+    N <= crate::model::tables::FEW_STATES
+        && vector.first_chunk_mut().map(|vector| *vector = U::forward(vector)).is_some()
 }
 
 impl Kernels {
@@ -135,7 +136,7 @@ fn maximize<U: Steps<N>, const N: usize>(run: &mut Run<'_, f64>) -> usize {
 #[inline]
 fn kernel<F: Float, U: Steps<N>, const N: usize, const KIND: u8>(run: &mut Run<'_, F>, stored: Kernel<F>) -> usize {
     if cfg!(feature = "arrays") && run.in_lanes {
-        run.processor.run(InLanes::<F, U, N, KIND>(run, PhantomData))
+        run.processor.run(InLanes::<F, U, N, KIND>(run, stored, PhantomData))
     } else if const { U::IS_SCALAR } {
         start::<F, F::Scalar, U, N, KIND>((), run)
     } else {
@@ -143,14 +144,19 @@ fn kernel<F: Float, U: Steps<N>, const N: usize, const KIND: u8>(run: &mut Run<'
     }
 }
 
-struct InLanes<'a, 'b, F, U, const N: usize, const KIND: u8>(&'a mut Run<'b, F>, PhantomData<U>);
+struct InLanes<'a, 'b, F, U, const N: usize, const KIND: u8>(&'a mut Run<'b, F>, Kernel<F>, PhantomData<U>);
 
 impl<F: Float, U: Steps<N>, const N: usize, const KIND: u8> Task<F> for InLanes<'_, '_, F, U, N, KIND> {
     type Output = usize;
 
     #[inline(always)]
     fn run<Widest: Vector<Float = F>, Row>(self, token: Widest::Token) -> usize {
-        start::<F, Widest, U, N, KIND>(token, self.0)
+        // Few x86 processors lack AVX2, so a copy for them is not worth its time to compile.
+        if const { cfg!(target_arch = "x86_64") && size_of::<Widest::Array>() == 16 } {
+            self.1(self.0)
+        } else {
+            start::<F, Widest, U, N, KIND>(token, self.0)
+        }
     }
 }
 

@@ -19,9 +19,6 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Pieces and lead-ins are multiples of this, so that scores are normalized at the same steps as without pieces.
-const GRAIN: usize = SCORE_INTERVAL;
-
 /// The bytes of trellis that stay in the cache, and those that a round may take at most.
 const CACHED: usize = 512 << 10;
 const TRELLIS_LIMIT: usize = 128 << 20;
@@ -71,7 +68,10 @@ impl Pieces {
         let (cached, most) = (rows_in(CACHED), rows_in(TRELLIS_LIMIT));
         // A large model is nearly as fast without lanes, so its lead-ins must be a small part of the work.
         let least_leads = if solo.states() <= 16 { 1 } else { 4 };
-        let least_lead = GRAIN.max(*least_lead);
+        // Pieces and lead-ins are multiples of this. Scores must be normalized at the same steps as without pieces; and
+        // the more states, the sooner sums forget and the dearer a lead-in is.
+        let grain = if P::DOMAIN == Domain::Logs || solo.states() <= 8 { SCORE_INTERVAL } else { 32 };
+        let least_lead = grain.max(*least_lead);
         let (mut lead, mut streak, mut respite) = (least_lead, 0, RESPITE);
 
         while pieces.records.len() < RECORDS_LIMIT {
@@ -82,15 +82,15 @@ impl Pieces {
             let is_affordable = fitting
                 >= if streak > 0 {
                     least_leads
-                } else if lead == GRAIN {
+                } else if lead == grain {
                     2 * least_leads
                 } else {
                     6
                 } * lead;
             if is_affordable {
-                let len = if lead == GRAIN && fitting <= 16 * lead { fitting } else { wanted.min(fitting) };
+                let len = if lead == grain && fitting <= 16 * lead { fitting } else { wanted.min(fitting) };
                 let accepted =
-                    pieces.round::<F, P>(solo, buffer, kernel, vector, Cut { lead, len: len / GRAIN * GRAIN }, sink)?;
+                    pieces.round::<F, P>(solo, buffer, kernel, vector, Cut { lead, len: len / grain * grain }, sink)?;
                 if accepted == width {
                     streak += 1;
                     // One hard place should not slow down all the rest.
@@ -102,7 +102,7 @@ impl Pieces {
                     (lead, streak) = if streak == 0 { (4 * lead, 0) } else { (2 * lead, 1) };
                     continue;
                 }
-            } else if streak > 0 && lead > GRAIN && left < 4 * respite {
+            } else if streak > 0 && lead > grain && left < 4 * respite {
                 break;
             }
             if left < 8 * respite {

@@ -80,6 +80,9 @@ impl<'a> Room<'a> {
     }
 }
 
+/// Takes a vector over some of the steps that it is given, and returns where it stopped.
+type Stretcher<'a> = &'a mut dyn FnMut(&mut [f64], Range<usize>) -> Result<usize>;
+
 /// A stack of saved vectors, each behind its step's number.
 pub(crate) struct Reversal<'a> {
     store: &'a mut [f64],
@@ -98,13 +101,8 @@ impl<'a> Reversal<'a> {
     }
 
     /// Finds the last stretch that has not been visited, runs it, and returns its steps, with `vector` at their end.
-    ///
-    /// `stretch` takes the vector over some of the steps that it is given, and returns where it stopped.
-    pub fn next(
-        &mut self,
-        vector: &mut [f64],
-        stretch: &mut dyn FnMut(&mut [f64], Range<usize>) -> Result<usize>,
-    ) -> Result<Option<Range<usize>>> {
+
+    pub fn next(&mut self, vector: &mut [f64], stretch: Stretcher<'_>) -> Result<Option<Range<usize>>> {
         let Some(top) = self.len.checked_sub(1) else { return Ok(None) };
         let mut start = self.step(top);
         vector.copy_from_slice(&self.store[top * self.entry_len + 1..][..self.entry_len - 1]);

@@ -69,7 +69,7 @@ impl<'a> Parts<'a> {
         let stride = padded(extent);
         let (filtered, rest) = buffer.split_at_mut(stride);
         let (predicted, rest) = rest.split_at_mut(2 * stride);
-        let (row, rest) = rest.split_at_mut(2 * stride + 1);
+        let (row, rest) = rest.split_at_mut(2 * stride + 3);
         let (staging, rest) = rest.split_at_mut(stride);
         let (vector, scratch) = rest.split_at_mut(2 * stride);
         Parts { filtered, predicted, work: Work { row, staging, vector, scratch: &mut scratch[..scratch_len(stride)] } }

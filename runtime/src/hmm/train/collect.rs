@@ -1,8 +1,7 @@
 //! The one computation of counts that every method shares.
 
 use super::counts::{Counts, consolidate, fingerprint};
-use super::in_parallel;
-use super::statistics::{Accumulate, Shares, offsets};
+use super::statistics::{Accumulate, Shares, WORK, offsets};
 use crate::error::{Error, Result};
 use crate::hmm::batch::{answer_block, answer_in_lanes};
 use crate::hmm::driver::answer;
@@ -10,11 +9,14 @@ use crate::hmm::evidence::{Evidence, Places, Selection, Source};
 use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::kernel::{CHUNK, Kernels, Tally};
 use crate::hmm::pass::{Decoding, Drawing, Scoring, Smoothing};
-use crate::hmm::stage::BLOCK;
-use crate::hmm::workspace::{Heap, Workspace, zeros};
+use crate::threads;
+
+use crate::hmm::workspace::{Arena, Heap, Workspace, zeros};
 use crate::model::Row;
-use crate::model::tables::Tables;
+use crate::model::tables::{BLOCK, Tables};
 use crate::number::chance::stream;
+use crate::number::simd::Task;
+use crate::number::vector::{Vector, cells, cells_mut};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -62,7 +64,7 @@ impl Data<'_> {
         if shards.len() <= 1 {
             return self.collect_shard(engine, 0..self.count, paths, workspace);
         }
-        let mut counts = in_parallel(shards.len(), |shard| {
+        let mut counts = threads::map(shards.len(), |shard| {
             self.collect_shard(engine, shards[shard].clone(), paths, &mut Workspace::new())
         })
         .into_iter();
@@ -137,6 +139,7 @@ pub(super) struct Collector<'a> {
     offsets: Vec<usize>,
     pub statistics: Vec<f64>,
     has_partial: bool,
+    /// A chunk of observations, and room to work on them.
     values: Vec<f64>,
     /// A block's paths, end to end.
     path: Vec<u32>,
@@ -152,7 +155,7 @@ impl<'a> Collector<'a> {
             statistics: zeros(offsets[offsets.len() - 1])?,
             offsets,
             has_partial: false,
-            values: vec![0.0; CHUNK * shape.dimension],
+            values: vec![0.0; if shape.dimension > 0 { CHUNK * shape.dimension + WORK + BLOCK } else { 0 }],
             path: Vec::new(),
         })
     }
@@ -281,29 +284,24 @@ impl<'a> Collector<'a> {
             };
             if dimension == 0 {
                 feed.evidence.encode(sequence, start + first, &mut codes[..steps]).expect("inference has read them");
-                add_signals(&mut self.emissions, states, &codes[..steps], shares);
+                add_signals(feed, &mut self.emissions, states, &codes[..steps], shares);
                 continue;
             }
-            self.values
+            let mut arena = Arena::new(&mut self.values, 0).expect("nothing is asked for");
+            let (values, work) = (arena.take(CHUNK * dimension), arena.take(WORK));
+            values
                 .chunks_exact_mut(CHUNK)
                 .for_each(|values| values[steps..steps.next_multiple_of(BLOCK)].fill(f64::NAN));
-            let places = Places { values: &mut self.values, stride: 1, pitch: CHUNK, dimension };
+            let places = Places { values, stride: 1, pitch: CHUNK, dimension };
             feed.evidence.observe(sequence, start + first, steps, places).expect("inference has read them");
-            let (tables, offsets, values) = (self.tables, &self.offsets[..], &self.values[..]);
-            self.has_partial |= feed.processor.run(Accumulate {
-                tables,
-                offsets,
-                sums: &mut self.statistics,
-                values,
-                pitch: CHUNK,
-                steps,
-                shares,
-            });
+            let (tables, offsets, sums) = (self.tables, &self.offsets[..], &mut self.statistics[..]);
+            self.has_partial |=
+                feed.processor.run_doubles(Accumulate { tables, offsets, sums, values, work, steps, shares });
         }
     }
 }
 
-fn add_signals(counts: &mut [f64], states: usize, codes: &[u32], shares: Shares<'_>) {
+fn add_signals(feed: &Feed<'_>, counts: &mut [f64], states: usize, codes: &[u32], shares: Shares<'_>) {
     /// With a constant length, adding a row takes a few instructions.
     fn add_rows<const N: usize>(counts: &mut [f64], codes: &[u32], rows: &[f64]) {
         let counts = counts.as_chunks_mut::<N>().0;
@@ -322,11 +320,29 @@ fn add_signals(counts: &mut [f64], states: usize, codes: &[u32], shares: Shares<
         (Shares::Soft(rows), 5) => add_rows::<5>(counts, codes, rows),
         (Shares::Soft(rows), 6) => add_rows::<6>(counts, codes, rows),
         (Shares::Soft(rows), 7) => add_rows::<7>(counts, codes, rows),
-        (Shares::Soft(rows), 8) => add_rows::<8>(counts, codes, rows),
-        (Shares::Soft(rows), _) => {
-            for (&code, row) in codes.iter().zip(rows.chunks_exact(states)) {
-                counts[code as usize * states..].iter_mut().zip(row).for_each(|(count, share)| *count += share);
+        (Shares::Soft(rows), _) => feed.processor.run(AddRows { counts, states, codes, rows }),
+    }
+}
+
+struct AddRows<'a> {
+    counts: &'a mut [f64],
+    states: usize,
+    codes: &'a [u32],
+    rows: &'a [f64],
+}
+
+impl Task<f64> for AddRows<'_> {
+    type Output = ();
+
+    #[cfg_attr(optimized, inline(always))]
+    fn run<V: Vector<Float = f64>, Row>(self, token: V::Token) {
+        let (vectors, whole) = (self.states / V::WIDTH, self.states / V::WIDTH * V::WIDTH);
+        for (&code, row) in self.codes.iter().zip(self.rows.chunks_exact(self.states)) {
+            let counts = &mut self.counts[code as usize * self.states..][..self.states];
+            for (count, share) in cells_mut::<V>(counts, vectors).iter_mut().zip(cells::<V>(row, vectors)) {
+                *count = V::load(token, count).plus(V::load(token, share)).array();
             }
+            counts[whole..].iter_mut().zip(&row[whole..]).for_each(|(count, share)| *count += share);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::align::align;
 use super::collect::{Data, engine};
-use super::in_parallel;
 use super::options::{Members, Method};
 use super::report::{Status, TrainError};
 use super::session::{Outcome, Session};
@@ -12,6 +11,7 @@ use crate::hmm::evidence::{Evidence, Places, Recorded, Selection};
 use crate::hmm::sampling::{Lotteries, seeded};
 use crate::hmm::workspace::zeros;
 use crate::number::chance::stream;
+use crate::threads;
 use alloc::vec::Vec;
 
 /// Fewer sequences than this have too few distinct resamples.
@@ -47,7 +47,7 @@ impl Session<'_> {
                 _ => fit_to(&Simulated::new(self, &whole.point, seed)?, sequences, &|sequence| sequence),
             }
         };
-        let mut fits = in_parallel(count, |member| (!self.is_cancelled()).then(|| fit(member)))
+        let mut fits = threads::map(count, |member| (!self.is_cancelled()).then(|| fit(member)))
             .into_iter()
             .flatten()
             .collect::<Result<Vec<_>, _>>()?;

@@ -2,7 +2,6 @@
 
 use super::collect::Paths;
 use super::counts::Counts;
-use super::in_parallel;
 use super::options::Chains;
 use super::report::{Status, TrainError};
 use super::session::{Outcome, Session};
@@ -11,6 +10,7 @@ use crate::hmm::sampling::seeded;
 use crate::hmm::workspace::Workspace;
 use crate::model::{Distribution, Spread};
 use crate::number::chance::stream;
+use crate::threads;
 use alloc::vec::Vec;
 use rand_core::Rng;
 
@@ -37,7 +37,7 @@ impl Chains {
 
 impl Session<'_> {
     pub fn sample(&self, point: Point, chains: Chains) -> Result<Outcome, TrainError> {
-        let mut runs = in_parallel(chains.count, |chain| self.run_chain(point.clone(), chains, chain))
+        let mut runs = threads::map(chains.count, |chain| self.run_chain(point.clone(), chains, chain))
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         let mut outcome = Outcome::at(point);

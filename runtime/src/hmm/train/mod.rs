@@ -33,15 +33,3 @@ pub use options::{Ascent, Chains, Entry, Members, Method, Options, Part, Progres
 pub use report::{Criteria, Estimate, Fit, Note, Parameter, Status, TrainError};
 pub use selection::{Candidate, Ranked, rank};
 pub use variational::Posterior;
-
-use alloc::vec::Vec;
-
-/// Maps over threads, where there are any. The results are in order.
-fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
-    #[cfg(feature = "rayon")]
-    if count > 1 && rayon::current_num_threads() > 1 {
-        use rayon::prelude::*;
-        return (0..count).into_par_iter().with_max_len(1).map(work).collect();
-    }
-    (0..count).map(work).collect()
-}

@@ -1,7 +1,6 @@
 //! One call of training: restarts, the method, and the report. Nothing here is generic, so it is compiled once.
 
 use super::collect::{Data, Paths};
-use super::in_parallel;
 use super::options::{Members, Method, Options};
 use super::report::{Criteria, Fit, Status, TrainError};
 use super::session::{Outcome, Session, Watch};
@@ -9,6 +8,7 @@ use super::space::{Space, lay_out};
 use crate::hmm::workspace::Workspace;
 use crate::model::Definition;
 use crate::number::chance::stream;
+use crate::threads;
 
 pub(super) fn train(
     definition: &Definition,
@@ -67,7 +67,7 @@ impl Session<'_> {
             // Guessing takes the data to be valid.
             self.count(&self.space.start, Paths::None, &mut Workspace::new())?;
         }
-        let outcomes = in_parallel(self.options.restarts + 1, |restart| match restart {
+        let outcomes = threads::map(self.options.restarts + 1, |restart| match restart {
             0 => Some(fit(self.space.start.clone())),
             _ => (!self.is_cancelled())
                 .then(|| self.space.guess(self.data, stream(self.options.seed, restart)).and_then(fit)),

@@ -57,7 +57,7 @@ pub struct Ranked {
 /// # Errors
 /// If the sequence is invalid for one of them.
 pub fn rank<M: Model>(models: &[M], signals: &[M::Signal]) -> Result<Vec<Ranked>> {
-    let logs = super::in_parallel(models.len(), |index| models[index].log_likelihood(signals))
+    let logs = crate::threads::map(models.len(), |index| models[index].log_likelihood(signals))
         .into_iter()
         .collect::<Result<Vec<_>>>()?;
     let mut weights = logs.clone();

@@ -4,21 +4,23 @@
 //! moments; a full one the first moments and their matrix of products; a Poisson or an exponential the sum of the values;
 //! a Dirichlet the sums of their logarithms. Moments are about the current mean, so that they keep their digits.
 
-#![allow(clippy::needless_range_loop, reason = "one index runs through several arrays of a constant length")]
-
-use crate::hmm::density::Block;
-use crate::hmm::stage::BLOCK;
+use crate::hmm::density::{Block, Plain};
+use crate::hmm::kernel::CHUNK;
 use crate::model::tables::{Kind, Tables};
 use crate::number::chance::uniform;
 use crate::number::cholesky;
-use crate::number::elementary::{exp, ln_scaled};
-use crate::number::simd::Task;
-use crate::number::vector::Vector;
+use crate::number::elementary::{exp, ln};
+use crate::number::simd::DoublesTask;
+use crate::number::vector::{Doubles, cells, cells_mut};
 use alloc::vec;
 use alloc::vec::Vec;
 use special::Gamma;
 
-type Column = [f64; BLOCK];
+/// The floats that [`Accumulate`] works in.
+pub(super) const WORK: usize = 6 * CHUNK;
+
+/// Distances stop here, so that their squares are finite.
+const FARTHEST: f64 = 1e140;
 
 /// Where each component's sums start, and where the last one's end.
 pub(super) fn offsets(tables: &Tables<'_>) -> Vec<usize> {
@@ -43,173 +45,201 @@ pub(super) enum Shares<'a> {
     Hard(&'a [u32], Option<(u64, usize)>),
 }
 
-/// Adds some steps to the sums, and gives whether any had some of its components missing.
+/// Adds up to a chunk of steps to the sums, and gives whether any had some of its components missing.
 pub(super) struct Accumulate<'a> {
     pub tables: Tables<'a>,
     pub offsets: &'a [usize],
     pub sums: &'a mut [f64],
-    /// Component after component, `pitch` apart, and missing from the last step to the end of its block.
+    /// A chunk for each component, missing from the last step to the end of its vector.
     pub values: &'a [f64],
-    pub pitch: usize,
+    pub work: &'a mut [f64],
     pub steps: usize,
     pub shares: Shares<'a>,
 }
 
-impl Task<f64> for Accumulate<'_> {
+impl DoublesTask for Accumulate<'_> {
     type Output = bool;
 
-    #[inline(always)]
-    fn run<V: Vector<Float = f64>, Row>(mut self, _: V::Token) -> bool {
-        let (shape, mut has_partial) = (self.tables.shape, false);
-        for first in (0..self.steps).step_by(BLOCK) {
-            let block = Block::<BLOCK>::new(&self.values[first..], self.pitch, shape.dimension, false);
-            let seen = if block.has_gaps { block.seen() } else { [shape.dimension as f64; BLOCK] };
-            let is_partial = block.has_gaps && seen.iter().any(|&seen| seen > 0.0 && seen < shape.dimension as f64);
-            for state in 0..shape.states {
-                let mut weights = self.weights(state, first);
-                for at in 0..BLOCK {
-                    weights[at] = if seen[at] > 0.0 { weights[at] } else { 0.0 };
-                }
-                self.add_state(&block, state, first, &weights, is_partial);
+    #[cfg_attr(optimized, inline(always))]
+    fn run<V: Doubles>(self, token: V::Token) -> bool {
+        let (tables, vectors, zero) = (&self.tables, self.steps.div_ceil(V::WIDTH), V::fill(token, 0.0));
+        let [seen, weights, own, whole, spare, points] = self.work.as_chunks_mut::<CHUNK>().0 else {
+            unreachable!("six rows")
+        };
+        let block = Block::<V>::new(
+            token,
+            (self.values, CHUNK, tables.shape.dimension),
+            f64::MIN,
+            cells_mut::<V>(seen, vectors),
+        );
+        for state in 0..tables.shape.states {
+            self.shares.write(state, tables.shape.states, weights);
+            for (weight, seen) in cells_mut::<V>(weights, vectors).iter_mut().zip(block.seen) {
+                *weight = V::load(token, seen).if_above(zero, V::load(token, weight), zero).array();
             }
-            has_partial |= is_partial;
-        }
-        has_partial
-    }
-}
-
-/// The sum of `term` over a block, in an order that does not depend on the instruction set.
-#[cfg_attr(optimized, inline(always))]
-fn total(terms: Column) -> f64 {
-    let mut sums = [0.0; 8];
-    for at in 0..8 {
-        sums[at] = (terms[at] + terms[at + 8]) + (terms[at + 16] + terms[at + 24]);
-    }
-    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
-}
-
-/// Each value times its weight; 0 where the weight is 0 or the value is missing.
-#[cfg_attr(optimized, inline(always))]
-fn weighed(weights: &Column, values: &Column) -> Column {
-    let mut products = [0.0; BLOCK];
-    for at in 0..BLOCK {
-        products[at] = if weights[at] > 0.0 && !values[at].is_nan() { weights[at] * values[at] } else { 0.0 };
-    }
-    products
-}
-
-#[cfg_attr(optimized, inline(always))]
-fn mapped(values: &Column, map: impl Fn(f64) -> f64) -> Column {
-    let mut results = *values;
-    for at in 0..BLOCK {
-        results[at] = map(values[at]);
-    }
-    results
-}
-
-impl Accumulate<'_> {
-    #[cfg_attr(optimized, inline(always))]
-    fn weights(&self, state: usize, first: usize) -> Column {
-        let (mut weights, states) = ([0.0; BLOCK], self.tables.shape.states);
-        match self.shares {
-            Shares::Soft(rows) => weights
-                .iter_mut()
-                .zip(rows[first * states..].chunks_exact(states))
-                .for_each(|(weight, row)| *weight = row[state]),
-            Shares::Hard(path, _) => weights
-                .iter_mut()
-                .zip(&path[first..])
-                .for_each(|(weight, &on)| *weight = f64::from(on as usize == state)),
-        }
-        weights
-    }
-
-    #[cfg_attr(optimized, inline(always))]
-    fn add_state(&mut self, block: &Block<'_, BLOCK>, state: usize, first: usize, weights: &Column, is_partial: bool) {
-        let components = self.tables.components(state);
-        let is_mixture = components.len() > 1;
-        let whole = if is_mixture { block.state_logs(&self.tables, state) } else { [0.0; BLOCK] };
-        let mut points = None;
-        if let (true, Shares::Hard(_, Some((seed, place)))) = (is_mixture, self.shares) {
-            points = Some(core::array::from_fn::<_, BLOCK, _>(|at| uniform(seed, place + first + at)));
-        }
-        for component in components {
-            let mut weights = *weights;
+            let (components, mut is_drawn) = (tables.components(state), false);
+            let is_mixture = components.len() > 1;
+            if let (true, Shares::Hard(_, Some((seed, place)))) = (is_mixture, self.shares) {
+                points.iter_mut().zip(place..).for_each(|(point, place)| *point = uniform(seed, place));
+                is_drawn = true;
+            }
             if is_mixture {
-                let logs = block.component_logs(&self.tables, component);
-                for at in 0..BLOCK {
-                    let mut share = exp(logs[at] - whole[at]);
-                    if let Some(points) = &mut points {
-                        (share, points[at]) = (f64::from((0.0..share).contains(&points[at])), points[at] - share);
-                    }
-                    weights[at] *= share;
-                }
+                block.state_logs(tables, state, cells_mut::<V>(whole, vectors), cells_mut::<V>(spare, vectors));
             }
-            self.add_component(block, component, &weights, is_partial);
+            for component in components {
+                if is_mixture {
+                    block.component_logs(tables, component, cells_mut::<V>(own, vectors));
+                    for (at, (own, point)) in
+                        cells_mut::<V>(own, vectors).iter_mut().zip(cells_mut::<V>(points, vectors)).enumerate()
+                    {
+                        let mut share =
+                            exp::<V, true>(V::load(token, own).minus(V::load_at(token, whole, at * V::WIDTH)));
+                        if is_drawn {
+                            let left = V::load(token, point);
+                            (*point, share) = (
+                                left.minus(share).array(),
+                                zero.if_above(left, zero, share.if_above(left, zero.constant(1.0), zero)),
+                            );
+                        }
+                        *own = share.times(V::load_at(token, weights, at * V::WIDTH)).array();
+                    }
+                }
+                let sums = &mut self.sums[self.offsets[component]..self.offsets[component + 1]];
+                add_component(
+                    tables,
+                    &block,
+                    component,
+                    cells::<V>(if is_mixture { own } else { weights }, vectors),
+                    sums,
+                );
+            }
+        }
+        block.has_partial
+    }
+}
+
+impl Shares<'_> {
+    /// Writes one state's share of each step.
+    fn write(self, state: usize, states: usize, weights: &mut [f64]) {
+        match self {
+            Shares::Soft(rows) => {
+                weights.iter_mut().zip(rows.chunks_exact(states)).for_each(|(weight, row)| *weight = row[state])
+            }
+            Shares::Hard(path, _) => {
+                weights.iter_mut().zip(path).for_each(|(weight, &on)| *weight = f64::from(on as usize == state))
+            }
         }
     }
+}
 
-    #[cfg_attr(optimized, inline(always))]
-    fn add_component(&mut self, block: &Block<'_, BLOCK>, index: usize, weights: &Column, is_partial: bool) {
-        let (component, size) = (self.tables.component(index), block.dimension);
-        let (weight, sums) =
-            self.sums[self.offsets[index]..self.offsets[index + 1]].split_first_mut().expect("a weight");
-        let added = total(*weights);
-        *weight += added;
-        match component.kind {
-            _ if added == 0.0 => {}
-            Kind::Diagonal => {
-                for (place, (sums, numbers)) in
-                    sums.as_chunks_mut::<3>().0.iter_mut().zip(component.numbers.as_chunks::<4>().0).enumerate()
-                {
-                    let distances = mapped(block.column(place), |value| (value - numbers[0]).clamp(-1e140, 1e140));
-                    let moments = weighed(weights, &distances);
-                    sums[0] += if is_partial {
-                        total(weighed(weights, &mapped(&distances, |distance| distance * 0.0 + 1.0)))
-                    } else {
-                        added
-                    };
-                    sums[1] += total(moments);
-                    sums[2] += total(weighed(weights, &core::array::from_fn(|at| distances[at] * distances[at])));
-                }
-            }
-            Kind::Full | Kind::Dirichlet if is_partial => add_one_by_one(&self.tables, block, index, weights, sums),
-            Kind::Custom => add_one_by_one(&self.tables, block, index, weights, sums),
-            Kind::Full => {
-                let distances = |place: usize| {
-                    mapped(block.column(place), |value| (value - component.numbers[1 + place]).clamp(-1e140, 1e140))
-                };
-                for row in 0..size {
-                    let moments = weighed(weights, &distances(row));
-                    sums[row] += total(moments);
-                    for column in 0..=row {
-                        let mut products = distances(column);
-                        for at in 0..BLOCK {
-                            products[at] = if moments[at] == 0.0 { 0.0 } else { moments[at] * products[at] };
-                        }
-                        sums[size + row * size + column] += total(products);
-                    }
-                }
-            }
-            Kind::Poisson | Kind::Exponential => sums[0] += total(weighed(weights, block.column(0))),
-            Kind::Dirichlet => {
-                for (place, sum) in sums.iter_mut().enumerate() {
-                    *sum += total(weighed(weights, &mapped(block.column(place), share_log)));
-                }
+/// The sums over a block of `N` terms of a weight and two components, which are left out where either is missing.
+#[cfg_attr(optimized, inline(always))]
+fn totals<V: Doubles, const N: usize>(
+    block: &Block<'_, V>,
+    weights: &[V::Array],
+    places: [usize; 2],
+    terms: impl Fn(V, V) -> [V; N],
+) -> [f64; N] {
+    let zero = V::fill(block.token, 0.0);
+    let mut sums = [zero; N];
+    for ((weight, one), other) in weights.iter().zip(block.column(places[0])).zip(block.column(places[1])) {
+        let (one, other) = (V::load(block.token, one), V::load(block.token, other));
+        let (weight, terms) = (one.if_equal(one, V::load(block.token, weight), zero), terms(one, other));
+        for (sum, term) in sums.iter_mut().zip(terms) {
+            *sum = weight.if_above(zero, term.times_plus(weight, *sum), *sum);
+        }
+    }
+    let mut totals = [0.0; N];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.sum_of_lanes();
+    }
+    totals
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn distance<V: Doubles>(value: V, mean: f64) -> V {
+    value.shifted(-mean).lesser(value.constant(FARTHEST)).greater(value.constant(-FARTHEST))
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn add_component<V: Doubles>(
+    tables: &Tables<'_>,
+    block: &Block<'_, V>,
+    index: usize,
+    weights: &[V::Array],
+    sums: &mut [f64],
+) {
+    let (component, size, mut weight) = (tables.component(index), block.dimension, V::fill(block.token, 0.0));
+    for more in weights {
+        weight = weight.plus(V::load(block.token, more));
+    }
+    sums[0] += weight.sum_of_lanes();
+    let (sums, numbers) = (&mut sums[1..], component.numbers);
+    match component.kind {
+        _ if weight.greatest_lane() == 0.0 => {}
+        Kind::Diagonal => {
+            for (place, sums) in sums.as_chunks_mut::<3>().0.iter_mut().enumerate() {
+                let mean = numbers[4 * place];
+                let more = totals(
+                    block,
+                    weights,
+                    [place; 2],
+                    #[inline(always)]
+                    |value, _| {
+                        let distance = distance(value, mean);
+                        [value.constant(1.0), distance, distance.times(distance)]
+                    },
+                );
+                sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
             }
         }
+        Kind::Poisson | Kind::Exponential => {
+            sums[0] += totals(
+                block,
+                weights,
+                [0; 2],
+                #[inline(always)]
+                |value, _| [value],
+            )[0]
+        }
+        Kind::Full if !block.has_partial => {
+            for (row, column) in (0..size).flat_map(|row| (0..=row).map(move |column| (row, column))) {
+                let means = (numbers[1 + row], numbers[1 + column]);
+                let [first, second] = totals(
+                    block,
+                    weights,
+                    [row, column],
+                    #[inline(always)]
+                    |one, other| [distance(one, means.0), distance(one, means.0).times(distance(other, means.1))],
+                );
+                sums[row] += if column == 0 { first } else { 0.0 };
+                sums[size + row * size + column] += second;
+            }
+        }
+        Kind::Dirichlet if !block.has_partial => {
+            for (place, sum) in sums.iter_mut().enumerate() {
+                *sum += totals(
+                    block,
+                    weights,
+                    [place; 2],
+                    #[inline(always)]
+                    |share, _| [share_log(share)],
+                )[0];
+            }
+        }
+        _ => add_one_by_one(tables, block.plain(), index, bytemuck::cast_slice(weights), sums),
     }
 }
 
 /// A share of exactly 0 counts as the least normal number.
-#[inline(always)]
-fn share_log(share: f64) -> f64 {
-    ln_scaled(if share > f64::MIN_POSITIVE { share } else { f64::MIN_POSITIVE }, 0.0)
+#[cfg_attr(optimized, inline(always))]
+fn share_log<V: Doubles>(share: V) -> V {
+    ln(share.greater(share.constant(f64::MIN_POSITIVE)))
 }
 
 /// A missing component adds what it is expected to be, given the others.
 #[inline(never)]
-fn add_one_by_one(tables: &Tables<'_>, block: &Block<'_, BLOCK>, index: usize, weights: &Column, sums: &mut [f64]) {
+fn add_one_by_one(tables: &Tables<'_>, block: Plain<'_>, index: usize, weights: &[f64], sums: &mut [f64]) {
     let (component, mut values) = (tables.component(index), Vec::new());
     for (at, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0) {
         values.clear();
@@ -248,7 +278,7 @@ fn add_completed(numbers: &[f64], values: &[f64], weight: f64, sums: &mut [f64])
         vector
     };
     let dot = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
-    let evidence = whitened(&|place| (values[place] - mean[place]).clamp(-1e140, 1e140));
+    let evidence = whitened(&|place| distance(values[place], mean[place]));
     let links: Vec<_> = (0..size).map(|row| whitened(&|place| covariance[row * size + place])).collect();
     let distances: Vec<f64> = links.iter().map(|link| dot(link, &evidence)).collect();
     for row in 0..size {

@@ -1,0 +1,36 @@
+//! The one place that starts parallel work. It is not generic, since each copy of rayon's machinery is slow to compile.
+
+use alloc::vec::Vec;
+
+/// The threads that work can be shared among.
+pub(crate) fn count() -> usize {
+    #[cfg(feature = "rayon")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "rayon"))]
+    1
+}
+
+/// Calls `work` with each index below `count`.
+#[cfg(feature = "rayon")]
+fn share(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    use rayon::prelude::*;
+    (0..count).into_par_iter().with_max_len(1).for_each(work);
+}
+
+/// Calls `work` on each item with its index, over the threads.
+pub(crate) fn for_each<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+    #[cfg(feature = "rayon")]
+    if items.len() > 1 && count() > 1 {
+        // A lock is only ever taken once; it is there to hand the item over.
+        let items: Vec<_> = items.iter_mut().map(std::sync::Mutex::new).collect();
+        return share(items.len(), &|index| items[index].lock().map_or((), |mut item| work(index, &mut item)));
+    }
+    items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
+}
+
+/// The result for each index below `count`, in order.
+pub(crate) fn map<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let mut results: Vec<Option<T>> = (0..count).map(|_| None).collect();
+    for_each(&mut results, |index, result| *result = Some(work(index)));
+    results.into_iter().flatten().collect()
+}
