@@ -25,3 +25,14 @@ kronmark::include_model!("weather");
 pub fn lambda_phage() -> impl Iterator<Item = char> {
     include_str!("../data/lambda_phage.fa").lines().skip(1).flat_map(str::chars)
 }
+
+/// The code in these pages runs as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/inference.md")]
+    struct Inference;
+    #[doc = include_str!("../docs/training.md")]
+    struct Training;
+}
