@@ -140,6 +140,28 @@ fn two_wells_with_no_small_rate_are_not_mistaken_for_one() {
 }
 
 #[test]
+fn wells_in_a_chain_too_wide_to_eliminate_are_found() {
+    // Spins that all pull each other into line, with a slight lean upwards. The chain is reversible.
+    const SPINS: usize = 16;
+    let (pull, lean) = (0.3, 0.02);
+    let mut draft = Draft::new([2; SPINS]);
+    let total = draft.sum(0..SPINS, |draft, spin| draft.table(spin, &[-1.0, 1.0]));
+    for (from, sign, bias) in [(0, 1.0, lean), (1, -1.0, 0.0)] {
+        let field = draft.with(total, Binary::Multiply, sign * pull);
+        let exponent = draft.with(field, Binary::Add, bias);
+        let rate = draft.0.expressions.push(Node::Unary(Unary::Exp, exponent));
+        (0..SPINS).for_each(|spin| _ = draft.0.add_event("", rate, [(spin, from, 1 - from)]));
+    }
+    let solution = draft.finish().steady_state().unwrap();
+    let weight = |up: f64| (pull * (2.0 * up - SPINS as f64).powi(2) / 2.0 + lean * up).exp();
+    let (weights, found): (Vec<f64>, Vec<f64>) =
+        solution.distribution().map(|(state, it)| (weight(state.iter().sum::<u32>().into()), it)).unzip();
+    let sum: f64 = weights.iter().sum();
+    let error = distance(&found, &weights.iter().map(|weight| weight / sum).collect::<Vec<_>>());
+    assert!(error <= solution.quality.error, "{error:e}: {solution:?}");
+}
+
+#[test]
 fn a_reducible_chain_is_shared_out_from_its_start() {
     for (scale, is_wide) in [(1.0, false), (1e-20, false), (1.0, true), (1e-20, true)] {
         let mut draft = Draft::new([3, 2]);

@@ -179,7 +179,7 @@ impl Engine {
             watched: prepared.measures.iter().flatten().collect(),
             buffers: &mut self.buffers,
             is_irreducible: stop.is_none() && prepared.is_connected,
-            is_flat: narrow <= 8.0,
+            is_flat: narrow <= 8.0 || sizes.last().is_some_and(|&it| it > 100 && prepared.plan.states() / it <= 300),
         };
         question(&mut problem, prepared)
     }

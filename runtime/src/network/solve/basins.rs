@@ -4,7 +4,7 @@
 use super::Problem;
 use super::balance::Balance;
 use crate::chain::numeric::{self, Components, Moves};
-use crate::network::error::Result;
+use crate::network::error::{Error, Result};
 use crate::network::plan::Plan;
 use crate::number::Total;
 use alloc::vec;
@@ -16,20 +16,39 @@ const NONE: u32 = u32::MAX;
 /// Added to every value, so that a basin that is still empty has a shape.
 const TRACE: f64 = 1e-150;
 
+/// Which moves carry a state to its basin.
+#[derive(Clone, Copy)]
+pub enum Slope<'a> {
+    /// Those with at least this fraction of the rate of the state's fastest.
+    Fast(f64),
+    /// Those to the likeliest neighbour by this guess, which finds wells that no small rate gives away.
+    Likeliest(&'a [f64]),
+}
+
 pub struct Basins {
     pub basin_of: Vec<u32>,
     pub count: usize,
 }
 
 impl Basins {
-    /// The basins under the moves that have at least `ratio` times the rate of their state's fastest.
-    /// `None` if there is only one, or too many to eliminate.
-    pub fn find(problem: &mut Problem<'_>, balance: &Balance<'_>, ratio: f64) -> Result<Option<Basins>> {
+    /// The basins under the moves that `slope` picks. `None` if there is only one, or too many to eliminate or hold.
+    pub fn find(problem: &mut Problem<'_>, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
+        match Self::search(problem, balance, slope) {
+            Err(Error::TooLarge { .. }) => Ok(None),
+            found => found,
+        }
+    }
+
+    fn search(problem: &mut Problem<'_>, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
         let plan = problem.plan;
-        let mut fastest = vec![0.0_f64; plan.states()];
-        plan.for_each_move(|source, _, rate| fastest[source] = fastest[source].max(rate));
-        let is_fast = |source: usize, rate: f64| rate >= ratio * fastest[source] && balance.is_active(source);
-        let Components { class_of, is_closed } = problem.components(is_fast)?;
+        let pull = |target: usize, rate: f64| if let Slope::Likeliest(guess) = slope { guess[target] } else { rate };
+        let ratio = if let Slope::Fast(ratio) = slope { ratio } else { 1.0 };
+        let mut strongest = vec![0.0_f64; plan.states()];
+        plan.for_each_move(|source, target, rate| strongest[source] = strongest[source].max(pull(target, rate)));
+        let is_picked = |source: usize, target: usize, rate: f64| {
+            pull(target, rate) >= ratio * strongest[source] && balance.is_active(source)
+        };
+        let Components { class_of, is_closed } = problem.components(is_picked)?;
         let has_slopes = is_closed.contains(&false);
         let (mut numbers, mut count) = (vec![NONE; is_closed.len()], 0);
         let (mut basin_of, mut pending) = (vec![NONE; class_of.len()], Vec::new());
@@ -44,7 +63,7 @@ impl Basins {
         }
         while let Some(state) = pending.pop() {
             plan.for_each_entering(state, |source, rate| {
-                if basin_of[source] == NONE && is_fast(source, rate) {
+                if basin_of[source] == NONE && is_picked(source, state, rate) {
                     basin_of[source] = basin_of[state];
                     pending.push(source);
                 }
@@ -58,7 +77,7 @@ impl Basins {
         rest.drain(..).for_each(|state| basin_of[state] = count as u32 - 1);
         let basins = Basins { basin_of, count };
         let is_useful = (2..=plan.states() / 2).contains(&count)
-            && numeric::elimination_cost(&basins.chain(plan, balance, &fastest).0, 1e9 + 1e3 * plan.entries as f64)
+            && numeric::elimination_cost(&basins.chain(plan, balance, &strongest).0, 1e9 + 1e3 * plan.entries as f64)
                 .is_some();
         Ok(is_useful.then_some(basins))
     }

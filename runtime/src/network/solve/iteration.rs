@@ -5,7 +5,7 @@
 //! move keeps the two apart, and the answer stands only if they agree.
 
 use super::balance::Balance;
-use super::basins::Basins;
+use super::basins::{Basins, Slope};
 use super::krylov::{EXTRA_VECTORS, bicgstab};
 use super::{Answer, MIN_VECTORS, Problem};
 use crate::network::error::{Error, Result};
@@ -53,18 +53,34 @@ impl Problem<'_> {
             Ok(()) => Method::BiCgStab,
             Err(_) => Method::GaussSeidel,
         };
-        let basins = |problem: &mut Self, ratio| match Basins::find(problem, &balance, ratio) {
-            Err(Error::TooLarge { .. }) => Ok(None),
-            found => found,
-        };
-        let first = if self.is_stiff() { basins(self, 1e-3)? } else { None };
-        match self.attempt(balance, method, first) {
-            Err(failure @ Error::NotConverged { .. }) => match basins(self, 0.05)? {
-                Some(finer) => self.attempt(balance, method, Some(finer)),
-                None => Err(failure),
-            },
-            answer => answer,
+        let basins = if self.is_stiff() { Basins::find(self, &balance, Slope::Fast(1e-3))? } else { None };
+        let mut answer = self.attempt(balance, method, basins);
+        let has_failed = |answer: &Result<Answer>| matches!(answer, Err(Error::NotConverged { .. }));
+        if has_failed(&answer)
+            && let Some(basins) = Basins::find(self, &balance, Slope::Fast(0.05))?
+        {
+            answer = self.attempt(balance, method, Some(basins));
         }
+        if has_failed(&answer) {
+            let guess = self.guess(&balance)?;
+            // The flows between wells pass through unlikely states, which only plain sweeps get right.
+            if let Some(basins) = Basins::find(self, &balance, Slope::Likeliest(&guess))? {
+                answer = self.attempt(balance, Method::GaussSeidel, Some(basins));
+            }
+        }
+        answer
+    }
+
+    /// A vector that has roughly the right shape within each well.
+    fn guess(&mut self, balance: &Balance<'_>) -> Result<Vec<f64>> {
+        let mut guess: Vec<f64> = (0..self.plan.states()).map(|state| f64::from(balance.is_active(state))).collect();
+        let mut next = self.buffer();
+        for _ in 0..200 {
+            balance.sweep(self.plan, Relaxation::Successive(DAMPING), &guess, &mut next);
+            swap(&mut guess, &mut next);
+            self.meter.iterate(self.plan.entries)?;
+        }
+        Ok(guess)
     }
 
     fn attempt(&mut self, balance: Balance<'_>, method: Method, basins: Option<Basins>) -> Result<Answer> {
@@ -202,9 +218,12 @@ impl Iteration<'_, '_> {
         let (mut length, mut is_struggling, mut best) =
             (if self.krylov.is_some() { 200 } else { 8 }, false, (f64::INFINITY, begun));
         trial.residual = self.residual(&trial.vector)?;
+        // Plain sweeps go on refining the small flows between basins after the residual has stopped showing it.
+        let is_refining = self.basins.is_some() && self.krylov.is_none();
+        let (floor, longest) = if is_refining { (-1.0, 16) } else { (NOISE, 1 << 14) };
         while trial.error > target && !trial.is_stalled {
             let before = trial.residual;
-            if before > NOISE {
+            if before > floor {
                 trial.residual = self.cycle(&trial.vector, before, target, length, is_struggling)?;
                 if trial.residual < before && before > 10.0 * NOISE {
                     let moved = self.problem.plan.shares.distance(&trial.vector, &self.candidate);
@@ -220,18 +239,19 @@ impl Iteration<'_, '_> {
             if !trial.residual.is_finite() {
                 return Err(self.problem.meter.not_converged());
             }
-            trial.error = shift.max(MARGIN * self.amplification * trial.residual.max(f64::EPSILON));
+            trial.error = MARGIN * shift.max(self.amplification * trial.residual.max(f64::EPSILON));
             self.problem.meter.error = Some(trial.error);
 
             let now = self.problem.meter.iterations;
             if trial.residual > before / 2.0 {
-                (length, is_struggling) = ((2 * length).min(1 << 14), true);
+                (length, is_struggling) = ((2 * length).min(longest), true);
             }
-            if trial.residual < best.0 / 2.0 {
-                best = (trial.residual, now);
+            let unrest = if is_refining { trial.residual.max(shift) } else { trial.residual };
+            if unrest < best.0 / 2.0 {
+                best = (unrest, now);
             }
-            let patience = if trial.residual < 1e3 * NOISE { 100 } else { 5000 + 4 * (best.1 - begun) };
-            trial.is_stalled = before <= NOISE || now - best.1 > patience;
+            let patience = if unrest < 1e3 * NOISE { 100 } else { 5000 + 4 * (best.1 - begun) };
+            trial.is_stalled = before <= floor || now - best.1 > patience;
         }
         Ok(())
     }

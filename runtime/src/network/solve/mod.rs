@@ -156,7 +156,7 @@ impl Problem<'_> {
     /// Finds the chance of ending in each closed class, and then balances all those classes at once.
     fn iterate_by_class(&mut self) -> Result<Answer> {
         let plan = self.plan;
-        let Components { class_of, is_closed } = self.components(|_, _| true)?;
+        let Components { class_of, is_closed } = self.components(|_, _, _| true)?;
         let is_recurrent = |state: usize| is_closed[class_of[state] as usize];
         let (mut masses, mut sizes) = (vec![0.0; is_closed.len()], vec![0_u32; is_closed.len()]);
         class_of.iter().for_each(|&class| sizes[class as usize] += 1);
@@ -189,8 +189,8 @@ impl Problem<'_> {
         Ok((vector, quality))
     }
 
-    /// The communicating classes under the moves, given by source and rate, that `counts` accepts.
-    fn components(&mut self, counts: impl Fn(usize, f64) -> bool) -> Result<Components> {
+    /// The communicating classes under the moves, given by source, target and rate, that `counts` accepts.
+    fn components(&mut self, counts: impl Fn(usize, usize, f64) -> bool) -> Result<Components> {
         let (plan, states) = (self.plan, self.plan.states());
         self.meter.reserve(states as f64, 56.0 * states as f64 + 4.0 * plan.entries as f64)?;
         if u32::try_from(states).is_err() {
@@ -199,13 +199,15 @@ impl Problem<'_> {
         self.meter.spend(plan.entries as u64)?;
         // Reversing every move keeps the classes, but not which of them are closed.
         let mut components = Components::search(states, |state, sources| {
-            plan.for_each_entering(state, |source, rate| sources.extend(counts(source, rate).then_some(source as u32)));
+            plan.for_each_entering(state, |source, rate| {
+                sources.extend(counts(source, state, rate).then_some(source as u32))
+            });
         });
         let Components { class_of, is_closed } = &mut components;
         is_closed.fill(true);
         if is_closed.len() > 1 {
             plan.for_each_move(|source, target, rate| {
-                if class_of[source] != class_of[target] && counts(source, rate) {
+                if class_of[source] != class_of[target] && counts(source, target, rate) {
                     is_closed[class_of[source] as usize] = false;
                 }
             });
