@@ -3,7 +3,7 @@
 use crate::models::Draft;
 use kronmark::network::{Binary, Definition, Event, Expr, Move, Node, Part};
 use rand::{Rng, RngExt};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 /// For each reachable state, the rate to each other state.
 pub type Generator = BTreeMap<Vec<u32>, BTreeMap<Vec<u32>, f64>>;
@@ -43,14 +43,13 @@ pub fn enumerate(definition: &Definition) -> Generator {
     let mut generator = Generator::new();
     let mut pending = vec![definition.automata.iter().map(|automaton| automaton.start[0].0).collect::<Vec<_>>()];
     while let Some(state) = pending.pop() {
-        if !generator.contains_key(&state) {
-            let mut row = BTreeMap::new();
+        if let Entry::Vacant(entry) = generator.entry(state.clone()) {
+            let row = entry.insert(BTreeMap::new());
             for (target, rate) in definition.events.iter().flat_map(|event| outcomes(definition, event, &state)) {
                 *row.entry(target).or_default() += rate;
             }
             row.remove(&state);
             pending.extend(row.keys().cloned());
-            generator.insert(state, row);
         }
     }
     generator
