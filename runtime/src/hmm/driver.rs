@@ -122,7 +122,7 @@ fn cover<P: AnyPass>(
     const LONG: usize = 256;
 
     let Part { steps, vector, boundary, closes } = part;
-    if steps.len() < LONG {
+    if steps.len() < LONG || solo.feed.engine.tables.shape.has_separate_classes {
         return P::solo(solo, spare, Part { steps, vector, boundary, closes }, sink).map(Total::value);
     }
     let pieces = match <P as LanePass<f32>>::kernel(&solo.feed.engine) {

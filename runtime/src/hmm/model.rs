@@ -101,7 +101,9 @@ impl<M: Model, S: AsRef<[M::Signal]> + Sync> Evidence for Observed<'_, M, S> {
             (places, &self.sequences[sequence].as_ref()[start..][..steps]);
         // One number a step is the usual case, and needs no index checked.
         if dimension == 1 && stride > 0 {
-            for (step, (value, observation)) in values.chunks_mut(stride).zip(observations).enumerate() {
+            for (step, (value, observation)) in
+                values[..steps * stride].chunks_exact_mut(stride).zip(observations).enumerate()
+            {
                 observation.components(1, |_, component| value[0] = component).map_err(|kind| kind.at(start + step))?;
             }
             return Ok(());

@@ -3,7 +3,8 @@
 use super::components::Components;
 use super::rules::MAX_ENTRIES;
 use super::tables::{
-    BLOCK, EmissionShape, FEW_STATES, Form, MatrixShape, OVERHANG, SCORE_INTERVAL, Shape, Span, Tables, padded,
+    BLOCK, EmissionShape, FEW_STATES, Form, MOST_EVEN_PIECES, MatrixShape, OVERHANG, SCORE_INTERVAL, Shape, Span,
+    Tables, padded,
 };
 use super::{Definition, Distribution, ModelError, Precision, Row, Table};
 use alloc::collections::BTreeMap;
@@ -59,6 +60,7 @@ impl Layout {
             distributions.iter().flat_map(Distribution::parts).flat_map(|(weight, part)| components.push(weight, part)),
         );
 
+        let has_separate_classes = has_separate_classes(&definition.transitions);
         let singles = if definition.precision == Precision::F32 { &pools.probabilities[..] } else { &[] };
         Ok(Layout {
             shape: Shape {
@@ -76,6 +78,7 @@ impl Layout {
                 lanes: transitions.lanes,
                 whole_weights: transitions.whole_weights,
                 emissions,
+                has_separate_classes,
                 least_transition,
                 least_emission,
                 grid,
@@ -153,6 +156,32 @@ fn score_grid(definition: &Definition, least_transition: f64, least_emission: f6
         (likeliest(moves, states), likeliest(emits, signals));
     let cheapest = -libm::log((any_move * uncertain_signal).max(uncertain_move * any_signal).max(0.5));
     libm::scalbn(1.0, exact.min(libm::ilogb(cheapest) - 31))
+}
+
+/// Whether two states that can each stay put do not both reach the other.
+fn has_separate_classes(rows: &[Row]) -> bool {
+    let lasting = || (0..rows.len()).filter(|&state| rows[state].get(state) > 0.0);
+    let Some(first) =
+        lasting().next().filter(|_| rows.iter().all(|row| row.fill == 0.0 && row.entries.len() < rows.len()))
+    else {
+        return false;
+    };
+    let mut neighbours = [vec![Vec::new(); rows.len()], vec![Vec::new(); rows.len()]];
+    for (source, target) in rows.iter().enumerate().flat_map(|(source, row)| {
+        row.entries.iter().filter(|entry| entry.1 > 0.0).map(move |entry| (source, entry.0 as usize))
+    }) {
+        neighbours[0][source].push(target);
+        neighbours[1][target].push(source);
+    }
+    neighbours.iter().any(|neighbours| {
+        let (mut is_reached, mut pending) = (vec![false; rows.len()], vec![first]);
+        while let Some(state) = pending.pop() {
+            if !core::mem::replace(&mut is_reached[state], true) {
+                pending.extend_from_slice(&neighbours[state]);
+            }
+        }
+        lasting().any(|state| !is_reached[state])
+    })
 }
 
 /// A transition that is not the least of its row.
@@ -289,6 +318,7 @@ impl Pools {
         [forward, backward].map(|weights| MatrixShape {
             form: Form::Dense,
             starts: none,
+            list_len: 0,
             sources: none,
             weights,
             background: [none; 2],
@@ -299,6 +329,7 @@ impl Pools {
     fn sparse(&mut self, states: usize, edges: &[Edge], background: [Span; 2]) -> MatrixShape {
         MatrixShape {
             form: Form::Sparse,
+            list_len: 0,
             starts: self.starts(states, edges.iter().map(|edge| edge.target)),
             sources: self.indices(edges.iter().map(|edge| edge.source)),
             weights: self.weights(edges.iter().map(|edge| (edge.excess, edge.probability))),
@@ -307,9 +338,20 @@ impl Pools {
     }
 
     fn banded(&mut self, states: usize, edges: &[Edge], background: [Span; 2]) -> MatrixShape {
-        let pieces = pieces(edges);
+        let (mut pieces, mut lens) = (pieces(edges), vec![0; states.div_ceil(BLOCK)]);
+        pieces.keys().for_each(|key| lens[key.0] += 1);
+        let list_len = [2, MOST_EVEN_PIECES].into_iter().find(|even| lens.iter().all(|len| len <= even)).unwrap_or(0);
+        for (block, len) in lens.iter_mut().enumerate() {
+            // Pieces without weight can lie anywhere.
+            let unused: Vec<_> = (block * BLOCK..)
+                .filter(|&source| !pieces.contains_key(&(block, source)))
+                .take(list_len.saturating_sub(*len))
+                .collect();
+            pieces.extend(unused.into_iter().map(|source| ((block, source), Default::default())));
+        }
         MatrixShape {
             form: Form::Banded,
+            list_len,
             starts: self.starts(states.div_ceil(BLOCK), pieces.keys().map(|key| key.0)),
             sources: self.indices(pieces.keys().map(|key| key.1)),
             weights: self.weights(pieces.into_values().flatten()),

@@ -10,6 +10,9 @@ use super::family::Custom;
 /// Rows are padded to a multiple of this many entries, and a band is this wide.
 pub const BLOCK: usize = 8;
 
+/// Where no block has more pieces of diagonals than this, all are given 2, or this many.
+pub const MOST_EVEN_PIECES: usize = 4;
+
 /// How far past its last entry a vector load may read.
 pub const OVERHANG: usize = 16;
 
@@ -55,6 +58,8 @@ pub struct MatrixShape {
     pub form: Form,
     /// Where each list starts in `sources`, and where the last one ends.
     pub starts: Span,
+    /// The length of every list, if they are all alike; otherwise 0.
+    pub list_len: usize,
     pub sources: Span,
     pub weights: Span,
     /// Two vectors, over sources and over targets, whose outer product is added to the lists. Empty if there is none.
@@ -95,6 +100,8 @@ pub struct Shape {
     /// The weights of `lanes[0]` with the background included.
     pub whole_weights: Span,
     pub emissions: EmissionShape,
+    /// Whether some state that can last is out of another's reach. A piece of a sequence then never forgets its start.
+    pub has_separate_classes: bool,
     /// The least stored weight that is not 0.
     pub least_transition: f64,
     /// The least emission probability that is not 0.
@@ -168,6 +175,7 @@ pub struct Matrix<'a, F> {
     pub form: Form,
     pub states: usize,
     pub starts: &'a [u32],
+    pub list_len: usize,
     pub sources: &'a [u32],
     pub weights: &'a [F],
     pub background: [&'a [F]; 2],
@@ -240,6 +248,7 @@ impl<'a> Tables<'a> {
             form: shape.form,
             states: self.shape.states,
             starts: shape.starts.of(self.indices),
+            list_len: shape.list_len,
             sources: shape.sources.of(self.indices),
             weights: shape.weights.of(pool),
             background: [shape.background[0].of(pool), shape.background[1].of(pool)],

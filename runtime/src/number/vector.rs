@@ -49,8 +49,6 @@ pub trait Vector: Copy {
     fn zip(self, other: Self) -> (Self, Self);
     /// Lane `i` takes the lane whose bytes are numbered in lane `i` of `choice`.
     fn choose(self, choice: Self) -> Self;
-    /// The bytes numbered in `choice`, of this vector followed by the next.
-    fn choose_from_two(self, next: Self, choice: &[u8]) -> Self;
     fn sum_of_lanes(self) -> Self::Float;
     fn greatest_lane(self) -> Self::Float;
     fn least_lane(self) -> Self::Float;
@@ -89,7 +87,6 @@ macro_rules! scalars {
                 fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self { if self > other { then } else { otherwise } }
                 fn zip(self, other: Self) -> (Self, Self) { (self, other) }
                 fn choose(self, _: Self) -> Self { self }
-                fn choose_from_two(self, next: Self, choice: &[u8]) -> Self { if choice[0] == 0 { self } else { next } }
                 fn sum_of_lanes(self) -> Self { self }
                 fn greatest_lane(self) -> Self { self }
                 fn least_lane(self) -> Self { self }
@@ -123,9 +120,6 @@ macro_rules! vectors {
                 fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self { self.simd_gt(other).select(then, otherwise) }
                 fn zip(self, other: Self) -> (Self, Self) { self.interleave(other) }
                 fn choose(self, choice: Self) -> Self { self.swizzle_dyn(choice.to_bytes()) }
-                fn choose_from_two(self, next: Self, choice: &[u8]) -> Self {
-                    self.concat_swizzle_dyn(next, <Self as Bytes>::Bytes::from_slice(self.simd, &choice[..$width * size_of::<$float>()]))
-                }
                 fn sum_of_lanes(self) -> $float { self.reduce_sum() }
                 fn greatest_lane(self) -> $float { self.reduce_max() }
                 fn least_lane(self) -> $float { self.reduce_min() }

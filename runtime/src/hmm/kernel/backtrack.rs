@@ -4,7 +4,7 @@
 
 use super::Codes;
 use super::machine::gather_columns;
-use crate::model::tables::{Direction, FEW_STATES, Form, Tables, padded};
+use crate::model::tables::{BLOCK, Direction, FEW_STATES, Form, Tables, padded};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::{MAX_WIDTH, Vector, cells, transpose};
 
@@ -122,7 +122,23 @@ fn best_of<V: Vector, const N: usize>(mut field: [Candidates<V>; N], count: usiz
     field[0]
 }
 
-/// A state's number carried in the bits of a float, which is only ever moved.
+/// Each lane's best predecessor of the state that it chooses. `logs` has a row of the matrix for each source.
+#[cfg_attr(optimized, inline(always))]
+fn best_choice<V: Vector<Float = f64>, const N: usize>(
+    token: V::Token,
+    scores: &[V::Array],
+    logs: &[V; N],
+    choice: V,
+) -> V {
+    let mut field = [(choice, choice); N];
+    for source in 0..N {
+        let score = V::load(token, &scores[source.min(scores.len() - 1)]);
+        field[source] = (score.plus(logs[source].choose(choice)), carry(token, byte_numbers(source)));
+    }
+    best_of(field, N).1
+}
+
+/// A state's number carried in the bits of a float, which is never computed with.
 #[cfg_attr(optimized, inline(always))]
 fn carry<V: Vector<Float = f64>>(token: V::Token, bits: u64) -> V {
     V::fill(token, f64::from_bits(bits))
@@ -178,21 +194,29 @@ impl<'a> Backtrack<'a> {
             *bytes = f64::from_bits(byte_numbers(state as usize));
         }
         let mut choice = V::load(token, &choice);
-        let mut choices = [choice.array(); super::CHUNK];
-        for (row, chosen) in self.trellis.chunks_exact(self.pitch).zip(&mut choices[self.places.clone()]).rev() {
-            let scores = cells::<V>(row, count);
-            let mut field = [(choice, choice); N];
-            for source in 0..N {
-                let score = V::load(token, &scores[source.min(count - 1)]);
-                field[source] = (score.plus(logs[source].choose(choice)), carry(token, byte_numbers(source)));
-            }
-            choice = best_of(field, N).1;
-            *chosen = choice.array();
-        }
         let state_of = |bytes: f64| (bytes.to_bits() as u32 & 0xff) / 8;
-        for first in (self.places.start / V::WIDTH * V::WIDTH..self.places.end).step_by(V::WIDTH) {
+        let mut rows = cells::<V>(self.trellis, self.places.len() * count).rchunks_exact(count);
+        let mut chosen = [choice.array(); BLOCK];
+        for first in
+            (self.places.start / V::WIDTH..self.places.end.div_ceil(V::WIDTH)).rev().map(|square| square * V::WIDTH)
+        {
+            let within = self.places.start.saturating_sub(first)..V::WIDTH.min(self.places.end - first);
+            for (chosen, scores) in chosen[within].iter_mut().rev().zip(&mut rows) {
+                choice = if const { N == 2 } {
+                    // Both targets' answers take fewer cycles than waiting to know the target.
+                    let (first, second) = (carry(token, byte_numbers(0)), carry(token, byte_numbers(1)));
+                    choice.if_equal(
+                        first,
+                        best_choice(token, scores, &logs, first),
+                        best_choice(token, scores, &logs, second),
+                    )
+                } else {
+                    best_choice(token, scores, &logs, choice)
+                };
+                *chosen = choice.array();
+            }
             let mut square = [choice; MAX_WIDTH];
-            for (row, chosen) in square.iter_mut().zip(&choices[first..first + V::WIDTH]) {
+            for (row, chosen) in square.iter_mut().zip(&chosen[..V::WIDTH]) {
                 *row = V::load(token, chosen);
             }
             // Places before the run are yet to be written; those after it must be kept.

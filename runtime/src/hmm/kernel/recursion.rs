@@ -55,9 +55,9 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
     let (count, bounds, pitch) = (machine.cells(), run.bounds, run.vector.len());
     let emissions = run.emissions;
     let trellis = &mut *run.trellis;
-    let (excused, huge) = (V::fill(token, bounds.excused), V::fill(token, F::MAX));
+
     let nothing = Semiring::<MAX>::zero::<F>();
-    let stores = [!MAX && !run.stores_weighed, MAX || run.stores_weighed].map(|stores| stores && !trellis.is_empty());
+    let stores_weighed = run.stores_weighed;
     let mut top = greatest(machine);
     let mut done = 0;
 
@@ -85,44 +85,33 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
             }
         }
 
-        // A sum, unlike a maximum, keeps an overflow's infinity or NaN on every processor.
-        let (mut least, mut sum) = (huge, V::fill(token, F::ZERO));
+        let mut watch = Watch::<V>::new(token, bounds.excused, M::ACROSS.then_some(run.matrix.states));
         for step in block.clone() {
-            if stores[0] {
-                store_current(machine, &mut trellis[step * pitch..]);
-            }
+            let row = if trellis.is_empty() { &mut [] } else { cells_mut::<V>(&mut trellis[step * pitch..], count) };
             emissions.each::<V>(
                 token,
                 (M::ACROSS, count),
                 step,
                 #[inline(always)]
                 |cell, emissions| {
-                    machine.set_weighed(cell, Semiring::<MAX>::weigh(machine.current(cell), emissions));
+                    let (current, weighed) =
+                        (machine.current(cell), Semiring::<MAX>::weigh(machine.current(cell), emissions));
+                    machine.set_weighed(cell, weighed);
+                    if let Some(stored) = row.get_mut(cell) {
+                        *stored = if MAX || stores_weighed { weighed } else { current }.array();
+                    }
+                    if !MAX {
+                        watch.see::<M>(current, cell + 1 == count);
+                    }
                 },
             );
-            if stores[1] {
-                let row = cells_mut::<V>(&mut trellis[step * pitch..], count);
-                for cell in 0..count {
-                    row[cell] = machine.weighed(cell).array();
-                }
-            }
             machine.step();
-            if !MAX {
-                let (mut least_now, mut sum_now) = (huge, V::fill(token, F::ZERO));
-                for cell in 0..count {
-                    let mut value = machine.current(cell);
-                    if lanes == 1 {
-                        sum_now = sum_now.plus(value);
-                    }
-                    if M::ACROSS && cell == count - 1 {
-                        value = value.greater(padding(token, run.matrix.states));
-                    }
-                    least_now = least_now.lesser(value.if_equal(excused, huge, value));
-                }
-                (least, sum) = (least.lesser(least_now), sum.plus(sum_now));
-            }
+        }
+        for cell in 0..if MAX { 0 } else { count } {
+            watch.see::<M>(machine.current(cell), cell + 1 == count);
         }
 
+        let Watch { least, sum, .. } = watch;
         top = greatest(machine);
         if lanes == 1 {
             let in_bounds = least.least_lane() >= bounds.floor && sum.sum_of_lanes() <= bounds.ceiling;
@@ -147,15 +136,42 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
     done
 }
 
-/// Huge in the lanes of the last cell that hold no state, and 0 in the others.
-#[cfg_attr(optimized, inline(always))]
-fn padding<F: Float, V: Vector<Float = F>>(token: V::Token, states: usize) -> V {
-    let mut places = V::fill(token, F::ZERO).array();
-    for (lane, place) in places.as_mut().iter_mut().enumerate() {
-        *place = F::from_f64(lane as f64);
+/// What the entries of some vectors have come to.
+struct Watch<V> {
+    /// But for the excused value.
+    least: V,
+    /// Of one sequence. A sum, unlike a maximum, keeps an overflow's infinity or NaN on every processor.
+    sum: V,
+    excused: V,
+    /// Huge in the lanes of the last cell that hold no state, and 0 in the others.
+    padding: V,
+}
+
+impl<F: Float, V: Vector<Float = F>> Watch<V> {
+    /// `states` are those across the vectors, if they lie that way.
+    #[cfg_attr(optimized, inline(always))]
+    fn new(token: V::Token, excused: F, states: Option<usize>) -> Self {
+        let zero = V::fill(token, F::ZERO);
+        let (mut padding, used) = (zero.array(), states.map_or(V::WIDTH, |states| (states - 1) % V::WIDTH + 1));
+        for (lane, entry) in padding.as_mut().iter_mut().enumerate() {
+            *entry = if lane < used { F::ZERO } else { F::MAX };
+        }
+        Watch {
+            least: V::fill(token, F::MAX),
+            sum: zero,
+            excused: V::fill(token, excused),
+            padding: V::load(token, &padding),
+        }
     }
-    let last = V::fill(token, F::from_f64(((states - 1) % V::WIDTH) as f64));
-    V::load(token, &places).if_above(last, V::fill(token, F::MAX), V::fill(token, F::ZERO))
+
+    #[cfg_attr(optimized, inline(always))]
+    fn see<M: Machine<V>>(&mut self, cell: V, is_last: bool) {
+        if M::ACROSS || V::WIDTH == 1 {
+            self.sum = self.sum.plus(cell);
+        }
+        let cell = if M::ACROSS && is_last { cell.greater(self.padding) } else { cell };
+        self.least = self.least.lesser(cell.if_equal(self.excused, V::fill(cell.proof(), F::MAX), cell));
+    }
 }
 
 /// The vector is scaled so that its product with the trellis row is the posterior. That bounds every entry that
@@ -171,6 +187,9 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
     let emissions = run.emissions;
     let trellis = &mut *run.trellis;
     let Pairs { floats: pairs, starts, cell_stride, step_stride } = core::mem::take(&mut run.pairs);
+    let (pairs, starts) = (cells_mut::<V>(pairs, pairs.len() / V::WIDTH), [starts[0] / V::WIDTH, starts[1] / V::WIDTH]);
+    let (cell_stride, step_stride) = ((cell_stride / V::WIDTH).max(1), step_stride / V::WIDTH);
+    let negligible = V::fill(token, F::power_of_two(F::LEAST_EXPONENT + 16));
     let (zero, one) = (V::fill(token, F::ZERO), V::fill(token, F::ONE));
     for cell in 0..count {
         machine.set_weighed(cell, machine.current(cell));
@@ -186,25 +205,20 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
             #[inline(always)]
             |cell, emissions| {
                 if const { cfg!(feature = "arrays") && size_of::<F>() == 8 } && !pairs.is_empty() {
-                    let at = cell * cell_stride.max(V::WIDTH) + step * step_stride;
-                    pairs[starts[0] + at..][..V::WIDTH]
-                        .copy_from_slice(V::load(token, &row[cell]).times(emissions).array().as_ref());
-                    pairs[starts[1] + at..][..V::WIDTH].copy_from_slice(machine.weighed(cell).array().as_ref());
+                    let at = cell * cell_stride + step * step_stride;
+                    pairs[starts[0] + at] = V::load(token, &row[cell]).times(emissions).array();
+                    pairs[starts[1] + at] = machine.weighed(cell).array();
                 }
-                machine.set_weighed(cell, machine.current(cell).times(emissions));
+                let (forward, mut entry) = (V::load(token, &row[cell]), machine.current(cell).times(emissions));
+                // Under a tilt, an impossible state's entry could overflow; and subnormals, which are slow, can linger.
+                if lanes == 1 {
+                    entry = forward.if_above(zero, entry.if_above(negligible, entry, zero), zero);
+                }
+                machine.set_weighed(cell, entry);
+                row[cell] = forward.times(entry).array();
             },
         );
-        let rescales = (first + step) & (interval - 1) == 0;
-        // An impossible state's entry is not bounded. Lanes use the model's own matrix, under which only rescaling raises it.
-        if lanes == 1 || rescales {
-            for cell in 0..count {
-                machine.set_weighed(cell, V::load(token, &row[cell]).if_above(zero, machine.weighed(cell), zero));
-            }
-        }
-        for cell in 0..count {
-            row[cell] = V::load(token, &row[cell]).times(machine.weighed(cell)).array();
-        }
-        if rescales {
+        if (first + step) & (interval - 1) == 0 {
             let factors = &run.factors[((first + step) >> interval.trailing_zeros()) * lanes..];
             let mut sum = zero;
             for cell in 0..count {
@@ -218,7 +232,11 @@ fn back<F: Float, V: Vector<Float = F>, M: Machine<V>>(
             // The sum is 1 but for rounding, which dividing by it keeps from building up.
             let factor = factor.over(sum.if_above(zero, sum, one));
             for cell in 0..count {
-                machine.set_weighed(cell, machine.weighed(cell).times(factor));
+                // A state without a posterior may be impossible, and then nothing bounds its entry.
+                machine.set_weighed(
+                    cell,
+                    V::load(token, &row[cell]).if_above(zero, machine.weighed(cell).times(factor), zero),
+                );
             }
         }
     }

@@ -5,10 +5,10 @@
 use super::machine::{FORWARD, MAXIMIZE, Machine, SMOOTH, Semiring};
 use super::recursion::recurse;
 use super::{Kernels, Run, Sums};
-use crate::model::tables::{BLOCK, Form, Matrix, OVERHANG, padded};
+use crate::model::tables::{BLOCK, Form, MOST_EVEN_PIECES, Matrix, OVERHANG, padded};
 use crate::number::float::Float;
 use crate::number::simd::Task;
-use crate::number::vector::{Vector, cells, cells_mut};
+use crate::number::vector::{Vector, cells_mut};
 
 /// Naming a generic kernel in a constant would compile it in the crate that uses the constant.
 macro_rules! precompiled {
@@ -78,8 +78,12 @@ fn start<F: Float, V: Vector<Float = F>, const KIND: u8, const MAX: bool, const 
         guarded[..OVERHANG].fill(F::ZERO);
         guarded[OVERHANG + count * V::WIDTH..2 * OVERHANG + len].fill(F::ZERO);
     }
-    let mut machine =
-        Stored::<V, MAX, ACROSS> { token, matrix: run.matrix, current: cells_mut::<V>(current, count), guarded };
+    let mut machine = Stored::<V, MAX, ACROSS> {
+        token,
+        matrix: run.matrix,
+        current: cells_mut::<V>(current, count),
+        guarded: cells_mut::<V>(guarded, (len + 2 * OVERHANG) / V::WIDTH),
+    };
     recurse::<F, V, _, KIND>(token, &mut machine, run)
 }
 
@@ -88,7 +92,7 @@ struct Stored<'a, V: Vector, const MAX: bool, const ACROSS: bool> {
     matrix: Matrix<'a, V::Float>,
     current: &'a mut [V::Array],
     /// The weighed vector, with a margin on each side for the diagonals that run off its ends.
-    guarded: &'a mut [V::Float],
+    guarded: &'a mut [V::Array],
 }
 
 impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Machine<V> for Stored<'_, V, MAX, ACROSS> {
@@ -111,12 +115,12 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Machin
 
     #[cfg_attr(optimized, inline(always))]
     fn weighed(&self, cell: usize) -> V {
-        V::load(self.token, &cells::<V>(&self.guarded[OVERHANG..], self.current.len())[cell])
+        V::load(self.token, &self.guarded[OVERHANG / V::WIDTH + cell])
     }
 
     #[cfg_attr(optimized, inline(always))]
     fn set_weighed(&mut self, cell: usize, value: V) {
-        cells_mut::<V>(&mut self.guarded[OVERHANG..], self.current.len())[cell] = value.array();
+        self.guarded[OVERHANG / V::WIDTH + cell] = value.array();
     }
 
     #[cfg_attr(optimized, inline(always))]
@@ -173,7 +177,7 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
     fn dense_cells<const CELLS: usize, const PARTS: usize>(&mut self, first: usize) -> usize {
         let (states, stride) = (self.matrix.states, padded(self.matrix.states));
         let (source_len, cell_len) = if ACROSS { (1, V::WIDTH) } else { (V::WIDTH, 1) };
-        let mut sources = &self.guarded[OVERHANG..][..states * source_len];
+        let mut sources = &bytemuck::cast_slice::<_, F>(self.guarded)[OVERHANG..][..states * source_len];
         let mut at = first * cell_len;
         let mut totals = [[self.nothing(); CELLS]; PARTS];
         while sources.len() >= PARTS * source_len {
@@ -213,7 +217,7 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
     #[cfg_attr(optimized, inline(always))]
     fn sparse(&mut self) {
         let (token, matrix, nothing) = (self.token, self.matrix, self.nothing());
-        let weighed = cells::<V>(&self.guarded[OVERHANG..], self.current.len());
+        let weighed = &self.guarded[OVERHANG / V::WIDTH..];
         for (target, list) in self.current.iter_mut().zip(matrix.starts.windows(2)) {
             let list = list[0] as usize..list[1] as usize;
             let (sources, last_source) = matrix.sources[list.clone()].as_chunks::<2>();
@@ -241,33 +245,27 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
 
     #[cfg_attr(optimized, inline(always))]
     fn banded(&mut self) {
-        let (token, matrix, nothing) = (self.token, self.matrix, self.nothing());
-        let (shifted, pieces) = (&self.guarded[OVERHANG - BLOCK..], matrix.weights.as_chunks::<BLOCK>().0);
-        let parts = BLOCK / V::WIDTH;
-        // A load that straddles two recent stores has to wait for them, which a narrow band does little else but.
-        if const { size_of::<V::Array>() == 64 } && matrix.sources.len() <= 6 * self.current.len() {
-            const BYTES: [u8; 128] = {
-                let (mut bytes, mut at) = ([0; 128], 0);
-                while at < bytes.len() {
-                    (bytes[at], at) = (at as u8, at + 1);
-                }
-                bytes
-            };
-            let (blocks, mut items) = (cells::<V>(shifted, self.current.len() + 2), matrix.sources.iter().zip(pieces));
-            for (target, list) in self.current.iter_mut().zip(matrix.starts.windows(2)) {
-                let mut total = nothing;
-                for (&source, weights) in items.by_ref().take((list[1] - list[0]) as usize) {
-                    let (block, skipped) = (source as usize / BLOCK, source as usize % BLOCK * size_of::<F>());
-                    let values = V::load(token, &blocks[block])
-                        .choose_from_two(V::load(token, &blocks[block + 1]), &BYTES[skipped..]);
-                    total = Semiring::<MAX>::gather(total, values, V::load_at(token, weights, 0));
-                }
-                *target = total.array();
-            }
-            return;
+        // With lists this short, looping over them would cost more than their products.
+        match self.matrix.list_len {
+            2 => self.bands::<2>(),
+            MOST_EVEN_PIECES => self.bands::<MOST_EVEN_PIECES>(),
+            _ => self.bands::<0>(),
         }
-        for (targets, list) in self.current.chunks_mut(parts).zip(matrix.starts.windows(2)) {
-            let list = list[0] as usize..list[1] as usize;
+    }
+
+    /// Every block has `LEN` pieces, unless that is 0.
+    #[cfg_attr(optimized, inline(always))]
+    fn bands<const LEN: usize>(&mut self) {
+        let (token, matrix, nothing) = (self.token, self.matrix, self.nothing());
+        let (shifted, pieces) =
+            (&bytemuck::cast_slice::<_, F>(self.guarded)[OVERHANG - BLOCK..], matrix.weights.as_chunks::<BLOCK>().0);
+        let parts = BLOCK / V::WIDTH;
+        for (block, targets) in self.current.chunks_mut(parts).enumerate() {
+            let list = if LEN > 0 {
+                block * LEN..block * LEN + LEN
+            } else {
+                matrix.starts[block] as usize..matrix.starts[block + 1] as usize
+            };
             let mut totals = [nothing; BLOCK];
             for (&source, weights) in matrix.sources[list.clone()].iter().zip(&pieces[list]) {
                 let values = &shifted[source as usize..source as usize + BLOCK];
