@@ -100,7 +100,7 @@ PEERS: dict[str, Callable[..., Work]] = {
 
 
 def main() -> None:
-    command = ["cargo", "run", "--quiet", "--release", "--example", "algebra_timing"]
+    command = ["cargo", "bench", "--quiet", "--bench", "algebra"]
     ours = subprocess.run(command, cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True).stdout
     print("| Case | Kronmark, ms | Peer, ms | Ratio |\n|---|---|---|---|")
     for name, nanoseconds, check in (line.split("\t") for line in ours.splitlines()):

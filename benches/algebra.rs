@@ -1,7 +1,6 @@
 //! Times tensor products and chain solves. `benches/algebra.py` runs this beside NumPy and SciPy on the same cases.
 
-#[path = "../benches/hmm/timing.rs"]
-#[allow(dead_code, reason = "the benchmarks use more of it")]
+#[path = "hmm/timing.rs"]
 mod timing;
 
 use kronmark::chain::{Chain, MarkovChain, Time};
