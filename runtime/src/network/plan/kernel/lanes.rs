@@ -75,6 +75,20 @@ fn store<V: Vector<Float = f64>>(vector: V, values: &mut [f64], start: usize) {
     values[start..start + V::WIDTH].copy_from_slice(vector.array().as_ref());
 }
 
+/// How many values `values` begins past the boundary of a vector. One that straddles cache lines costs double.
+#[cfg_attr(optimized, inline(always))]
+fn misalignment<V: Vector>(values: &[f64]) -> usize {
+    values.as_ptr().addr() / size_of::<f64>() % V::WIDTH
+}
+
+/// The first columns of squares that cover `len`, aligned in the first row but for those at the ends, which overlap.
+#[cfg_attr(optimized, inline(always))]
+fn squares<V: Vector>(rows: &[f64], len: usize) -> impl Iterator<Item = usize> + use<V> {
+    let shift = if len.is_multiple_of(V::WIDTH) { misalignment::<V>(rows) } else { 0 };
+    (0..(len + shift).div_ceil(V::WIDTH))
+        .map(move |square| (square * V::WIDTH).saturating_sub(shift).min(len - V::WIDTH))
+}
+
 /// Transposes rows, each as long as `columns`, into lanes. Spare lanes repeat the last row.
 #[cfg_attr(optimized, inline(always))]
 pub fn to_lanes<V: Vector<Float = f64>>(token: V::Token, rows: &[f64], columns: &mut [Cell]) {
@@ -86,9 +100,7 @@ pub fn to_lanes<V: Vector<Float = f64>>(token: V::Token, rows: &[f64], columns: 
     if len < V::WIDTH {
         return columns.iter_mut().enumerate().for_each(|(column, cell)| cell.0 = lanes.map(|row| row[column]));
     }
-    for square in 0..len.div_ceil(V::WIDTH) {
-        // The last square overlaps the one before it.
-        let first = (square * V::WIDTH).min(len - V::WIDTH);
+    for first in squares::<V>(rows, len) {
         let columns = &mut columns[first..first + V::WIDTH];
         for part in 0..LANES / V::WIDTH {
             let mut vectors = [V::fill(token, 0.0); MAX_WIDTH];
@@ -113,8 +125,7 @@ pub fn from_lanes<V: Vector<Float = f64>>(token: V::Token, columns: &[Cell], row
         }
         return;
     }
-    for square in 0..len.div_ceil(V::WIDTH) {
-        let first = (square * V::WIDTH).min(len - V::WIDTH);
+    for first in squares::<V>(rows, len) {
         let columns = &columns[first..first + V::WIDTH];
         for part in 0..LANES / V::WIDTH {
             let mut vectors = [V::fill(token, 0.0); MAX_WIDTH];
@@ -140,34 +151,39 @@ pub fn add_rows<V: Vector<Float = f64>, const N: usize>(
     weights: &[f64],
     output: &mut [f64],
 ) {
-    let (len, count) = (output.len(), output.len() / V::WIDTH);
-    if count == 0 {
+    let len = output.len();
+    if len < V::WIDTH {
         for (column, value) in output.iter_mut().enumerate() {
             let sum: f64 = sources.iter().map(|(row, rate)| row[column] * rate).sum();
             *value += sum * weights.get(column).unwrap_or(&1.0);
         }
         return;
     }
-    let (mut rows, mut rates) = ([&[][..]; N], [V::fill(token, 0.0); N]);
-    // The last vector overlaps the one before it, so it is worked out first, from the old values, and stored last.
-    let (end, mut last) = (len - V::WIDTH, V::fill(token, 0.0));
+    let first = (V::WIDTH - misalignment::<V>(output)) % V::WIDTH;
+    let (count, mut rows, mut rates) = ((len - first) / V::WIDTH, [&[][..]; N], [V::fill(token, 0.0); N]);
     for at in 0..N {
-        (rows[at], rates[at]) = (cells::<V>(sources[at].0, count), V::fill(token, sources[at].1));
-        last = V::load_at(token, sources[at].0, end).times_plus(rates[at], last);
+        (rows[at], rates[at]) = (cells::<V>(&sources[at].0[first..], count), V::fill(token, sources[at].1));
     }
-    let weight = if weights.is_empty() { V::fill(token, 1.0) } else { V::load_at(token, weights, end) };
-    let last = last.times_plus(weight, V::load_at(token, output, end));
+    // The vectors at the ends overlap the aligned ones, so they are worked out first, from the old values.
+    let mut ends = [(0, V::fill(token, 0.0)), (len - V::WIDTH, V::fill(token, 0.0))];
+    for (start, sum) in &mut ends {
+        for at in 0..N {
+            *sum = V::load_at(token, sources[at].0, *start).times_plus(rates[at], *sum);
+        }
+        let weight = if weights.is_empty() { V::fill(token, 1.0) } else { V::load_at(token, weights, *start) };
+        *sum = sum.times_plus(weight, V::load_at(token, output, *start));
+    }
     if weights.is_empty() {
-        for (column, cell) in cells_mut::<V>(output, count).iter_mut().enumerate() {
-            let mut sum = V::load(token, cell);
+        for (column, cell) in cells_mut::<V>(&mut output[first..], count).iter_mut().enumerate() {
+            let mut sum = V::fill(token, 0.0);
             for at in 0..N {
                 sum = V::load(token, &rows[at][column]).times_plus(rates[at], sum);
             }
-            *cell = sum.array();
+            *cell = sum.plus(V::load(token, cell)).array();
         }
     } else {
         for (column, (cell, weight)) in
-            cells_mut::<V>(output, count).iter_mut().zip(cells::<V>(weights, count)).enumerate()
+            cells_mut::<V>(&mut output[first..], count).iter_mut().zip(cells::<V>(&weights[first..], count)).enumerate()
         {
             let mut sum = V::fill(token, 0.0);
             for at in 0..N {
@@ -176,5 +192,7 @@ pub fn add_rows<V: Vector<Float = f64>, const N: usize>(
             *cell = sum.times_plus(V::load(token, weight), V::load(token, cell)).array();
         }
     }
-    store(last, output, end);
+    for (start, sum) in ends {
+        store(sum, output, start);
+    }
 }

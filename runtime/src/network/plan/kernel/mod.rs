@@ -143,6 +143,8 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
             *cell = inflow.times_plus(Pack::fill(token, scale), kept).cell();
         }
         self.add_scattered(scale, scratch);
+        // Clearing first claims the cache lines without reading them from memory.
+        output.fill(0.0);
         from_lanes::<V>(token, &scratch.inflow, output);
         self.add_straight(scale, output);
     }
