@@ -101,7 +101,6 @@ impl<'a> Reversal<'a> {
     }
 
     /// Finds the last stretch that has not been visited, runs it, and returns its steps, with `vector` at their end.
-
     pub fn next(&mut self, vector: &mut [f64], stretch: Stretcher<'_>) -> Result<Option<Range<usize>>> {
         let Some(top) = self.len.checked_sub(1) else { return Ok(None) };
         let mut start = self.step(top);
