@@ -206,6 +206,8 @@ impl Engine {
         let symbols = &mut self.symbols;
         let states = symbols.sets.size(space.reachable);
         meter.reserve(states, 8.0 * MIN_VECTORS * states)?;
+        // Filling the vectors is paid for first, so that a hopeless solve stops before it is planned.
+        meter.spend((MIN_VECTORS * states) as u64)?;
         for suspect in suspects(&mut symbols.actions.residuals, definition, &lowered) {
             suspect.convict(symbols, meter, definition, whole.reachable)?.map_or(Ok(()), Err)?;
         }
