@@ -11,6 +11,7 @@ from typing import Any
 
 from .case import Case
 from .jobs import Job, dynamax_jobs, hmmlearn_jobs, hmmlearn_variational, loop_jobs
+from .loops import SPARSE
 
 # For each operation, nanoseconds a step and the number that must agree.
 Results = dict[str, tuple[float, float]]
@@ -44,17 +45,21 @@ def load_module(path: Path) -> ModuleType:
 
 def time_peers(path: Path, other_loops: ModuleType | None) -> dict[str, Results]:
     case, peers = Case.load(path), {}
-    for name, module in [
-        ("loops", None),
-        *([("other loops", other_loops)] if other_loops and not case.is_normal else []),
-    ]:
+    # Dense loops are hopeless on a large sparse model, and compressed rows on a dense one.
+    is_sparse = (case.transitions > 0).mean() < 0.25
+    modules: dict[str, Any] = {"loops": SPARSE if is_sparse else None}
+    if is_sparse and len(case.start) <= 100:
+        modules["dense loops"] = None
+    if other_loops and not case.is_normal and None in modules.values():
+        modules["other loops"] = other_loops
+    for name, module in modules.items():
         for _, compile_on_first_use, _ in loop_jobs(replace(case, signals=case.signals[:1, :2].copy()), module):
             compile_on_first_use()
         peers[name] = measure(loop_jobs(case, module), case.signals.size)
 
     # The libraries need minutes and many gigabytes for larger models, so they get a tenth, and are checked through the loops.
     part = case.tenth() if len(case.start) > 8 else case
-    on_part = {name: summarize(work()) for name, work, summarize in loop_jobs(part)}
+    on_part = {name: summarize(work()) for name, work, summarize in loop_jobs(part, modules["loops"])}
     for name, jobs in (("hmmlearn", hmmlearn_jobs), ("dynamax", dynamax_jobs)):
         results = measure(jobs(part), part.signals.size).items()
         peers[name] = {key: (taken, result / on_part[key] * peers["loops"][key][1]) for key, (taken, result) in results}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .loops import Floats
+from .matrices import Floats
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import loops
 from .case import Case
-from .loops import Floats
+from .matrices import Floats
 
 # An operation's name, the work to time, and how to get from its result the number that must agree.
 Job = tuple[str, Callable[[], Any], Callable[[Any], float]]

@@ -7,14 +7,12 @@ for normal emissions, its rows are the means, the reciprocals of the deviations,
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from .matrices import COMPRESSED, DENSE, Floats, Layout, inline, jit
+
 Integers = NDArray[np.int64]
-jit: Any = numba.njit(fastmath={"reassoc", "contract", "nsz", "arcp"}, error_model="numpy")
-inline: Any = numba.njit(inline="always")
 
 
 @dataclass(frozen=True)
@@ -22,15 +20,6 @@ class Loops:
     forward: Any
     viterbi: Any
     smooth: Any
-
-
-@inline
-def multiply(matrix: Floats, vector: Floats, product: Floats) -> None:
-    for row in range(len(product)):
-        total = 0.0
-        for column in range(len(product)):
-            total += matrix[row, column] * vector[column]
-        product[row] = total
 
 
 @inline
@@ -61,7 +50,10 @@ def count_value(sums: Floats, value: float, state: int, share: float) -> None:
     sums[2, state] += share * value * value
 
 
-def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bool) -> Loops:
+def compile_loops(layout: Layout, likelihood: Any, log_likelihood: Any, count: Any, is_table: bool) -> Loops:
+    pack, multiply, advance_best = layout.pack, layout.multiply, layout.advance_best
+    best_source, count_pairs = layout.best_source, layout.count_pairs
+
     @inline
     def observe(prior: Floats, emits: Floats, seen: Any, belief: Floats) -> float:
         """Sets `belief` to the prior updated by an observation, and returns that observation's probability."""
@@ -75,7 +67,7 @@ def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bo
 
     @jit
     def forward(start: Floats, moves: Floats, emits: Floats, data: Any) -> float:
-        arrivals, prior, belief, total = moves.T.copy(), start.copy(), start.copy(), 0.0
+        arrivals, prior, belief, total = pack(moves.T, 0.0), start.copy(), start.copy(), 0.0
         for sequence in data:
             prior[:] = start
             for seen in sequence:
@@ -86,26 +78,17 @@ def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bo
     @jit
     def viterbi(start: Floats, moves: Floats, emits: Floats, data: Any, trellis: Floats, paths: Integers) -> float:
         first, costs, fits, total = np.log(start), np.log(moves), np.log(emits) if is_table else emits, 0.0
-        arrivals, reach, states = costs.T.copy(), first.copy(), len(start)
+        departures, arrivals, reach = pack(costs, -np.inf), pack(costs.T, -np.inf), first.copy()
         for sequence, path in zip(data, paths):
             reach[:] = first
             for step, seen in enumerate(sequence):
-                for state in range(states):
+                for state in range(len(reach)):
                     trellis[step, state] = reach[state] + log_likelihood(fits, seen, state)
-                    reach[state] = -np.inf
-                for source in range(states):
-                    score = trellis[step, source]
-                    for state in range(states):
-                        reach[state] = max(reach[state], score + costs[source, state])
+                advance_best(departures, arrivals, trellis, step, reach)
             path[-1] = trellis[-1].argmax()
             total += trellis[-1, path[-1]]
             for step in range(len(sequence) - 1, 0, -1):
-                target, best, choice = path[step], -np.inf, 0
-                for source in range(states):
-                    score = trellis[step - 1, source] + arrivals[target, source]
-                    if score > best:
-                        best, choice = score, source
-                path[step - 1] = choice
+                path[step - 1] = best_source(arrivals, trellis, step - 1, path[step])
         return total
 
     @jit
@@ -113,8 +96,8 @@ def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bo
         start: Floats, moves: Floats, emits: Floats, data: Any, table: Floats, pairs: Floats, sums: Floats, trains: bool
     ) -> None:
         """Leaves the last sequence's posteriors in `table`; if it `trains`, adds up transitions and emissions too."""
-        arrivals, prior, belief, evidence = moves.T.copy(), start.copy(), start.copy(), np.empty(len(table))
-        future, weighed, states = start.copy(), start.copy(), len(start)
+        arrivals, prior, belief, evidence = pack(moves.T, 0.0), start.copy(), start.copy(), np.empty(len(table))
+        departures, future, weighed, states = pack(moves, 0.0), start.copy(), start.copy(), len(start)
         for sequence in data:
             prior[:] = start
             for step, seen in enumerate(sequence):
@@ -127,17 +110,16 @@ def compile_loops(likelihood: Any, log_likelihood: Any, count: Any, is_table: bo
                 for state in range(states):
                     table[step, state] *= future[state]
                     weighed[state] = future[state] * likelihood(emits, sequence[step], state) / evidence[step]
-                multiply(moves, weighed, future)
+                multiply(departures, weighed, future)
                 for state in range(states if trains else 0):
                     count(sums, sequence[step], state, table[step, state])
                 for source in range(states if trains and step > 0 else 0):
-                    share = table[step - 1, source]
-                    for state in range(states):
-                        pairs[source, state] += share * weighed[state]
+                    count_pairs(departures, source, table[step - 1, source], weighed, pairs)
         pairs *= moves
 
     return Loops(forward, viterbi, smooth)
 
 
-SIGNALS = compile_loops(look_up, look_up, count_signal, True)
-NORMAL = compile_loops(normal, normal_log, count_value, False)
+SIGNALS = compile_loops(DENSE, look_up, look_up, count_signal, True)
+SPARSE = compile_loops(COMPRESSED, look_up, look_up, count_signal, True)
+NORMAL = compile_loops(DENSE, normal, normal_log, count_value, False)
