@@ -23,7 +23,6 @@ const SHORT: usize = 100;
 struct Options {
     export: Option<PathBuf>,
     is_single: bool,
-
     cases: Vec<String>,
 }
 
@@ -36,7 +35,6 @@ fn main() {
             "--simd" => _ = limit_simd(if value() == "avx2" { SimdLevel::Avx2 } else { SimdLevel::Baseline }),
             "--threads" => threads = value().parse().expect("a number of threads"),
             "--f32" => options.is_single = true,
-
             "--bench" => {}
             _ => options.cases.push(argument),
         }

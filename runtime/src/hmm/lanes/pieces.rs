@@ -133,7 +133,7 @@ impl Pieces {
             return Ok(0);
         }
         let last = lead + len + if boundary_len > 0 { lead } else { 0 };
-        let sequence = solo.sequence;
+        let (sequence, is_counted) = (solo.sequence, solo.tally().is_some());
         let mut group =
             Group::<F>::new::<P>(solo.feed, if boundary_len > 0 { last + 1 } else { 0 }, buffer, solo.tally())?;
         let (width, base) = (group.width, self.end);
@@ -175,7 +175,8 @@ impl Pieces {
             self.reach(base + lead + accepted * len, boundary_len);
         }
 
-        if boundary_len > 0 && accepted > 0 {
+        // Where a lead-in was too short, so is the way back's. Its counts would spoil the rest, so it is left for later.
+        if boundary_len > 0 && accepted > 0 && (accepted == width || !is_counted) {
             for lane in 0..width {
                 P::close(&mut group, lane, &[]);
             }
