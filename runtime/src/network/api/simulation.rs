@@ -120,14 +120,8 @@ impl Simulation {
         while runs.len() < self.runs {
             let batch: Vec<u64> =
                 (runs.len()..self.runs).take(BATCH.max(self.runs / 100)).map(|_| seeds.next_u64()).collect();
-            #[cfg(feature = "rayon")]
-            use rayon::prelude::*;
-            #[cfg(feature = "rayon")]
-            let batch = batch.into_par_iter();
-            #[cfg(not(feature = "rayon"))]
-            let batch = batch.into_iter();
             let run = |seed| walker.run(&mut crate::seeded(seed), self.warm_up, self.time, &|| meter.report());
-            for outcome in batch.map(run).collect::<Vec<_>>() {
+            for outcome in crate::threads::map(batch.len(), |index| run(batch[index])) {
                 let (averages, fired) = outcome?;
                 runs.push(averages);
                 events += fired;

@@ -2,6 +2,7 @@
 //! sums are added in a fixed order.
 
 use super::Tile;
+use crate::threads;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -17,11 +18,7 @@ pub struct Shares(Vec<Share>);
 
 impl Shares {
     pub(super) fn new(tiles: &[Tile], states: usize) -> Shares {
-        #[cfg(feature = "rayon")]
-        let threads = rayon::current_num_threads;
-        #[cfg(not(feature = "rayon"))]
-        let threads = || 1;
-        let count = if states < 2 * MIN_STATES { 1 } else { threads().min(states / MIN_STATES) };
+        let count = if states < 2 * MIN_STATES { 1 } else { threads::count().min(states / MIN_STATES) };
         let cut = |share: usize| {
             tiles.partition_point(|tile| (tile.offset as u64) < (states as u64 * share as u64) / count as u64)
         };
@@ -39,15 +36,14 @@ impl Shares {
         if let [only] = &self.0[..] {
             return work(only, written);
         }
-        let parts = self.0.iter().map(|share| {
-            (share, written.each_mut().map(|rest| rest.split_off_mut(..share.states.len()).unwrap_or_default()))
+        let mut jobs = Vec::from_iter(self.0.iter().map(|share| {
+            let parts = written.each_mut().map(|rest| rest.split_off_mut(..share.states.len()).unwrap_or_default());
+            (parts, [0.0; SUMS])
+        }));
+        threads::for_each(&mut jobs, |index, (parts, sums)| {
+            *sums = work(&self.0[index], parts.each_mut().map(|part| &mut **part));
         });
-        #[cfg(feature = "rayon")]
-        use rayon::prelude::*;
-        #[cfg(feature = "rayon")]
-        let parts = parts.collect::<Vec<_>>().into_par_iter();
-        let sums: Vec<_> = parts.map(|(share, parts)| work(share, parts)).collect();
-        sums.iter().fold([0.0; SUMS], |total, sums| core::array::from_fn(|at| total[at] + sums[at]))
+        jobs.iter().fold([0.0; SUMS], |total, (_, sums)| core::array::from_fn(|at| total[at] + sums[at]))
     }
 
     /// Calls `update` for each state with its values in `written` and `read`, and adds up what it returns.
