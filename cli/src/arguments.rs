@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::commands::{Convert, Properties};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use kronmark_runtime::train::Method;
@@ -33,6 +34,8 @@ pub enum Command {
     Solve(Solve),
     /// Estimate the measures of a chain or a network by simulation
     Simulate(Simulate),
+    /// Write a model in another format
+    Convert(Convert),
     /// Print the Rust that a model compiles to
     Expand(ModelFile),
 }
@@ -191,6 +194,8 @@ pub struct Solve {
     /// The most that the errors of all the probabilities may add up to [default: 1e-9]
     #[arg(long, value_name = "X")]
     pub tolerance: Option<f64>,
+    #[command(flatten)]
+    pub properties: Properties,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -248,6 +253,7 @@ impl Command {
             | Command::Train(Train { model, .. })
             | Command::Solve(Solve { model, .. })
             | Command::Simulate(Simulate { model, .. })
+            | Command::Convert(Convert { model, .. })
             | Command::Sample(Sample { model, .. }) => model,
         }
     }

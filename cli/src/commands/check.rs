@@ -1,13 +1,11 @@
 //! `kronmark check`: what there is to say of a model that has passed.
 
 use crate::failure::Result;
-use crate::output::{Out, count, write_fields};
+use crate::output::{Fields, Out, count, write_fields};
 use kronmark_compiler::{Compiled, HmmModel, Model, NetworkModel};
 use kronmark_runtime::chain::MarkovChain;
 use kronmark_runtime::network::Definition;
 use serde_json::{Value, json};
-
-type Fields = Vec<(&'static str, Value)>;
 
 pub fn run(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {
     let mut fields = match &compiled.model {

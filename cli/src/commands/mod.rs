@@ -1,12 +1,17 @@
 //! What each subcommand does.
 
 mod check;
+mod convert;
 mod decode;
 mod loaded;
+mod properties;
 mod sample;
 mod score;
 mod solve;
 mod train;
+
+pub use convert::Convert;
+pub use properties::Properties;
 
 use crate::arguments::{Arguments, Command};
 use crate::data::Signal;
@@ -23,6 +28,7 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
     let compiled = load(command)?;
     match (command, &compiled.model) {
         (Command::Expand(_), _) => expand(&compiled, *json, out),
+        (Command::Convert(options), _) => convert::run(&compiled, options, *json, out),
         (Command::Solve(options), _) => solve::solve(&compiled, options, *json, out),
         (Command::Simulate(options), _) => solve::simulate(&compiled, options, *json, out),
         (Command::Check(_), Model::Network(_)) => check::run(&compiled, *json, out),
@@ -69,6 +75,7 @@ fn load(command: &Command) -> Result<Compiled> {
     }
     if let Command::Solve(options) = command {
         options.until.iter().for_each(|condition| _ = overrides.condition(condition));
+        options.properties.prepare(&mut overrides)?;
     }
     // A solve makes every check itself, so this one need only find the warnings that come cheap.
     if let Command::Solve(_) | Command::Simulate(_) = command {

@@ -4,7 +4,7 @@ use super::loaded::{Index, Loaded};
 use crate::arguments::Sample;
 use crate::data::{Alphabet, Signal};
 use crate::failure::{Failure, Result};
-use crate::output::{Listing, Names, Out, joined, json_number};
+use crate::output::{Listing, Names, Out, joined, json_number, unwritable};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::{Drawn, Inference, seeded};
 use std::fs::File;
@@ -119,8 +119,4 @@ impl<'a> StatesFile<'a> {
     fn finish(mut self) -> Result<()> {
         self.file.flush().map_err(|error| unwritable(self.path, &error))
     }
-}
-
-pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::Refused(format!("cannot write {}: {error}", path.display()))
 }

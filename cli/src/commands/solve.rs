@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// A model without measures reports its local states in their place, if it has no more than this.
 const LOCAL_STATES: usize = 1000;
 
-fn refusal(compiled: &Compiled) -> impl Fn(Error) -> Failure {
+pub fn refusal(compiled: &Compiled) -> impl Fn(Error) -> Failure {
     |error| match error {
         Error::Fault(fault) => Failure::Refused(format!("{}: {fault}", compiled.locate(fault.origin))),
         Error::Argument(message) => Failure::Misuse(message),
@@ -36,7 +36,6 @@ fn with_progress() -> Options {
 }
 
 pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) -> Result<()> {
-    let (network, refuse) = (compiled.to_network()?, refusal(compiled));
     let mut options = with_progress();
     options.tolerance = arguments.tolerance.unwrap_or(options.tolerance);
     options.method = match arguments.method {
@@ -48,6 +47,10 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
         SolveMethod::Sor => Method::Sor(arguments.relaxation),
         SolveMethod::Bicgstab => Method::BiCgStab,
     };
+    if arguments.properties.are_asked() {
+        return Ok(write_fields(out, json, &super::properties::solve(compiled, arguments, options, json)?)?);
+    }
+    let (network, refuse) = (compiled.to_network()?, refusal(compiled));
     let mut solver = network.solver().with(options);
     // The condition of `--until` is the last measure.
     let declared = network.definition().measures.len() - usize::from(arguments.until.is_some());
@@ -86,7 +89,7 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
 }
 
 /// JSON has every digit, or `null` for what is not finite. A table has the digits that the solvers promise.
-fn number(value: f64, json: bool) -> Value {
+pub fn number(value: f64, json: bool) -> Value {
     if json { value.into() } else { significant(value).into() }
 }
 

@@ -1,18 +1,15 @@
 //! `kronmark train`.
 
 use super::loaded::{Index, Loaded};
-use super::sample::unwritable;
 use crate::arguments::{Train, extension};
 use crate::data::{Batch, Signal};
 use crate::failure::{Failure, Result};
-use crate::output::{Out, diagnose, one_line, significant, write_fields};
+use crate::output::{Out, Pending, diagnose, one_line, significant, write_fields};
 use crate::progress::Meter;
-use atomic_write_file::AtomicWriteFile;
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::model::Definition;
 use kronmark_runtime::train::{Estimate, Options, Progress, TrainError};
 use serde_json::{Value, json};
-use std::io::Write;
 use std::ops::ControlFlow;
 
 /// How many of a fit's notes are shown on standard error. The JSON has all.
@@ -25,8 +22,7 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         "json" => HmmModel::to_json,
         _ => return Err(Failure::Misuse(format!("{} must end in `.km` or `.json`", path.display()))),
     };
-    // Better to learn of a bad path now than after the work.
-    AtomicWriteFile::open(path).and_then(AtomicWriteFile::discard).map_err(|error| unwritable(path, &error))?;
+    let output = Pending::check(path)?;
     let mut reader = S::open(&arguments.data, model)?;
     let batch = Batch::of_all(&mut *reader)?;
 
@@ -56,8 +52,7 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
     trained.definition =
         Definition { first_state: *first_state, first_signal: *first_signal, ..fit.model.definition() };
     let text = format(&trained).ok_or_else(|| Failure::Refused("this model cannot be written".into()))?;
-    let write = |mut file: AtomicWriteFile| file.write_all(text.as_bytes()).and_then(|()| file.commit());
-    AtomicWriteFile::open(path).and_then(write).map_err(|error| unwritable(path, &error))?;
+    output.write(text.as_bytes())?;
 
     let (state, signal) = (|index| model.states.name(index), |index| model.signals.name(index));
     let notes: Vec<_> = fit.notes.iter().map(|note| note.describe(&state, &signal)).collect();

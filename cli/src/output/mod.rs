@@ -1,5 +1,9 @@
 //! Writes results as they come, so that no output is held whole in memory.
 
+mod files;
+
+pub use files::{Pending, unwritable};
+
 use kronmark_compiler::Set;
 use kronmark_runtime::Label;
 use serde_json::Value;
@@ -7,6 +11,9 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
+
+/// The keys and values of a report.
+pub type Fields = Vec<(&'static str, Value)>;
 
 /// Writes to standard error. If that is closed there is nobody to tell.
 pub fn diagnose(message: &impl Display) {
