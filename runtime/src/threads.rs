@@ -1,5 +1,7 @@
 //! The one place that starts parallel work. It is not generic, since each copy of rayon's machinery is slow to compile.
 
+pub(crate) mod ranks;
+
 use alloc::vec::Vec;
 
 /// The threads that work can be shared among.

@@ -72,6 +72,8 @@ pub enum Error {
     },
     /// Elimination or squaring met numbers that `f64` cannot hold, or too much work.
     Numeric(crate::chain::ErrorKind),
+    /// A checkpoint could not be written or read, is damaged, or is from another network or question.
+    Checkpoint(String),
     /// The budget of operations ran out.
     OverBudget,
     /// The progress callback asked to stop.
@@ -112,7 +114,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Fault(ref fault) => fault.fmt(f),
-            Self::Argument(ref message) => f.write_str(message),
+            Self::Argument(ref message) | Self::Checkpoint(ref message) => f.write_str(message),
             Self::TooLarge { states, needed, available } => {
                 match states {
                     _ if states.is_nan() => f.write_str("finding the reachable states needs")?,

@@ -38,12 +38,15 @@ mod validate;
 #[cfg(feature = "arrays")]
 mod walker;
 
+pub use crate::threads::ranks::{Alone, Communicator};
 pub use api::*;
 pub use check::{BUILD_BUDGET, ClosedClass, Deadlocks, Path, Report, check};
 pub use definition::{Automaton, Definition, Event, Formula, Measure, MeasureKind, Move, Origin, Param, Part, States};
 pub use error::{Error, Fault, FaultKind, Result};
 pub use evaluator::Compiled;
 pub use expression::{Binary, Expr, Expressions, Node, Unary};
+#[cfg(feature = "std")]
+pub use options::Checkpoint;
 pub use options::{Method, Observer, Options, Progress, Quality};
 
 /// The traits that give networks their methods.

@@ -1,6 +1,7 @@
 //! What a caller can choose about a solve.
 
 use super::error::{Error, Result};
+use crate::threads::ranks::Communicator;
 use alloc::format;
 use alloc::sync::Arc;
 use core::fmt;
@@ -85,6 +86,18 @@ pub struct Progress {
 /// Hears of progress, and cancels the run by returning `Break`.
 pub type Observer = Arc<dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync>;
 
+/// Where a long solve saves its work. One file serves one question about one network, on any number of ranks.
+#[cfg(feature = "std")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    /// The file, which is replaced atomically. Only rank 0 touches it.
+    pub path: std::path::PathBuf,
+    /// The time between two saves. A solve that is cancelled or runs out of iterations also saves.
+    pub every: core::time::Duration,
+    /// Whether to go on from the file, which must then exist.
+    pub resume: bool,
+}
+
 /// The settings of a solver.
 #[derive(Clone)]
 pub struct Options {
@@ -100,12 +113,26 @@ pub struct Options {
     pub budget: Option<u64>,
     /// Called after every iteration, and now and then before the first.
     pub progress: Option<Observer>,
+    /// The processes that share the solve, each holding its own part of every vector. By default there is one.
+    pub communicator: Option<Arc<dyn Communicator>>,
+    /// Where to save the work of a long solve. By default it is not saved.
+    #[cfg(feature = "std")]
+    pub checkpoint: Option<Checkpoint>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        let method = Method::Automatic;
-        Options { method, tolerance: 1e-9, max_iterations: 1_000_000, memory: None, budget: None, progress: None }
+        Options {
+            method: Method::Automatic,
+            tolerance: 1e-9,
+            max_iterations: 1_000_000,
+            memory: None,
+            budget: None,
+            progress: None,
+            communicator: None,
+            #[cfg(feature = "std")]
+            checkpoint: None,
+        }
     }
 }
 
