@@ -1,6 +1,6 @@
 //! From a syntax tree to a checked model.
 
-mod analysis;
+pub(crate) mod analysis;
 mod automata;
 mod chain;
 mod distributions;

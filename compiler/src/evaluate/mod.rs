@@ -15,13 +15,12 @@ use crate::model::Set;
 use crate::number::Number;
 use crate::syntax::tree::{Expr, Mentions, Named, Side};
 use crate::syntax::{Symbol, Symbols};
-use graph::Graph;
 use names::Meaning;
 use network::Network;
 use std::rc::Rc;
 use terms::Sort;
 
-pub(crate) use {graph::relink, names::Entity, network::Asked, terms::Term};
+pub(crate) use {graph::Graph, graph::relink, names::Entity, network::Asked, terms::Term};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value {

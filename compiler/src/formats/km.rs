@@ -46,18 +46,18 @@ impl HmmModel {
 }
 
 /// A doc comment that no line break in the text can leave.
-fn comment(doc: Option<&str>) -> String {
+pub(super) fn comment(doc: Option<&str>) -> String {
     doc.into_iter().flat_map(|doc| doc.split(['\n', '\r'])).map(|line| format!("///{line}\n")).collect()
 }
 
 /// Lines between brackets, indented. Names are escaped, so every line break in them is ours.
-fn block(open: &str, lines: &[String], close: &str) -> String {
+pub(super) fn block(open: &str, lines: &[String], close: &str) -> String {
     let lines = lines.iter().flat_map(|line| line.split('\n')).map(|line| format!("    {line}\n"));
     format!("{open}\n{}{close}", lines.collect::<String>())
 }
 
 /// Items on one line if they fit after `used` columns, and otherwise on as many as they need.
-fn list(open: &str, items: impl Iterator<Item = String>, close: &str, used: usize) -> String {
+pub(super) fn list(open: &str, items: impl Iterator<Item = String>, close: &str, used: usize) -> String {
     let items: Vec<_> = items.collect();
     let flat = items.join(", ");
     if used + flat.chars().count() + 5 <= WIDTH && !flat.contains('\n') {
@@ -75,7 +75,7 @@ fn list(open: &str, items: impl Iterator<Item = String>, close: &str, used: usiz
     block(open.trim_end(), &lines, close.trim_start())
 }
 
-fn braces(items: impl Iterator<Item = String>, used: usize) -> String {
+pub(super) fn braces(items: impl Iterator<Item = String>, used: usize) -> String {
     list("{ ", items, " }", used)
 }
 
@@ -99,7 +99,7 @@ fn member(group: &Group) -> String {
     comment(group.doc.as_deref()) + &name + &axes.collect::<String>()
 }
 
-fn number(value: &f64) -> String {
+pub(super) fn number(value: &f64) -> String {
     let text = format!("{value:?}");
     text.strip_suffix(".0").unwrap_or(&text).to_owned()
 }

@@ -9,7 +9,6 @@ mod rows;
 mod symbols;
 pub(crate) mod tree;
 
-#[cfg(feature = "json")]
 pub(crate) use cursor::is_name;
 pub(crate) use items::{parse_file, parse_invocation, parse_value};
 pub(crate) use symbols::{Symbol, Symbols};
