@@ -13,8 +13,11 @@ mod generate;
 mod limits;
 mod model;
 mod number;
+mod property;
 mod syntax;
 
 pub use diagnostics::{Error, nearest};
 pub use doors::{Build, Compiled, Overrides, compile, expand_macro, load};
+pub use formats::Format;
 pub use model::{HmmModel, Model, NetworkModel, Set};
+pub use property::{Answers, Property};

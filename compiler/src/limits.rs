@@ -11,6 +11,9 @@ pub(crate) const NESTING: usize = 64;
 /// How deep an evaluation may go, counting the definitions that it passes through.
 pub(crate) const EVALUATION_DEPTH: usize = 256;
 
+/// How deep a function of the state may be in another tool's file, since the solvers recurse through it.
+pub(crate) const FUNCTION_DEPTH: usize = 2048;
+
 /// The work of evaluating one model, where a step is one operation or one turn of a loop.
 pub(crate) const STEPS: u64 = 100_000_000;
 

@@ -1,10 +1,12 @@
 //! `kronmark solve` with properties.
 
+use super::solve::{number, refusal};
 use crate::arguments::Solve;
-use crate::failure::{Failure, Result};
-use crate::output::Fields;
-use kronmark_compiler::{Compiled, Overrides};
-use kronmark_runtime::network::Options;
+use crate::failure::Result;
+use crate::output::{Fields, count};
+use kronmark_compiler::{Answers, Compiled, Model, Overrides};
+use kronmark_runtime::network::{Options, Quality};
+use serde_json::{Map, Value};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -24,12 +26,31 @@ impl Properties {
     }
 
     /// Runs before the model is loaded.
-    pub fn prepare(&self, _overrides: &mut Overrides) -> Result<()> {
+    pub fn prepare(&self, overrides: &mut Overrides) -> Result<()> {
+        if let Some(path) = &self.properties {
+            overrides.properties_file(path)?;
+        }
+        self.property.iter().for_each(|text| _ = overrides.property(text));
         Ok(())
     }
 }
 
 /// What there is to print: `states`, and each property's value in `measures`.
-pub fn solve(_compiled: &Compiled, _arguments: &Solve, _options: Options, _json: bool) -> Result<Fields> {
-    Err(Failure::Refused("this model has no properties".into()))
+pub fn solve(compiled: &Compiled, _arguments: &Solve, options: Options, json: bool) -> Result<Fields> {
+    let network = compiled.to_network()?;
+    let (mut answers, mut measures) = (Answers::new(&network, network.solver().with(options)), Map::new());
+    for property in &compiled.properties {
+        measures.insert(property.name.clone(), number(answers.value(property).map_err(refusal(compiled))?, json));
+    }
+    let counted =
+        || if let Model::Network(model) = &compiled.model { model.findings.as_ref()?.reachable_states } else { None };
+    let states = answers.solution().map(|solution| solution.states() as f64).or_else(counted);
+    let mut fields = vec![("states", states.map_or(Value::Null, count))];
+    if let (Some(solution), [_]) = (answers.solution(), &compiled.properties[..]) {
+        let Quality { method, iterations, error, .. } = solution.quality;
+        let error = if json { error.into() } else { format!("{error:.1e}").into() };
+        fields.extend([("method", method.to_string().into()), ("iterations", iterations.into()), ("error", error)]);
+    }
+    fields.push(("measures", Value::Object(measures)));
+    Ok(fields)
 }

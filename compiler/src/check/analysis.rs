@@ -64,7 +64,7 @@ fn warn_of_dead_events(evaluator: &mut Evaluator, lowering: &Lowering, dead: &[u
     }
 }
 
-fn describe_deadlocks(definition: &Definition, deadlocks: &Deadlocks) -> String {
+pub(crate) fn describe_deadlocks(definition: &Definition, deadlocks: &Deadlocks) -> String {
     let mut message = format!("deadlock: there is no way out of the state {}", definition.describe(&deadlocks.state));
     if deadlocks.count > 1.0 {
         message += &format!(", which is one of {} such states", deadlocks.count);

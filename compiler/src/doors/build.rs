@@ -1,7 +1,8 @@
 //! Compiles model files from a build script.
 
-use super::file::{compile_leniently, read};
+use super::file::compile_leniently;
 use super::overrides::Overrides;
+use super::text::read;
 use crate::diagnostics::Error;
 use crate::limits::Budget;
 use std::collections::BTreeMap;

@@ -1,18 +1,16 @@
-//! Compiles the text of a `.km` file.
+//! Compiles a model file.
 
 use super::conversion;
-use super::overrides::{Overrides, consts};
-use crate::check::check;
-use crate::diagnostics::{Diagnostic, Error, Failed, Outcome, Place, Report};
+use super::overrides::Overrides;
+use super::reading::{self, Reading};
+use super::text::read;
+use crate::diagnostics::{Diagnostic, Error, Outcome};
 use crate::generate::{Declaration, generate};
-use crate::limits::SOURCE_BYTES;
 use crate::model::Model;
-use crate::syntax::parse_file;
+use crate::property::Property;
 use crate::syntax::tree::Header;
 use kronmark_runtime::network::{Origin, San};
 use proc_macro2::TokenStream;
-use std::borrow::Cow;
-use std::io::Read;
 use std::path::Path;
 
 /// A model file that has passed every check.
@@ -22,15 +20,17 @@ pub struct Compiled {
     pub model: Model,
     /// Each warning, drawn under its line of the file.
     pub warnings: Vec<String>,
-    declaration: Declaration,
+    /// Those that were [asked for](Overrides::property).
+    pub properties: Vec<Property>,
+    pub(super) declaration: Declaration,
     /// As `file:line`: the model's name, then each place that a network's fault can be about.
-    origins: Vec<String>,
+    pub(super) origins: Vec<String>,
     pub(super) consts: Vec<String>,
     /// An HMM's conditions wait until it is converted.
-    conditions: Vec<String>,
+    pub(super) conditions: Vec<String>,
 }
 
-/// Reads and checks a `.km` file or, with the `json` feature, an HMM in a `.json` file.
+/// Reads and checks a model file. Its extension gives its [`Format`](crate::Format), which is otherwise `.km`.
 ///
 /// # Errors
 ///
@@ -40,7 +40,7 @@ pub fn load(path: impl AsRef<Path>, overrides: &Overrides) -> Result<Compiled, E
     compile(&shown, &read(path.as_ref(), &shown).map_err(Error::plain)?, overrides)
 }
 
-/// Checks the text of a `.km` file, which diagnostics call `path`.
+/// Checks the text of a model file. `path` gives its format, and its name in diagnostics.
 ///
 /// ```
 /// use kronmark_compiler::{Model, Overrides, compile};
@@ -70,86 +70,24 @@ pub fn compile(path: &str, text: &str, overrides: &Overrides) -> Result<Compiled
 
 /// Like [`compile`], but overrides may name the consts of other files.
 pub(super) fn compile_leniently(path: &str, text: &str, overrides: &Overrides) -> Result<Compiled, Error> {
-    let text = &*as_km(path, text).map_err(Error::plain)?;
-    let (compiled, diagnostics) = analyze(path, text, overrides, None)?;
-    let rendered: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.render(path, without_mark(text))).collect();
+    let Reading { compiled, diagnostics } = reading::analyze(path, text, overrides, None)?;
+    let is_sound = !diagnostics.iter().any(|(diagnostic, _)| diagnostic.is_error());
+    let drawings: Vec<_> = diagnostics.into_iter().map(|(_, drawing)| drawing).collect();
     match compiled {
-        Ok(compiled) if !diagnostics.iter().any(Diagnostic::is_error) => {
-            Ok(Compiled { warnings: rendered, ..compiled })
-        }
-        _ => Err(Error(rendered.join("\n\n"))),
+        Ok(compiled) if is_sound => Ok(Compiled { warnings: drawings, ..compiled }),
+        _ => Err(Error(drawings.join("\n\n"))),
     }
 }
 
-/// Checks a file, under the attributes of the macro that names it. With errors, any model is only a stand-in.
+/// Checks a text that no user sees. With errors, any model is only a stand-in.
 pub(super) fn analyze(
     path: &str,
     text: &str,
     overrides: &Overrides,
     outer: Option<&Header>,
 ) -> Result<(Outcome<Compiled>, Vec<Diagnostic>), Error> {
-    let (text, mut report) = (without_mark(text), Report::default());
-    let Ok((mut header, body)) = parse_file(text, &mut report) else { return Ok((Err(Failed), report.finish())) };
-    let mut declaration = Declaration::new(&header);
-    declaration.add_attributes(&header, |place| {
-        let tokens = text[place.range()].parse();
-        tokens.map_err(|_| report.error(place, "Rust cannot read this attribute")).unwrap_or_default()
-    });
-    if let Some(outer) = outer {
-        if outer.kind != header.kind {
-            let message = format!("this is {}, which needs `{}!`", header.kind.with_article(), header.kind.keyword());
-            report.error(header.place, message);
-        }
-        header.precision = outer.precision.or(header.precision);
-        header.attributes.extend(outer.attributes.iter().cloned());
-    }
-    let compiled = check(&header, &body, &overrides.settings(&body)?, &mut report).map(|model| Compiled {
-        origins: origins(&model, header.place, path, text),
-        model,
-        warnings: Vec::new(),
-        declaration,
-        conditions: overrides.conditions.clone(),
-        consts: consts(&body).map(|(_, name)| name.to_owned()).collect(),
-    });
-    Ok((compiled, report.finish()))
-}
-
-fn origins(model: &Model, name: Place, path: &str, text: &str) -> Vec<String> {
-    let places = if let Model::Network(network) = model { &network.places[..] } else { &[name] };
-    let breaks: Vec<_> = text.match_indices('\n').map(|found| found.0).collect();
-    places
-        .iter()
-        .map(|place| format!("{path}:{}", 1 + breaks.partition_point(|&at| at < place.range().start)))
-        .collect()
-}
-
-/// The text of a model in any format, as that of a `.km` file.
-pub(super) fn as_km<'t>(path: &str, text: &'t str) -> Result<Cow<'t, str>, String> {
-    if !Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        return Ok(text.into());
-    }
-    #[cfg(feature = "json")]
-    return crate::formats::json::to_km(without_mark(text)).map(Cow::Owned).map_err(|why| format!("{path}: {why}"));
-    #[cfg(not(feature = "json"))]
-    Err(format!("{path} is JSON, which needs the `json` feature of kronmark-compiler among the build dependencies"))
-}
-
-/// Rust, too, ignores a byte-order mark.
-pub(super) fn without_mark(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
-}
-
-pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map(|file| file.take(SOURCE_BYTES as u64 + 1));
-    file.and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| format!("cannot read {shown}: {error}"))?;
-    if bytes.len() > SOURCE_BYTES {
-        return Err(format!("{shown} passes the limit of {SOURCE_BYTES} bytes"));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        format!("{shown}:{line}: this is not UTF-8 text; save the model as UTF-8, like a Rust file")
-    })
+    let Reading { compiled, diagnostics } = reading::analyze(path, text, overrides, outer)?;
+    Ok((compiled, diagnostics.into_iter().map(|(diagnostic, _)| diagnostic).collect()))
 }
 
 impl Compiled {

@@ -1,9 +1,10 @@
 //! The expansions of `hmm!`, `chain!`, `san!` and `include_model!`.
 
 use super::build::{FACADE, output_path};
-use super::file::{analyze, as_km, read, without_mark};
 use super::inline::Inline;
 use super::overrides::Overrides;
+use super::reading::{Reading, analyze};
+use super::text::read;
 use crate::check::{Settings, check};
 use crate::diagnostics::{Diagnostic, Failed, Outcome, Place, Report, Severity};
 use crate::generate::{Declaration, generate};
@@ -88,18 +89,16 @@ impl File {
             report.add(Severity::Error, self.place, why, (!full.exists()).then(|| help.to_owned()));
             Failed
         })?;
-        let text = as_km(&self.path, &text).map_err(|why| report.error(self.place, why))?;
         // Only an inclusion makes Cargo watch the file.
         let watched = std::path::absolute(&full).unwrap_or(full).to_string_lossy().into_owned();
         output.extend(quote!(
             const _: &[u8] = ::core::include_bytes!(#watched);
         ));
-        let (compiled, diagnostics) =
+        let Reading { compiled, diagnostics } =
             analyze(&self.path, &text, &Overrides::new().with_budget(Budget::MACRO), Some(header))
                 .map_err(|error| report.error(self.place, error.to_string()))?;
-        for diagnostic in diagnostics {
+        for (diagnostic, rendered) in diagnostics {
             // A span cannot point into the file, so the message carries the snippet. rustc adds the first word.
-            let rendered = diagnostic.render(&self.path, without_mark(&text));
             let words = rendered.split_once(": ").map_or(&*rendered, |(_, words)| words);
             output.extend(raise(&diagnostic, words, self.spans, &declaration.conditions));
         }

@@ -6,6 +6,8 @@ mod file;
 mod inline;
 mod macros;
 mod overrides;
+mod reading;
+mod text;
 
 pub use build::Build;
 pub use file::{Compiled, compile, load};

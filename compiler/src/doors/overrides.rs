@@ -1,5 +1,6 @@
 //! New values for a model's consts and params, from a build script or a command line.
 
+use super::text::{read, without_mark};
 use crate::check::Settings;
 use crate::diagnostics::{Error, Report, list_names, nearest};
 use crate::evaluate::{Evaluator, Value};
@@ -8,12 +9,15 @@ use crate::syntax::tree::{Body, Role};
 use crate::syntax::{Symbols, parse_value};
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::path::Path;
 
 /// What a caller changes in a model: the values of consts, the defaults of params, and a few things besides.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
-    values: BTreeMap<String, String>,
+    pub(super) values: BTreeMap<String, String>,
     pub(super) conditions: Vec<String>,
+    /// Each text, with the name of its file if it is from one.
+    pub(super) properties: Vec<(Option<String>, String)>,
     budget: Option<Budget>,
 }
 
@@ -37,6 +41,28 @@ impl Overrides {
         self
     }
 
+    /// Asks a property in PRISM's language, such as `S=? [ n > 0 ]`. It comes back in [`Compiled::properties`].
+    ///
+    /// The network's measures are then only the functions that the properties need.
+    ///
+    /// [`Compiled::properties`]: crate::Compiled::properties
+    pub fn property(&mut self, text: impl Into<String>) -> &mut Overrides {
+        self.properties.push((None, text.into()));
+        self
+    }
+
+    /// Asks each property of a PRISM properties file, whose constants can be [set](Self::set) like the model's.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read.
+    pub fn properties_file(&mut self, path: impl AsRef<Path>) -> Result<&mut Overrides, Error> {
+        let shown = path.as_ref().display().to_string();
+        let text = read(path.as_ref(), &shown).map_err(Error::plain)?;
+        self.properties.push((Some(shown), without_mark(&text).to_owned()));
+        Ok(self)
+    }
+
     /// Limits the operations that checking a network's reachable states may take. Every solve checks them anyway.
     pub fn check_budget(&mut self, operations: u64) -> &mut Overrides {
         self.budget = Some(Budget { checks: operations, ..Budget::RUN_TIME });
@@ -50,7 +76,11 @@ impl Overrides {
     pub(super) fn settings(&self, body: &Body) -> Result<Settings<'_>, Error> {
         let texts = consts(body).filter_map(|(index, name)| Some((index, name, self.values.get(name)?)));
         let values = texts.map(|(index, name, text)| Ok((index, evaluate(name, text)?))).collect::<Result<_, _>>()?;
-        Ok(Settings { values, conditions: &self.conditions, budget: self.budget.unwrap_or(Budget::RUN_TIME) })
+        Ok(Settings { values, conditions: &self.conditions, budget: self.budget() })
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        self.budget.unwrap_or(Budget::RUN_TIME)
     }
 
     /// Fails if a name that was set is not among these consts.

@@ -36,7 +36,6 @@ pub(super) fn parse<T>(text: &str, report: &mut Report, rule: impl FnOnce(&mut P
 }
 
 /// Whether a text can be declared as a name without quotes.
-#[cfg(feature = "json")]
 pub(crate) fn is_name(text: &str) -> bool {
     let starts_well = text.starts_with(|letter| letter == '_' || unicode_ident::is_xid_start(letter));
     starts_well && text.chars().all(unicode_ident::is_xid_continue) && !RESERVED.contains(&text)

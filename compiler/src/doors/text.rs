@@ -1,0 +1,36 @@
+//! From a model file to its text.
+
+use crate::formats::Format;
+use crate::limits::SOURCE_BYTES;
+use std::io::Read;
+use std::path::Path;
+
+/// Reads UTF-8, or UTF-16 with a byte-order mark. Messages call the file `shown`.
+pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map(|file| file.take(SOURCE_BYTES as u64 + 1));
+    file.and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| format!("cannot read {shown}: {error}"))?;
+    if bytes.len() > SOURCE_BYTES {
+        return Err(format!("{shown} passes the limit of {SOURCE_BYTES} bytes"));
+    }
+    let unit = match bytes[..] {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        // These formats allow only ASCII outside comments, so nothing that is read can be lost.
+        _ if Format::of(path) == Some(Format::Prism) => return Ok(String::from_utf8_lossy(&bytes).into()),
+        _ => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+                format!("{shown}:{line}: this is not UTF-8 text; save the model as UTF-8, like a Rust file")
+            });
+        }
+    };
+    let (pairs, rest) = bytes.as_chunks();
+    let text = String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok();
+    text.filter(|_| rest.is_empty()).ok_or_else(|| format!("{shown} begins as UTF-16 text, but is damaged"))
+}
+
+/// Rust, too, ignores a byte-order mark.
+pub(super) fn without_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
