@@ -49,9 +49,11 @@ impl<F> Question<F> {
 pub struct Answers<'a> {
     network: &'a San,
     solver: Solver<San>,
-    /// The latest distribution, with its time if it has one, and whether it is accumulated.
-    latest: Option<((Option<f64>, bool), Solution<San>)>,
+    latest: Option<(When, Solution<San>)>,
 }
+
+/// The time of a distribution, unless it is the long run, and whether it is accumulated.
+type When = (Option<f64>, bool);
 
 impl<'a> Answers<'a> {
     /// For the properties of the model whose network this is.

@@ -14,8 +14,8 @@ use kronmark_runtime::network::{Binary, Expr, Node};
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// A module with more states than this becomes an automaton for each variable, so that it is never written out whole.
-const MODULE_STATES: usize = 1 << 15;
+/// A module with more states than this becomes an automaton for each variable, which the solvers can group better.
+const MODULE_STATES: usize = 256;
 
 pub(super) struct Lowering<'a> {
     pub system: &'a System<'a>,
@@ -39,10 +39,8 @@ impl<'a> Lowering<'a> {
             let variables = first..first + declared.len();
             if let Some(module) = module.filter(|_| declared.len() > 1) {
                 let rules = lowering.rules(&variables, Some(module));
-                let (nodes, mut trial) = (lowering.source.nodes(), Allowance(allowance.0.min(limits::STEPS)));
-                let before = trial.0;
-                let whole = explore(system, nodes, variables.clone(), &rules, MODULE_STATES, &mut trial);
-                allowance.0 -= before - trial.0;
+                let whole =
+                    explore(system, lowering.source.nodes(), variables.clone(), &rules, MODULE_STATES, &mut allowance);
                 if let Ok(automaton) = whole {
                     lowering.add(automaton, system.modules[module]);
                     continue;
