@@ -1,0 +1,1 @@
+"""What the benchmarks of networks share: the models, the peers, and timing a process."""
