@@ -5,17 +5,19 @@ mod commands;
 mod data;
 mod failure;
 mod output;
+mod picture;
 mod progress;
 
 use clap::Parser;
 use failure::Failure;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let arguments = arguments::Arguments::parse();
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = output::open();
     let outcome = commands::run(&arguments, &mut out);
+    progress::stop();
     let flushed = out.flush().map_err(Failure::from);
     match outcome.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,

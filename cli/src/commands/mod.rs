@@ -3,37 +3,52 @@
 mod check;
 mod convert;
 mod decode;
+mod graph;
 mod loaded;
 mod properties;
 mod sample;
 mod score;
 mod solve;
+mod sweep;
 mod train;
 
 pub use convert::Convert;
 pub use properties::Properties;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, ModelFile};
 use crate::data::Signal;
 use crate::failure::{Failure, Result};
 use crate::output::{Out, diagnose};
+use clap::CommandFactory;
 use kronmark_compiler::{Compiled, HmmModel, Model, Overrides};
 use kronmark_runtime::model::Distribution;
 use kronmark_runtime::network::BUILD_BUDGET;
 use loaded::{Index, Loaded};
 use serde_json::json;
 use std::io::Write;
+use std::path::Path;
 
 pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()> {
-    let compiled = load(command)?;
+    let Some(file) = command.model() else { return complete(command, out) };
+    let ranges = sweep::ranges(file)?;
+    match command {
+        Command::Solve(options) if !ranges.is_empty() || sweep::is_asked(options) => {
+            return sweep::run(command, options, ranges, *json, out);
+        }
+        _ if !ranges.is_empty() => return Err(Failure::Misuse("only `solve` takes a range in `--set`".into())),
+        _ => {}
+    }
+    let compiled = load(command, file, &[])?;
+    warn(&compiled);
     match (command, &compiled.model) {
         (Command::Expand(_), _) => expand(&compiled, *json, out),
         (Command::Convert(options), _) => convert::run(&compiled, options, *json, out),
+        (Command::Graph(options), _) => graph::run(&compiled, options, *json, out),
         (Command::Solve(options), _) => solve::solve(&compiled, options, *json, out),
         (Command::Simulate(options), _) => solve::simulate(&compiled, options, *json, out),
         (Command::Check(_), Model::Network(_)) => check::run(&compiled, *json, out),
         (_, Model::Network(_)) => {
-            let path = command.model().path.display();
+            let path = file.path.display();
             Err(Failure::Refused(format!(
                 "{path} is not an `hmm`\nhelp: a chain or a network takes `solve` and `simulate`"
             )))
@@ -46,19 +61,20 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
                 Some(1) => run_with::<u32, f64>,
                 Some(_) => run_with::<u32, Vec<Option<f64>>>,
             };
-            run(command, &compiled, model, *json, out)
+            run(command, &file.path, &compiled, model, *json, out)
         }
     }
 }
 
 fn run_with<I: Index, S: Signal>(
     command: &Command,
+    path: &Path,
     compiled: &Compiled,
     model: &HmmModel,
     json: bool,
     out: &mut Out,
 ) -> Result<()> {
-    let loaded = Loaded::<I, S>::new(model, &command.model().path)?;
+    let loaded = Loaded::<I, S>::new(model, path)?;
     match command {
         Command::Score(options) => score::run(&loaded, options, json, out),
         Command::Decode(options) => decode::run(&loaded, options, json, out),
@@ -68,9 +84,10 @@ fn run_with<I: Index, S: Signal>(
     }
 }
 
-fn load(command: &Command) -> Result<Compiled> {
-    let (file, mut overrides) = (command.model(), Overrides::new());
-    for (name, value) in &file.set {
+/// `point` has a value for each range among the file's settings.
+fn load(command: &Command, file: &ModelFile, point: &[(String, String)]) -> Result<Compiled> {
+    let mut overrides = Overrides::new();
+    for (name, value) in file.set.iter().chain(point) {
         overrides.set(name, value);
     }
     if let Command::Solve(options) = command {
@@ -81,9 +98,20 @@ fn load(command: &Command) -> Result<Compiled> {
     if let Command::Solve(_) | Command::Simulate(_) = command {
         overrides.check_budget(BUILD_BUDGET);
     }
-    let compiled = kronmark_compiler::load(&file.path, &overrides)?;
+    Ok(kronmark_compiler::load(&file.path, &overrides)?)
+}
+
+fn warn(compiled: &Compiled) {
     compiled.warnings.iter().for_each(|warning| diagnose(&format_args!("{warning}\n")));
-    Ok(compiled)
+}
+
+fn complete(command: &Command, out: &mut Out) -> Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    if let Command::Completions { shell } = command {
+        clap_complete::generate(*shell, &mut Arguments::command(), "kronmark", &mut script);
+    }
+    Ok(out.write_all(&script)?)
 }
 
 fn expand(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {

@@ -1,12 +1,14 @@
 //! `kronmark solve` and `kronmark simulate`.
 
-use crate::arguments::{Simulate, Solve, SolveMethod};
+use crate::arguments::{Simulate, Solve, SolveMethod, Times};
 use crate::failure::{Failure, Result};
-use crate::output::{Out, count, joined, json_number, one_line, significant, write_fields};
-use crate::progress::Meter;
+use crate::output::{Fields, Out, count, joined, json_number, one_line, significant, write_fields};
+use crate::progress;
 use kronmark_compiler::Compiled;
 use kronmark_runtime::network::prelude::*;
-use kronmark_runtime::network::{Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution};
+use kronmark_runtime::network::{
+    Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution, Solver,
+};
 use serde_json::{Map, Value, json};
 use std::io::{self, Write};
 use std::ops::ControlFlow;
@@ -24,9 +26,8 @@ pub fn refusal(compiled: &Compiled) -> impl Fn(Error) -> Failure {
 }
 
 fn with_progress() -> Options {
-    let meter = Meter::new();
-    let observer = move |progress: &Progress| {
-        meter.show(progress.iterations, progress.total, || match progress.error {
+    let observer = |progress: &Progress| {
+        progress::show(progress.iterations, progress.total, || match progress.error {
             Some(error) => format!("{}, error {error:.1e}", progress.stage),
             None => progress.stage.to_owned(),
         });
@@ -35,7 +36,7 @@ fn with_progress() -> Options {
     Options { progress: Some(Arc::new(observer)), ..Options::default() }
 }
 
-pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) -> Result<()> {
+pub fn options(arguments: &Solve) -> Options {
     let mut options = with_progress();
     options.tolerance = arguments.tolerance.unwrap_or(options.tolerance);
     options.method = match arguments.method {
@@ -47,34 +48,61 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
         SolveMethod::Sor => Method::Sor(arguments.relaxation),
         SolveMethod::Bicgstab => Method::BiCgStab,
     };
+    options
+}
+
+pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) -> Result<()> {
+    let options = options(arguments);
     if arguments.properties.are_asked() {
         return Ok(write_fields(out, json, &super::properties::solve(compiled, arguments, options, json)?)?);
     }
-    let (network, refuse) = (compiled.to_network()?, refusal(compiled));
-    let mut solver = network.solver().with(options);
-    // The condition of `--until` is the last measure.
-    let declared = network.definition().measures.len() - usize::from(arguments.until.is_some());
-    let solution = match arguments.at {
-        Some(time) if arguments.accumulated => Some(solver.accumulated(&network, time)),
-        Some(time) => Some(solver.transient(&network, time)),
-        None => (arguments.until.is_none() || arguments.distribution).then(|| solver.steady_state(&network)),
+    let network = compiled.to_network()?;
+    let at = if let Some(Times::One(time)) = arguments.at { Some(time) } else { None };
+    let answer = answer(&mut network.solver().with(options), &network, arguments, at, json);
+    let (fields, solution) = answer.map_err(refusal(compiled))?;
+    let is_wanted = |solution: &Solution<San>| {
+        arguments.distribution || (declared(&network, arguments) == 0 && !json && solution.states() <= LOCAL_STATES)
     };
-    let solution = solution.transpose().map_err(&refuse)?;
+    match solution.filter(is_wanted) {
+        Some(solution) => Ok(write_with_distribution(out, json, &fields, &solution, &network.definition())?),
+        None => Ok(write_fields(out, json, &fields)?),
+    }
+}
+
+/// The number of the model's own measures. The condition of `--until` comes after them.
+pub fn declared(network: &San, arguments: &Solve) -> usize {
+    network.definition().measures.len() - usize::from(arguments.until.is_some())
+}
+
+/// What there is to print for one time, or for the long run.
+pub fn answer(
+    solver: &mut Solver<San>,
+    network: &San,
+    arguments: &Solve,
+    at: Option<f64>,
+    json: bool,
+) -> Result<(Fields, Option<Solution<San>>), Error> {
+    let declared = declared(network, arguments);
+    let solution = match at {
+        Some(time) if arguments.accumulated => Some(solver.accumulated(network, time)),
+        Some(time) => Some(solver.transient(network, time)),
+        None => (arguments.until.is_none() || arguments.distribution).then(|| solver.steady_state(network)),
+    };
+    let solution = solution.transpose()?;
     let mut fields = Vec::new();
     if arguments.until.is_some() {
-        let mean_time = solver.mean_time_until(&network, declared).map_err(&refuse)?;
-        let probability = match arguments.at {
-            Some(time) => solver.probability_of(&network, Reach::goal(declared).by(time)),
+        let mean_time = solver.mean_time_until(network, declared)?;
+        let probability = match at {
+            Some(time) => solver.probability_of(network, Reach::goal(declared).by(time)),
             None if mean_time.is_finite() => Ok(1.0),
-            None => solver.probability_of(&network, Reach::goal(declared)),
+            None => solver.probability_of(network, Reach::goal(declared)),
         };
         fields.push(("mean_time", number(mean_time, json)));
-        fields.push(("probability", number(probability.map_err(&refuse)?, json)));
+        fields.push(("probability", number(probability?, json)));
     }
-    drop(solver);
     let states = solution.as_ref().map(|solution| solution.states() as f64);
     fields.insert(0, ("states", states.or_else(|| network.check().reachable_states).map_or(Value::Null, count)));
-    let Some(solution) = solution else { return Ok(write_fields(out, json, &fields)?) };
+    let Some(solution) = solution else { return Ok((fields, None)) };
     let quality = &solution.quality;
     fields.extend([("method", quality.method.to_string().into()), ("iterations", quality.iterations.into())]);
     for (key, value) in [("residual", quality.residual), ("error", quality.error)] {
@@ -82,10 +110,7 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
     }
     let measures = solution.measures().take(declared).map(|(name, value)| (name.to_owned(), number(value, json)));
     fields.push(("measures", Value::Object(measures.collect())));
-    if arguments.distribution || (declared == 0 && !json && solution.states() <= LOCAL_STATES) {
-        return Ok(write_with_distribution(out, json, &fields, &solution, &network.definition())?);
-    }
-    Ok(write_fields(out, json, &fields)?)
+    Ok((fields, Some(solution)))
 }
 
 /// JSON has every digit, or `null` for what is not finite. A table has the digits that the solvers promise.
@@ -118,10 +143,7 @@ fn write_with_distribution(
 }
 
 pub fn simulate(compiled: &Compiled, arguments: &Simulate, json: bool, out: &mut Out) -> Result<()> {
-    let (mut network, refuse) = (compiled.to_network()?, refusal(compiled));
-    if network.definition().measures.is_empty() {
-        network = San::new(measuring_states(Definition::clone(&network.definition()))?).map_err(&refuse)?;
-    }
+    let (network, refuse) = (with_measures(compiled)?, refusal(compiled));
     let Simulate { time, runs, seed, confidence, .. } = *arguments;
     let warm_up = arguments.warm_up.unwrap_or((time / 10.0).floor());
     let simulation = Simulation { time, warm_up, runs, seed, confidence };
@@ -144,10 +166,15 @@ pub fn simulate(compiled: &Compiled, arguments: &Simulate, json: bool, out: &mut
     Ok(write_fields(out, json, &fields)?)
 }
 
-/// Adds a measure for the share of time in each local state.
-fn measuring_states(mut definition: Definition) -> Result<Definition> {
+/// The model's network. If that has no measures, it gains one for each local state.
+pub fn with_measures(compiled: &Compiled) -> Result<San> {
+    let network = compiled.to_network()?;
+    if !network.definition().measures.is_empty() {
+        return Ok(network);
+    }
+    let mut definition = Definition::clone(&network.definition());
     if definition.automata.iter().map(|automaton| automaton.states.count()).sum::<usize>() > LOCAL_STATES {
-        return Err(Failure::Refused("there is nothing to estimate\nhelp: declare a `measure`".into()));
+        return Err(Failure::Refused("there is nothing to report\nhelp: declare a `measure`".into()));
     }
     for (index, automaton) in definition.automata.clone().iter().enumerate() {
         for state in 0..automaton.states.count() as u32 {
@@ -155,5 +182,5 @@ fn measuring_states(mut definition: Definition) -> Result<Definition> {
             definition.add_measure(&format!("{} == {}", automaton.name, automaton.states.name(state)), function);
         }
     }
-    Ok(definition)
+    San::new(definition).map_err(refusal(compiled))
 }

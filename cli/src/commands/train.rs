@@ -2,10 +2,11 @@
 
 use super::loaded::{Index, Loaded};
 use crate::arguments::{Train, extension};
-use crate::data::{Batch, Signal};
+use crate::data::{Batch, Signal, refusal};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, Pending, diagnose, one_line, significant, write_fields};
-use crate::progress::Meter;
+use crate::picture::{Chart, Series};
+use crate::progress;
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::model::Definition;
 use kronmark_runtime::train::{Estimate, Options, Progress, TrainError};
@@ -23,12 +24,12 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         _ => return Err(Failure::Misuse(format!("{} must end in `.km` or `.json`", path.display()))),
     };
     let output = Pending::check(path)?;
+    let plot = arguments.plot.as_deref().map(Pending::check).transpose()?;
     let mut reader = S::open(&arguments.data, model)?;
     let batch = Batch::of_all(&mut *reader)?;
 
-    let meter = Meter::new();
     let progress = |progress: Progress| {
-        meter.show(progress.done as u64, Some(progress.total as u64), || significant(progress.objective));
+        progress::show(progress.done as u64, Some(progress.total as u64), || significant(progress.objective));
         ControlFlow::Continue(())
     };
     let defaults = Options::default();
@@ -43,16 +44,20 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         ..defaults
     };
     let fit = loaded.hmm.train(&batch.sequences(), &options).map_err(|error| match error {
-        TrainError::Data(error) => reader.refusal(error, &batch.origins),
+        TrainError::Data(error) => refusal(reader.path(), error, &batch.origins),
         error => Failure::Refused(error.to_string()),
     })?;
-    drop(meter);
 
     let (mut trained, Definition { first_state, first_signal, .. }) = (model.clone(), &model.definition);
     trained.definition =
         Definition { first_state: *first_state, first_signal: *first_signal, ..fit.model.definition() };
     let text = format(&trained).ok_or_else(|| Failure::Refused("this model cannot be written".into()))?;
     output.write(text.as_bytes())?;
+    if let Some(plot) = plot {
+        let subtitle =
+            format!("{}: {}; log-likelihood {}", arguments.method, fit.status, significant(fit.log_likelihood));
+        plot.write(draw(&format!("Training {}", model.name), &subtitle, &fit.history).as_bytes())?;
+    }
 
     let (state, signal) = (|index| model.states.name(index), |index| model.signals.name(index));
     let notes: Vec<_> = fit.notes.iter().map(|note| note.describe(&state, &signal)).collect();
@@ -74,6 +79,13 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         fields.extend([("history", fit.history.into()), ("notes", notes.into())]);
     }
     Ok(write_fields(out, json, &fields)?)
+}
+
+fn draw(title: &str, subtitle: &str, history: &[f64]) -> String {
+    let points = history.iter().enumerate().map(|(update, &objective)| (update as f64, objective)).collect();
+    let mut chart = Chart::new(title, subtitle);
+    chart.panels("update", &[("objective".into(), vec![Series { name: String::new(), points }])]);
+    chart.finish()
 }
 
 fn estimate(&Estimate { mean, low, high, r_hat, effective_draws, .. }: &Estimate, json: bool) -> Value {

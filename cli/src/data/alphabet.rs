@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 /// What may stand between signals, in order of preference.
 const SEPARATORS: [&str; 4] = [" ", ",", "\t", ";"];
 
+pub const NOT_TEXT: &str = "this is not UTF-8 text\nhelp: save the data as UTF-8, plain or gzipped";
+
 pub struct Alphabet<S> {
     /// The observation that each spelling stands for, which is `None` for a missing one.
     spellings: FxHashMap<Box<[u8]>, Option<S>>,
@@ -52,11 +54,13 @@ impl<S: Label> Alphabet<S> {
         self.separators.iter().any(|separator| separator.as_bytes() == [byte])
     }
 
-    /// The `other` signal for a spelling outside the alphabet, or else the complaint.
+    /// The `other` signal for a spelling outside the alphabet, or a gap for `NA`, or else the complaint.
     pub fn outside(&self, spelling: &[u8]) -> Result<Option<S>, String> {
         let text = as_text(spelling)?;
         if self.other.is_some() {
             return Ok(self.other);
+        } else if is_not_available(spelling) && !self.names.iter().any(|name| name.eq_ignore_ascii_case(text)) {
+            return Ok(None);
         }
         let help = match nearest(text, self.names.iter().map(String::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),
@@ -78,16 +82,25 @@ impl<S: Label> Cells for Alphabet<S> {
         self.find(text.as_bytes()).is_some()
     }
 
-    fn read(&self, text: &str) -> Result<Option<S>, String> {
-        let is_gap = text.is_empty() || (matches!(text, "NA" | "N/A") && self.other.is_none());
-        self.find(text.as_bytes()).or(is_gap.then_some(None)).map_or_else(|| self.outside(text.as_bytes()), Ok)
+    fn takes_anything(&self) -> bool {
+        self.other.is_some()
     }
+
+    #[inline]
+    fn read(&self, text: &[u8]) -> Result<Option<S>, String> {
+        self.find(text).or(text.is_empty().then_some(None)).map_or_else(|| self.outside(text), Ok)
+    }
+}
+
+/// How R and spreadsheets spell a missing value.
+pub fn is_not_available(text: &[u8]) -> bool {
+    ["NA", "N/A", "#N/A", "<NA>"].iter().any(|spelling| text.eq_ignore_ascii_case(spelling.as_bytes()))
 }
 
 /// Refuses what is not text, which must not pass for a run of `other` signals.
 pub fn as_text(bytes: &[u8]) -> Result<&str, String> {
     let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| "this is not UTF-8 text\nhelp: save the data uncompressed, as UTF-8".to_owned())
+    text.ok_or_else(|| NOT_TEXT.to_owned())
 }
 
 /// The beginning of some data, in backticks, with anything invisible spelled out.

@@ -1,74 +1,130 @@
-//! Gathers sequences into batches of bounded size.
+//! Gathers sequences into batches of bounded size, on a thread of its own while the last batch is worked on.
 
-use super::{Origin, Source};
+use super::{Origin, Signal, Source};
 use crate::failure::{Failure, Result};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 /// Enough sequences to keep every lane and thread busy.
 const SEQUENCES: usize = 1 << 14;
 
 pub struct Batch<S> {
     /// The observations of all the sequences, end to end.
-    observations: Vec<Option<S>>,
-    /// Where each whole sequence ends.
+    pub observations: Vec<Option<S>>,
+    /// Where each sequence ends.
     ends: Vec<usize>,
     pub origins: Vec<Origin>,
+    /// Whether this is only a part of one sequence. Its last part is a batch of one sequence.
+    pub is_part: bool,
 }
 
-/// Why a batch takes no more.
-pub enum Filled<S> {
-    /// It is full, and more may follow.
-    Full,
-    /// The data is at its end.
-    Last,
-    /// The next sequence is too long to hold. This is its beginning, and the reader has the rest.
-    Before(Origin, Vec<Option<S>>),
+impl<S> Default for Batch<S> {
+    fn default() -> Batch<S> {
+        Batch { observations: Vec::new(), ends: Vec::new(), origins: Vec::new(), is_part: false }
+    }
 }
 
 impl<S> Batch<S> {
-    pub fn new() -> Batch<S> {
-        Batch { observations: Vec::new(), ends: Vec::new(), origins: Vec::new() }
-    }
-
-    /// Replaces the contents with sequences of about `steps` steps in all, none much longer than `longest`.
-    pub fn fill(&mut self, reader: &mut dyn Source<S>, steps: usize, longest: usize) -> Result<Filled<S>> {
-        self.observations.clear();
-        self.ends.clear();
-        self.origins.clear();
-        self.append(reader, SEQUENCES, steps, longest)
-    }
-
-    fn append(
-        &mut self,
-        reader: &mut dyn Source<S>,
-        sequences: usize,
-        steps: usize,
-        longest: usize,
-    ) -> Result<Filled<S>> {
-        while self.observations.len() < steps && self.ends.len() < sequences {
-            let Some(origin) = reader.next_sequence()? else { return Ok(Filled::Last) };
-            let start = self.observations.len();
-            while reader.read(&mut self.observations)? {
-                if self.observations.len() - start > longest {
-                    return Ok(Filled::Before(origin, self.observations.split_off(start)));
-                } else if self.observations.try_reserve(1 << 18).is_err() {
-                    let place = format!("{}:{}", reader.path(), origin.line);
-                    return Err(Failure::Refused(format!("{place}: this sequence does not fit in memory")));
-                }
+    /// Adds to the last sequence until the batch has `limit` steps, and says whether the sequence goes on.
+    fn read(&mut self, source: &mut dyn Source<S>, origin: &Origin, limit: usize) -> Result<bool> {
+        while source.read(&mut self.observations)? {
+            if self.observations.len() >= limit {
+                return Ok(true);
+            } else if self.observations.try_reserve(1 << 18).is_err() {
+                let place = format!("{}:{}", source.path(), origin.line);
+                return Err(Failure::Refused(format!("{place}: this sequence does not fit in memory")));
             }
-            self.ends.push(self.observations.len());
-            self.origins.push(origin);
         }
-        Ok(Filled::Full)
+        Ok(false)
+    }
+
+    fn end_sequence(&mut self, source: &mut dyn Source<S>, origin: Origin) {
+        self.ends.push(self.observations.len());
+        self.origins.push(Origin { steps: source.end_sequence(), ..origin });
     }
 
     /// All the sequences at once.
-    pub fn of_all(reader: &mut dyn Source<S>) -> Result<Batch<S>> {
-        let mut batch = Batch::new();
-        batch.append(reader, usize::MAX, usize::MAX, usize::MAX).map(|_| batch)
+    pub fn of_all(source: &mut dyn Source<S>) -> Result<Batch<S>> {
+        let mut batch = Batch::default();
+        while let Some(origin) = source.next_sequence()? {
+            batch.read(source, &origin, usize::MAX)?;
+            batch.end_sequence(source, origin);
+        }
+        Ok(batch)
     }
 
     pub fn sequences(&self) -> Vec<&[Option<S>]> {
         let starts = std::iter::once(&0).chain(&self.ends);
         starts.zip(&self.ends).map(|(&start, &end)| &self.observations[start..end]).collect()
+    }
+}
+
+/// The batches of a file, in order.
+pub struct Batches<S> {
+    pub path: String,
+    filled: Receiver<Result<Option<Batch<S>>>>,
+    /// Used batches go back, since fresh memory costs as much as reading does.
+    spent: Sender<Batch<S>>,
+}
+
+impl<S: Signal> Batches<S> {
+    /// Batches have about `steps` steps. A sequence of more than `longest` comes in parts.
+    pub fn new(source: Box<dyn Source<S>>, steps: usize, longest: usize) -> Batches<S> {
+        let ((sender, filled), (spent, spare)) = (sync_channel(0), channel());
+        let path = source.path().to_owned();
+        let mut filler = Filler { source, steps, longest, sender, spare };
+        std::thread::spawn(move || {
+            let outcome = filler.run();
+            _ = filler.sender.send(outcome.map(|()| None));
+        });
+        Batches { path, filled, spent }
+    }
+
+    /// Replaces a batch with the next, if there is one.
+    pub fn next(&self, batch: &mut Batch<S>) -> Result<bool> {
+        _ = self.spent.send(std::mem::take(batch));
+        let next = self.filled.recv().map_err(|_| Failure::Refused(format!("reading {} has stopped", self.path)))?;
+        Ok(next?.map(|next| *batch = next).is_some())
+    }
+}
+
+struct Filler<S> {
+    source: Box<dyn Source<S>>,
+    steps: usize,
+    longest: usize,
+    sender: SyncSender<Result<Option<Batch<S>>>>,
+    spare: Receiver<Batch<S>>,
+}
+
+impl<S> Filler<S> {
+    fn run(&mut self) -> Result<()> {
+        let mut batch = Batch::default();
+        while let Some(origin) = self.source.next_sequence()? {
+            let start = batch.observations.len();
+            let mut goes_on = batch.read(&mut *self.source, &origin, start.saturating_add(self.longest))?;
+            let is_long = goes_on;
+            if is_long && !batch.ends.is_empty() {
+                let beginning = batch.observations.split_off(start);
+                self.send(&mut batch)?;
+                batch.observations = beginning;
+            }
+            while goes_on {
+                batch.is_part = true;
+                self.send(&mut batch)?;
+                goes_on = batch.read(&mut *self.source, &origin, self.steps)?;
+            }
+            batch.end_sequence(&mut *self.source, origin);
+            if is_long || batch.observations.len() >= self.steps || batch.ends.len() >= SEQUENCES {
+                self.send(&mut batch)?;
+            }
+        }
+        if batch.ends.is_empty() { Ok(()) } else { self.send(&mut batch) }
+    }
+
+    /// Hands a batch over, and leaves an empty one.
+    fn send(&mut self, batch: &mut Batch<S>) -> Result<()> {
+        let sent = self.sender.send(Ok(Some(std::mem::take(batch))));
+        batch.observations = self.spare.try_recv().unwrap_or_default().observations;
+        batch.observations.clear();
+        sent.map_err(|_| Failure::Refused("nobody wants the rest".into()))
     }
 }

@@ -1,18 +1,18 @@
 //! Finds a table's delimiter, its header and the wanted columns, from its first rows.
 
 use super::alphabet::excerpt;
+use super::lines::Lines;
+use super::rows::Rows;
 use crate::arguments::DataFile;
 use crate::failure::{Failure, Result};
-use csv::ByteRecord;
 use kronmark_compiler::nearest;
 use std::cmp::Reverse;
-use std::io::Read;
 
 /// A tie goes to the earlier one. The comma is last, so that a lone column may hold decimal commas.
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 
 /// How many rows of titles and notes may stand above the header.
-const PREAMBLE: usize = 50;
+const PREAMBLE: usize = 200;
 
 pub struct Layout {
     pub delimiter: u8,
@@ -24,60 +24,70 @@ pub struct Layout {
     pub group: Option<usize>,
 }
 
-pub fn records<R: Read>(input: R, delimiter: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(input)
+type IsValue<'a> = &'a dyn Fn(&str) -> bool;
+
+fn first_rows(head: Lines, delimiter: u8) -> Vec<Vec<String>> {
+    let mut rows = Rows::new(head, delimiter);
+    let next = || {
+        let is_there = rows.advance().unwrap_or(false);
+        is_there.then(|| (0..rows.filled_width()).map(|at| String::from_utf8_lossy(rows.cell(at)).into()).collect())
+    };
+    std::iter::from_fn(next).take(PREAMBLE).collect()
 }
 
-/// A cell without the spaces around it, and without the quotes that a space before them left in place.
-pub fn cell(record: &ByteRecord, column: usize) -> std::borrow::Cow<'_, str> {
-    match std::str::from_utf8(&record[column]) {
-        Ok(text) => {
-            let text = text.trim();
-            text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text).into()
-        }
-        Err(_) => String::from_utf8_lossy(record[column].trim_ascii()),
-    }
+/// Whether the first of these rows stands above a header: it is narrower than that, or set apart from it.
+fn is_title(rows: &[Vec<String>], is_value: IsValue) -> bool {
+    let is_words = |row: &Vec<String>| row.iter().all(|cell| cell.is_empty() || !is_value(cell));
+    let mut below = rows[1..].iter().take_while(|row| is_words(row));
+    let mut is_apart = false;
+    is_words(&rows[0])
+        && below.any(|row| {
+            is_apart |= row.is_empty();
+            row.len() > rows[0].len() || (is_apart && !row.is_empty())
+        })
 }
 
-/// The number of cells up to the last that holds something.
-pub fn filled_width(record: &ByteRecord) -> usize {
-    (0..record.len()).rposition(|column| !cell(record, column).is_empty()).map_or(0, |last| last + 1)
-}
-
-fn first_rows(head: &[u8], delimiter: u8) -> Vec<Vec<String>> {
-    let rows = records(head, delimiter).into_byte_records().take(PREAMBLE).flatten();
-    rows.map(|row| (0..filled_width(&row)).map(|column| cell(&row, column).into_owned()).collect()).collect()
-}
-
-/// The columns with this name: those spelled exactly so, or else those that differ only in case.
+/// The columns with this name: those spelled exactly so, or else those that differ only in case and spacing.
 fn find(names: &[String], wanted: &str) -> Vec<usize> {
     let matching = |is_it: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&at| is_it(&names[at])).collect::<Vec<_>>();
+    let loosely = |name: &str| name.to_lowercase().replace(|letter: char| letter.is_whitespace() || letter == '_', "");
     let exact = matching(&|name| name == wanted);
-    if exact.is_empty() { matching(&|name| name.to_lowercase() == wanted.to_lowercase()) } else { exact }
+    if exact.is_empty() { matching(&|name| loosely(name) == loosely(wanted)) } else { exact }
+}
+
+/// The delimiter, the row's index and its cells. The header has the most of the wanted names, and is no title.
+fn header(lines: &mut Lines, wanted: &[&String], is_value: IsValue) -> Result<(u8, usize, Vec<String>)> {
+    let mut candidates = Vec::new();
+    for delimiter in DELIMITERS {
+        let rows = first_rows(lines.head()?, delimiter);
+        let found = |at: usize| wanted.iter().filter(|name| !find(&rows[at], name).is_empty()).count();
+        let filled = (0..rows.len()).filter(|&at| !rows[at].is_empty());
+        let best = filled.min_by_key(|&at| (Reverse(found(at)), is_title(&rows[at..], is_value)));
+        candidates.extend(best.map(|at| (found(at), delimiter, at, rows[at].clone())));
+    }
+    let best = candidates.into_iter().min_by_key(|(found, _, at, row)| (Reverse((*found, row.len())), *at));
+    let (_, delimiter, at, row) = best.ok_or_else(|| Failure::Refused(format!("{} holds no rows", lines.path)))?;
+    Ok((delimiter, at, row))
 }
 
 impl Layout {
     /// `width` is the number of values in an observation, and `is_value` tells one from a column's name.
-    pub fn find(head: &[u8], file: &DataFile, width: usize, is_value: &dyn Fn(&str) -> bool) -> Result<Layout> {
-        let (path, given) = (file.data.display(), file.column.len());
+    pub fn find(lines: &mut Lines, file: &DataFile, width: usize, is_value: IsValue) -> Result<Layout> {
+        let given = file.column.len();
         if given != 0 && given != width {
             let message = format!("this model observes {width} value(s) a step, but `--column` names {given}");
             return Err(Failure::Misuse(message));
         }
         let wanted: Vec<_> = file.column.iter().chain(&file.group).collect();
-        let found = |row: &[String]| wanted.iter().filter(|name| !find(row, name).is_empty()).count();
-        let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
-            first_rows(head, delimiter).into_iter().enumerate().map(move |(at, row)| (delimiter, at, row))
-        });
-        // The header has the most of the wanted names. Without any to look for, it is the first row.
-        let filled = candidates.filter(|(.., row)| !row.is_empty());
-        let best = filled.min_by_key(|(_, at, row)| (Reverse(found(row)), *at, Reverse(row.len())));
-        let (delimiter, at, mut names) = best.ok_or_else(|| Failure::Refused(format!("{path} holds no rows")))?;
+        let ((delimiter, at, mut names), path) = (header(lines, &wanted, is_value)?, &lines.path);
         let listed = names.iter().take(12).map(|name| excerpt(name)).collect::<Vec<_>>().join(", ");
         let column = |name: &String| match find(&names, name)[..] {
             [only] => Ok(only),
             [] => {
                 let help = match nearest(name, names.iter().map(String::as_str)) {
+                    _ if names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) => {
+                        "the header is not UTF-8; save the data as UTF-8".into()
+                    }
                     Some(near) => format!("did you mean `{near}`?"),
                     None => format!("line {} has {listed}", at + 1),
                 };
@@ -96,10 +106,17 @@ impl Layout {
                 "{path} has the columns {listed}; choose {width} with `--column`\nhelp: {help}"
             )));
         }
-        let has_header = !wanted.is_empty() || !names.iter().all(|name| is_value(name));
+        let has_header = !wanted.is_empty() || !names.iter().any(|name| !name.is_empty() && is_value(name));
         if !has_header {
             names = (1..=names.len()).map(|number| number.to_string()).collect();
         }
         Ok(Layout { delimiter, skipped: at + usize::from(has_header), names, columns, group })
+    }
+
+    /// The table's rows, from the first observation on.
+    pub fn rows(&self, lines: Lines) -> Result<Rows> {
+        let mut rows = Rows::new(lines, self.delimiter);
+        (0..self.skipped).try_for_each(|_| rows.advance().map(drop))?;
+        Ok(rows)
     }
 }

@@ -1,100 +1,151 @@
 //! The lines of a file, in pieces of bounded size, since one line may hold a whole chromosome.
 
 use crate::failure::{Failure, Result};
+use crate::progress::Watched;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Cursor, Read};
+use std::ops::Range;
 use std::path::Path;
 
 /// The most bytes that one piece gains.
 pub const PIECE: usize = 1 << 16;
 
+type Input = Box<dyn Read + Send>;
+
 pub struct Lines {
-    input: BufReader<Box<dyn Read>>,
+    input: Input,
     pub path: String,
     /// The number of the current line, from 1.
     pub number: u64,
-    /// What has been read of the current line and not yet used.
-    pub piece: Vec<u8>,
     /// Whether the piece reaches the end of its line.
     pub is_last_piece: bool,
-    after_return: bool,
+    buffer: Vec<u8>,
+    /// How much of the buffer has been read into.
+    filled: usize,
+    piece: Range<usize>,
+}
+
+/// Undoes any gzip, and turns UTF-16 into UTF-8.
+fn as_utf8(mut bytes: Input) -> io::Result<Input> {
+    let mut magic = Vec::new();
+    bytes.by_ref().take(2).read_to_end(&mut magic)?;
+    let is_gzip = magic == [0x1f, 0x8b];
+    let bytes = Cursor::new(magic).chain(bytes);
+    let bytes: Input = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
 impl Lines {
     pub fn open(path: &Path) -> Result<Lines> {
         let is_stdin = path == Path::new("-");
         let shown = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let bytes: Box<dyn Read> = match is_stdin {
-            true => Box::new(io::stdin().lock()),
-            false => Box::new(File::open(path).map_err(|error| unreadable(&shown, &error))?),
+        let open = || -> io::Result<Input> {
+            if is_stdin {
+                return as_utf8(Box::new(Watched::new(io::stdin(), None)));
+            }
+            let file = File::open(path)?;
+            let size = Some(file.metadata()?.len()).filter(|&size| size > 0);
+            as_utf8(Box::new(Watched::new(file, size)))
         };
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let input = BufReader::with_capacity(PIECE, Box::new(text) as Box<dyn Read>);
-        Ok(Lines { input, path: shown, number: 0, piece: Vec::new(), is_last_piece: true, after_return: false })
+        Ok(Lines::new(open().map_err(|error| unreadable(&shown, &error))?, shown))
+    }
+
+    fn new(input: Input, path: String) -> Lines {
+        Lines { input, path, number: 0, is_last_piece: true, buffer: vec![0; 4 * PIECE], filled: 0, piece: 0..0 }
+    }
+
+    /// The first lines of a file of which none has been read, to look at beforehand.
+    pub fn head(&mut self) -> Result<Lines> {
+        while self.filled < 3 * PIECE && self.read_more()? {}
+        let mut head = &self.buffer[..self.filled.min(3 * PIECE)];
+        if let Some(end) = memchr::memrchr2(b'\n', b'\r', head).filter(|_| head.len() == 3 * PIECE) {
+            head = &head[..end];
+        }
+        if head.contains(&0) {
+            return Err(Failure::Refused(format!("{}: {}", self.path, super::alphabet::NOT_TEXT)));
+        }
+        Ok(Lines::new(Box::new(Cursor::new(head.to_vec())), self.path.clone()))
     }
 
     pub fn fault(&self, message: impl Display) -> Failure {
         Failure::Refused(format!("{}:{}: {message}", self.path, self.number))
     }
 
+    /// What has been read of the current line and not yet used.
+    #[inline]
+    pub fn piece(&self) -> &[u8] {
+        &self.buffer[self.piece.clone()]
+    }
+
     /// Drops the rest of the current line.
+    #[inline]
     pub fn skip_line(&mut self) -> Result<()> {
         while !self.is_last_piece {
-            self.piece.clear();
-            self.next_piece()?;
+            self.next_piece(self.piece.len())?;
         }
-        self.piece.clear();
+        self.piece.start = self.piece.end;
         Ok(())
     }
 
     /// Moves to the first piece of the next line, if there is one. A line ends with LF, CRLF or CR.
+    #[inline]
     pub fn next_line(&mut self) -> Result<bool> {
         self.skip_line()?;
-        if std::mem::take(&mut self.after_return) && self.peek()? == Some(b'\n') {
-            self.input.consume(1);
-        }
-        if self.peek()?.is_none() {
+        while self.filled < self.piece.end + 3 && self.read_more()? {}
+        self.piece.end += match self.buffer[self.piece.end..self.filled] {
+            _ if self.number == 0 => 0,
+            [b'\r', b'\n', ..] => 2,
+            [] => 0,
+            _ => 1,
+        };
+        self.piece.start = self.piece.end;
+        if self.piece.end == self.filled {
             return Ok(false);
         }
         self.number += 1;
-        self.next_piece().map(|()| true)
+        self.next_piece(0).map(|()| true)
     }
 
-    /// Replaces `line` with the whole of the next one, if there is one.
-    pub fn next_whole_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
-        let found = self.next_line()?;
-        while !self.is_last_piece {
-            self.next_piece()?;
-        }
-        std::mem::swap(line, &mut self.piece);
-        Ok(found)
-    }
-
-    fn peek(&mut self) -> Result<Option<u8>> {
-        Ok(self.input.fill_buf().map_err(|error| unreadable(&self.path, &error))?.first().copied())
-    }
-
-    /// Adds more of the current line to the piece.
-    pub fn next_piece(&mut self) -> Result<()> {
+    /// Drops the bytes that have been used from the piece, and adds more of the current line.
+    #[inline]
+    pub fn next_piece(&mut self, used: usize) -> Result<()> {
+        self.piece.start += used;
         let mut room = PIECE;
-        self.is_last_piece = false;
-        while room > 0 && !self.is_last_piece {
-            let buffer = self.input.fill_buf().map_err(|error| unreadable(&self.path, &error))?;
-            let buffer = &buffer[..buffer.len().min(room)];
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let length = end.unwrap_or(buffer.len());
-            self.piece.extend_from_slice(&buffer[..length]);
-            self.is_last_piece = end.is_some() || buffer.is_empty();
-            self.after_return = end.is_some_and(|end| buffer[end] == b'\r');
-            self.input.consume(length + usize::from(end.is_some()));
-            room -= length;
+        loop {
+            let unseen = &self.buffer[self.piece.end..self.filled.min(self.piece.end + room)];
+            let end = memchr::memchr2(b'\n', b'\r', unseen);
+            self.piece.end += end.unwrap_or(unseen.len());
+            room -= unseen.len();
+            self.is_last_piece = end.is_some() || (room > 0 && !self.read_more()?);
+            if self.is_last_piece || room == 0 {
+                return Ok(());
+            }
         }
-        Ok(())
+    }
+
+    /// Adds to the buffer, unless the file is at its end. What comes before the piece is dropped.
+    #[cold]
+    fn read_more(&mut self) -> Result<bool> {
+        if self.piece.start > 0 {
+            self.buffer.copy_within(self.piece.start..self.filled, 0);
+            (self.filled, self.piece) = (self.filled - self.piece.start, 0..self.piece.len());
+        }
+        self.buffer.resize(self.buffer.len().max(self.filled + PIECE), 0);
+        let count = self.input.read(&mut self.buffer[self.filled..]).map_err(|error| unreadable(&self.path, &error))?;
+        if count == 0 {
+            // A terminal would wait for more.
+            self.input = Box::new(io::empty());
+        }
+        self.filled += count;
+        Ok(count > 0)
     }
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Failure {
-    Failure::Refused(format!("cannot read {path}: {error}"))
+    let is_damaged = matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput);
+    let help = if is_damaged { "\nhelp: the compressed file is damaged or cut short" } else { "" };
+    Failure::Refused(format!("cannot read {path}: {error}{help}"))
 }

@@ -2,48 +2,47 @@
 
 mod alphabet;
 mod batch;
+mod groups;
 mod layout;
 mod letters;
 mod lines;
+mod number_lines;
 mod numbers;
+mod origin;
 mod reader;
+mod rows;
 mod table;
 mod words;
 
 pub use alphabet::Alphabet;
-pub use batch::{Batch, Filled};
-pub use reader::Origin;
+pub use batch::{Batch, Batches};
+pub use origin::{Origin, refusal};
 
-use crate::arguments::{DataFile, Format, extension};
+use crate::arguments::{DataFile, Format};
 use crate::failure::{Failure, Result};
 use crate::output::Names;
 use kronmark_compiler::HmmModel;
-use kronmark_runtime::{Error, Label, Observation};
-use numbers::{NumberLines, Numerals};
+use kronmark_runtime::{Label, Observation};
+use number_lines::NumberLines;
+use numbers::Numerals;
+use origin::StepLines;
 use reader::Reader;
+use std::borrow::Cow;
 use table::Table;
 
 /// A file that is being divided into sequences. It holds at least one.
-pub trait Source<S> {
+pub trait Source<S>: Send {
     fn path(&self) -> &str;
 
-    /// Begins the next sequence, once `read` has finished the last.
+    /// Begins the next sequence, once the last has been ended.
     fn next_sequence(&mut self) -> Result<Option<Origin>>;
 
     /// Appends some more of the current sequence, and says whether it may go on.
     fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool>;
 
-    /// The line that a step is reported at.
-    fn line_of(&self, origin: &Origin, _step: usize) -> u64 {
-        origin.line
-    }
-
-    /// An error of inference on some sequences, at its place in the data. Steps count from 1 there.
-    fn refusal(&self, error: Error, origins: &[Origin]) -> Failure {
-        let origin = origins.get(error.sequence.unwrap_or(0));
-        let line = origin.map(|origin| format!(":{}", self.line_of(origin, error.step.unwrap_or(0))));
-        let step = error.step.map(|step| format!("step {}: ", step + 1)).unwrap_or_default();
-        Failure::Refused(format!("{}{}: {step}{}", self.path(), line.unwrap_or_default(), error.kind))
+    /// Ends the current sequence, once `read` has finished it, and says where its steps were.
+    fn end_sequence(&mut self) -> StepLines {
+        StepLines::default()
     }
 }
 
@@ -51,17 +50,22 @@ pub trait Source<S> {
 pub trait Signal: Observation + Clone + Send + 'static {
     fn open(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<Self>>>;
 
-    fn spell(&self, signals: &Names) -> String;
+    fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str>;
+
+    /// The components, where they are numbers.
+    fn numbers(&self) -> impl Iterator<Item = Option<f64>> {
+        std::iter::empty()
+    }
 }
 
 fn is_table(file: &DataFile) -> bool {
-    let is_named_so = ["csv", "tsv"].contains(&&*extension(&file.data));
+    let is_named_so = ["csv", "tsv"].contains(&&*file.extension());
     file.format.map_or(is_named_so || !file.column.is_empty() || file.group.is_some(), |format| format == Format::Table)
 }
 
 fn open_signals<S: Label>(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<S>>> {
     if is_table(file) {
-        return Ok(Box::new(Table::open(file, 1, Alphabet::new(model, &file.missing)?, |values| values[0])?));
+        return Ok(Box::new(Table::open(file, 1, Alphabet::<S>::new(model, &file.missing)?)?));
     }
     Ok(Box::new(Reader::open(file, model)?))
 }
@@ -73,8 +77,8 @@ macro_rules! indices {
                 open_signals(file, model)
             }
 
-            fn spell(&self, signals: &Names) -> String {
-                signals.get(*self).to_owned()
+            fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str> {
+                signals.get(*self).into()
             }
         }
     )*};
@@ -85,13 +89,17 @@ impl Signal for f64 {
     fn open(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<Self>>> {
         let numerals = Numerals::new(file, model.definition.distributions[0].is_count());
         if is_table(file) {
-            return Ok(Box::new(Table::open(file, 1, numerals, |values| values[0])?));
+            return Ok(Box::new(Table::open(file, 1, numerals)?));
         }
         Ok(Box::new(NumberLines::open(file, numerals)?))
     }
 
-    fn spell(&self, _: &Names) -> String {
-        self.to_string()
+    fn spell<'a>(&self, _: &'a Names) -> Cow<'a, str> {
+        self.to_string().into()
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = Option<f64>> {
+        std::iter::once(Some(*self))
     }
 }
 
@@ -101,10 +109,18 @@ impl Signal for Vec<Option<f64>> {
             return Err(Failure::Misuse("this model observes vectors, which are read only from a table".into()));
         }
         let (width, numerals) = (model.definition.distributions[0].dimension(), Numerals::new(file, false));
-        Ok(Box::new(Table::open(file, width, numerals, |values| Some(values.clone()))?))
+        Ok(Box::new(Table::open(file, width, numerals)?))
     }
 
-    fn spell(&self, signals: &Names) -> String {
-        self.iter().map(|value| value.map_or("?".into(), |value| value.spell(signals))).collect::<Vec<_>>().join(" ")
+    fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str> {
+        self.iter()
+            .map(|value| value.map_or("?".into(), |value| value.spell(signals)))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .into()
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = Option<f64>> {
+        self.iter().copied()
     }
 }

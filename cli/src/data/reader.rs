@@ -1,45 +1,14 @@
 //! Divides text or FASTA into sequences.
 
-use super::Source;
 use super::alphabet::Alphabet;
 use super::letters::{Letters, Style};
-use super::lines::Lines;
+use super::lines::{Lines, PIECE};
 use super::words::Words;
-use crate::arguments::{DataFile, Format, Split, extension};
+use super::{Origin, Source};
+use crate::arguments::{DataFile, Format, Split};
 use crate::failure::{Failure, Result};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::Label;
-use std::fmt;
-use std::io::{self, Write};
-
-/// Where a sequence begins.
-#[derive(Default)]
-pub struct Origin {
-    pub line: u64,
-    /// The first word of a FASTA record's header, or a table's group.
-    pub name: Option<String>,
-}
-
-impl Origin {
-    /// Writes the JSON fields that tell this sequence from the others, and a comma.
-    pub fn write_fields(&self, out: &mut impl Write, steps: usize) -> io::Result<()> {
-        if let Some(name) = &self.name {
-            out.write_all(b"\"name\":")?;
-            serde_json::to_writer(&mut *out, name)?;
-            out.write_all(b",")?;
-        }
-        write!(out, "\"line\":{},\"steps\":{steps},", self.line)
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.name {
-            Some(name) => formatter.write_str(name),
-            None => write!(formatter, "line {}", self.line),
-        }
-    }
-}
 
 pub struct Reader<S> {
     lines: Lines,
@@ -81,9 +50,10 @@ impl<S: Label> Reader<S> {
     }
 
     fn is_run_together(&self) -> bool {
-        let line = self.lines.piece.trim_ascii();
-        let is_separator = |&byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b';') && self.alphabet.is_separator(byte);
-        self.alphabet.is_lettered && !line.iter().any(is_separator) && self.alphabet.find(line).is_none()
+        let line = self.lines.piece().trim_ascii();
+        let is_there = |separator: &&str| memchr::memchr(separator.as_bytes()[0], line).is_some();
+        let has_separator = self.alphabet.separators.iter().any(is_there);
+        self.alphabet.is_lettered && !has_separator && self.alphabet.find(line).is_none()
     }
 }
 
@@ -96,7 +66,7 @@ impl<S: Label> Source<S> for Reader<S> {
         if !std::mem::take(&mut self.at_sequence) && !next_filled_line(&mut self.lines, &self.alphabet)? {
             return Ok(None);
         }
-        let mut origin = Origin { line: self.lines.number, name: None };
+        let mut origin = Origin::at(self.lines.number, None);
         if self.format == Format::Fasta {
             let header = String::from_utf8_lossy(header(&self.lines).unwrap_or_default());
             origin.name = header.split_whitespace().next().map(str::to_owned);
@@ -109,27 +79,30 @@ impl<S: Label> Source<S> for Reader<S> {
     }
 
     fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
-        let Lines { ref piece, is_last_piece, .. } = self.lines;
-        let used = match self.by_letters {
-            true => self.letters.read(&self.alphabet, piece, is_last_piece, into),
-            false => self.words.read(&self.alphabet, piece, is_last_piece, into),
-        };
-        let used = used.map_err(|message| self.lines.fault(message))?;
-        if !is_last_piece {
-            self.lines.piece.drain(..used);
-            self.lines.next_piece()?;
-            return Ok(true);
-        } else if self.format == Format::Text || !self.lines.next_line()? {
-            return Ok(false);
+        let enough = into.len() + PIECE;
+        while into.len() < enough {
+            let (piece, is_last_piece) = (self.lines.piece(), self.lines.is_last_piece);
+            let used = match self.by_letters {
+                true => self.letters.read(&self.alphabet, piece, is_last_piece, into),
+                false => self.words.read(&self.alphabet, piece, is_last_piece, into),
+            };
+            let used = used.map_err(|message| self.lines.fault(message))?;
+            if !is_last_piece {
+                self.lines.next_piece(used)?;
+            } else if self.format == Format::Text || !self.lines.next_line()? {
+                return Ok(false);
+            } else if header(&self.lines).is_some() {
+                self.at_sequence = true;
+                return Ok(false);
+            }
         }
-        self.at_sequence = header(&self.lines).is_some();
-        Ok(!self.at_sequence)
+        Ok(true)
     }
 }
 
 /// What follows the `>`, if the current line is a FASTA header.
 fn header(lines: &Lines) -> Option<&[u8]> {
-    lines.piece.trim_ascii_start().strip_prefix(b">")
+    lines.piece().trim_ascii_start().strip_prefix(b">")
 }
 
 /// Moves to the next line that has more than separators, if there is one.
@@ -137,7 +110,7 @@ fn next_filled_line<S: Label>(lines: &mut Lines, alphabet: &Alphabet<S>) -> Resu
     let is_blank =
         |&byte: &u8| (byte.is_ascii_whitespace() || alphabet.is_separator(byte)) && alphabet.find(&[byte]).is_none();
     while lines.next_line()? {
-        if !lines.is_last_piece || !lines.piece.iter().all(is_blank) {
+        if !lines.is_last_piece || !lines.piece().iter().all(is_blank) {
             return Ok(true);
         }
     }
@@ -146,8 +119,8 @@ fn next_filled_line<S: Label>(lines: &mut Lines, alphabet: &Alphabet<S>) -> Resu
 
 fn format_of<S: Label>(file: &DataFile, lines: &Lines, alphabet: &Alphabet<S>) -> Result<Format> {
     let first_word =
-        lines.piece.trim_ascii_start().split(|&byte| alphabet.is_separator(byte)).next().unwrap_or_default();
-    match &*extension(&file.data) {
+        lines.piece().trim_ascii_start().split(|&byte| alphabet.is_separator(byte)).next().unwrap_or_default();
+    match &*file.extension() {
         "fa" | "fasta" | "fna" | "faa" | "ffn" | "frn" | "fas" => Ok(Format::Fasta),
         _ if header(lines).is_none() || alphabet.find(b">").is_some() || alphabet.find(first_word).is_some() => {
             Ok(Format::Text)

@@ -1,23 +1,43 @@
 //! Writes results as they come, so that no output is held whole in memory.
 
 mod files;
+mod spreadsheet;
 
 pub use files::{Pending, unwritable};
+pub use spreadsheet::{csv_number, csv_text};
 
+use crate::progress;
 use kronmark_compiler::Set;
 use kronmark_runtime::Label;
 use serde_json::Value;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub type Out = BufWriter<StdoutLock<'static>>;
+pub type Out = BufWriter<Stdout>;
+
+/// Standard output, which may share a terminal with the line of progress.
+pub struct Stdout(StdoutLock<'static>);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        progress::aside(|| self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+pub fn open() -> Out {
+    BufWriter::with_capacity(1 << 16, Stdout(io::stdout().lock()))
+}
 
 /// The keys and values of a report.
 pub type Fields = Vec<(&'static str, Value)>;
 
 /// Writes to standard error. If that is closed there is nobody to tell.
 pub fn diagnose(message: &impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = progress::aside(|| writeln!(io::stderr(), "{message}"));
 }
 
 /// The spelling of each member of a set, worked out once.
@@ -129,29 +149,37 @@ pub fn joined<W: Write, T>(
     Ok(())
 }
 
+/// Writes a whole number at the right of a column. It is several times as fast as `write!`.
+pub fn whole(out: &mut Out, number: usize, width: usize) -> io::Result<()> {
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(number).as_bytes();
+    out.write_all(&[b' '; 20][..width.saturating_sub(digits.len())])?;
+    out.write_all(digits)
+}
+
 /// The shortest digits that read back the same, or `null` for the logarithm of 0.
 pub fn json_number(out: &mut Out, value: f64) -> io::Result<()> {
     Ok(serde_json::to_writer(out, &value)?)
 }
 
 /// The frame around a command's results: `{"sequences":[{…},…]}`, or a table's heading.
-pub struct Listing<'a> {
+pub struct Listing {
     pub json: bool,
-    heading: &'a str,
-    between: &'a str,
+    heading: String,
+    between: &'static str,
     started: bool,
 }
 
-impl<'a> Listing<'a> {
+impl Listing {
     /// Nothing is written before the first result, so that refused data leaves no stray heading.
-    pub fn new(json: bool, heading: &'a str, between: &'a str) -> Self {
+    pub fn new(json: bool, heading: &str, between: &'static str) -> Self {
         let (heading, between) = if json { ("{\"sequences\":[\n{", "},\n{") } else { (heading, between) };
-        Listing { json, heading, between, started: false }
+        Listing { json, heading: heading.into(), between, started: false }
     }
 
     pub fn begin_sequence(&mut self, out: &mut Out) -> io::Result<()> {
         let started = std::mem::replace(&mut self.started, true);
-        out.write_all(if started { self.between } else { self.heading }.as_bytes())
+        out.write_all(if started { self.between } else { &self.heading }.as_bytes())
     }
 
     /// There has been at least one sequence.

@@ -38,7 +38,8 @@ fn words() {
             ("a.txt", "\n  Cola   ?\tTea \n \n\tTea Cola\n\n"),
             ("a.txt", "Cola, ?, Tea\nTea;Cola\n"),
             ("a.txt", "Cola,,Tea\nTea,Cola,\n,,\n"),
-            ("a.txt --missing NA --missing -", "Cola NA Tea\nTea Cola"),
+            ("a.txt", "Cola NA Tea\nTea Cola"),
+            ("a.txt --missing none --missing -", "Cola - Tea\nTea Cola"),
             ("a.txt --split spaces", "Cola\t\t?\t\tTea\nTea Cola"),
             ("a.csv --format text", "Cola,,Tea\nTea,Cola"),
         ],
@@ -116,4 +117,49 @@ fn standard_input() {
     let file = std::fs::File::open(desk.write("a.txt", "Cola Tea").0.path().join("a.txt")).unwrap();
     let piped = desk.command("score model.km -").stdin(file).output().unwrap();
     assert_eq!(piped.stdout, desk.stdout("score model.km a.txt").as_bytes());
+}
+
+#[test]
+fn gzip_in_one_member_or_many() {
+    let gzip = |text: &str| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut packer, text.as_bytes()).unwrap();
+        packer.finish().unwrap()
+    };
+    let desk = Desk::with_signals("{ A, C, G, T }");
+    let (wanted, packed) = (desk.scores("a.txt", "AC?GT"), [gzip(">x\nacn"), gzip("GT\n"), gzip("")].concat());
+    assert_eq!(desk.scores("a.fa.gz", &packed), wanted);
+    assert_eq!(desk.scores("unnamed", &packed), wanted);
+    assert_eq!(desk.scores("a.csv.gz", gzip("base\nA\nC\nNA\nG\nT\n")), wanted);
+    desk.refuses("a.fa.gz", &packed[..packed.len() - 30], "damaged or cut short");
+}
+
+#[test]
+fn a_sequence_longer_than_a_batch_scores_the_same_in_parts() {
+    let desk = Desk::with_model(
+        "hmm M { states 0..1; start 0; transitions { 0 => [1] } emissions { 0 => exponential(rate: 1) } }",
+    );
+    let long = "0.5 1.5 ".repeat(700_000);
+    let scores = desk.scores("a.txt", format!("1\n{long}\n2 2\n{long}"));
+    for ((steps, score), (length, sum)) in
+        scores.iter().zip([(1, 1.0), (1_400_000, 1.4e6), (2, 4.0), (1_400_000, 1.4e6)])
+    {
+        assert_eq!(steps, length);
+        crate::assert_close(score, -sum);
+    }
+    desk.refuses("a.txt", format!("{long} many"), "a.txt:1: step 1400001: `many`");
+}
+
+#[test]
+fn results_as_csv_and_bed() {
+    let desk = Desk::with_model(
+        "hmm M { states { Low, \"very high\" } signals { A, C } start [0.5, _];
+            transitions { _ => uniform } emissions { Low => [1, 0], \"very high\" => [0, 1] } }",
+    );
+    desk.write("a.fa", format!(">chr1 long\n{}CC\n>chr2\nC\n", "A".repeat(70))).write("a.txt", "\nAC");
+    let bed = "chr1\t0\t70\tLow\nchr1\t70\t72\tvery_high\nchr2\t0\t1\tvery_high\n";
+    assert_eq!(desk.stdout("decode model.km a.fa --bed"), bed);
+    let steps = "sequence,step,signal,state,P(Low),P(very high)\n2,1,A,Low,1.0,0.0\n2,2,C,very high,0.0,1.0\n";
+    assert_eq!(desk.stdout("decode model.km a.txt --csv --posteriors"), steps);
+    assert!(desk.stdout("score model.km a.txt --csv").starts_with("sequence,steps,log_likelihood\n2,2,-1.386294361"));
 }

@@ -2,7 +2,9 @@
 
 mod data;
 mod networks;
+mod pictures;
 mod results;
+mod sweeps;
 mod tables;
 mod training;
 mod usage;
@@ -42,6 +44,10 @@ impl Desk {
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Desk {
         fs::write(self.0.path().join(name), contents).unwrap();
         self
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     fn command(&self, line: &str) -> Command {

@@ -29,6 +29,10 @@ fn a_table_may_be_saved_in_many_ways() {
     let lone = "0.1\n-0.4\n?\n2.6\n-3.1\n500\n0.2\n0.05\n";
     assert_close(&score(desk.write("data.csv", lone), "data.csv"), REGIMES);
     assert_close(&score(desk.write("data.csv", format!("x\n{lone}").replace('?', "\"\"")), "data.csv"), REGIMES);
+    assert_close(&score(desk.write("data.csv", format!("Changes, daily\n\nx\n{lone}")), "data.csv"), REGIMES);
+    assert_close(&score(desk.write("data.csv", lone.replace('?', "-999.0")), "data.csv --missing -999"), REGIMES);
+    let noted = CHANGES.replace("\n2,", "\n\"two,\n\n\"\"lines\"\"\",");
+    assert_close(&score(desk.write("data.csv", noted), "data.csv --column change"), REGIMES);
     for separator in [" ", ",", ", ", ";"] {
         assert_close(&score(desk.write("data.txt", lone.replace('\n', separator)), "data.txt"), REGIMES);
     }
@@ -46,6 +50,7 @@ fn a_bad_cell_is_named() {
         ("gaps", "n,x\n1,inf\n", "not a finite number"),
         ("gaps", "n,x\n1,1\n\n2,-1\n", "data.csv:4: step 2"),
         ("gaps", "x\n1\n\n2\n", "data.csv:3:1: in column `x`: an empty line"),
+        ("gaps", "n,x\n1,1\n\"2,2\n3,3\n", "data.csv:3: a quote is never closed"),
         ("gaps", "n,y\n1,1\n", "has no column `x`"),
         ("gaps", "x,x\n1,1\n", "two columns"),
         ("gaps", "n,x\n", "no rows of data"),

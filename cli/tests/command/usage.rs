@@ -49,3 +49,14 @@ fn a_closed_pipe_is_quiet() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));
 }
+
+#[test]
+fn help_has_examples_and_shells_have_completions() {
+    let desk = Desk::example("soda");
+    for command in ["check", "score", "decode", "sample", "train", "solve", "simulate", "graph", "convert", "expand"] {
+        assert!(desk.stdout(&format!("{command} --help")).contains(&format!("\n  kronmark {command} models/")));
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(desk.stdout(&format!("completions {shell}")).contains("posteriors"));
+    }
+}

@@ -1,0 +1,131 @@
+//! Divides lines into cells. Unlike a CSV reader it reports empty lines, which may be missing observations.
+
+use super::lines::Lines;
+use crate::failure::{Failure, Result};
+use csv_core::{ReadRecordResult, ReaderBuilder};
+
+/// The most bytes in one row.
+const LONGEST: usize = 1 << 24;
+
+pub struct Rows {
+    pub lines: Lines,
+    /// The line on which the current row begins.
+    pub line: u64,
+    /// Whether the row has quotes, and so has been copied to `unquoted`.
+    pub is_quoted: bool,
+    delimiter: u8,
+    parser: csv_core::Reader,
+    unquoted: Vec<u8>,
+    /// Where each cell ends.
+    ends: Vec<usize>,
+}
+
+impl Rows {
+    pub fn new(lines: Lines, delimiter: u8) -> Rows {
+        let parser = ReaderBuilder::new().delimiter(delimiter).build();
+        Rows { lines, line: 0, is_quoted: false, delimiter, parser, unquoted: Vec::new(), ends: Vec::new() }
+    }
+
+    /// Moves to the next row, if there is one.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool> {
+        if !self.next_whole_line()? {
+            return Ok(false);
+        }
+        (self.line, self.is_quoted) = (self.lines.number, false);
+        self.ends.clear();
+        let text = self.lines.piece();
+        for start in (0..text.len()).step_by(8) {
+            let word = word_at(text, start);
+            if matching(word, b'"') != 0 {
+                return self.unquote().map(|()| true);
+            }
+            let mut found = matching(word, self.delimiter);
+            while found != 0 {
+                self.ends.push(start + found.trailing_zeros() as usize / 8);
+                found &= found - 1;
+            }
+        }
+        self.ends.push(text.len());
+        Ok(true)
+    }
+
+    #[inline]
+    fn next_whole_line(&mut self) -> Result<bool> {
+        let found = self.lines.next_line()?;
+        while !self.lines.is_last_piece {
+            if self.lines.piece().len() > LONGEST {
+                return Err(self.lines.fault(format_args!("a row is longer than {LONGEST} bytes")));
+            }
+            self.lines.next_piece(0)?;
+        }
+        Ok(found)
+    }
+
+    /// A quoted cell may hold delimiters and line breaks.
+    fn unquote(&mut self) -> Result<()> {
+        self.is_quoted = true;
+        let (mut bytes, mut cells) = (0, 0);
+        loop {
+            let line = self.lines.piece();
+            self.unquoted.resize(bytes + line.len() + 2, 0);
+            self.ends.resize(cells + line.len() + 2, 0);
+            for text in [line, b"\n"].into_iter().filter(|text| !text.is_empty()) {
+                let (result, _, more_bytes, more_cells) =
+                    self.parser.read_record(text, &mut self.unquoted[bytes..], &mut self.ends[cells..]);
+                (bytes, cells) = (bytes + more_bytes, cells + more_cells);
+                if result == ReadRecordResult::Record {
+                    self.ends.truncate(cells);
+                    return Ok(());
+                }
+            }
+            if bytes > LONGEST || !self.next_whole_line()? {
+                return Err(Failure::Refused(format!("{}:{}: a quote is never closed", self.lines.path, self.line)));
+            }
+        }
+    }
+
+    /// The number of cells.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The number of cells up to the last that holds something.
+    #[inline]
+    pub fn filled_width(&self) -> usize {
+        (0..self.width()).rposition(|column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// A cell without the spaces around it.
+    #[inline]
+    pub fn cell(&self, column: usize) -> &[u8] {
+        let (text, gap) = if self.is_quoted { (&self.unquoted[..], 0) } else { (self.lines.piece(), 1) };
+        let cell = &text[column.checked_sub(1).map_or(0, |before| self.ends[before] + gap)..self.ends[column]];
+        let is_plain = |byte: Option<&u8>| byte.is_none_or(|byte| (b'#'..0x80).contains(byte));
+        if is_plain(cell.first()) && is_plain(cell.last()) { cell } else { trimmed(cell) }
+    }
+}
+
+/// Eight bytes, with zeros past the end. Cells are too short to repay a call of `memchr` each.
+#[inline]
+fn word_at(text: &[u8], start: usize) -> u64 {
+    match (text[start..].first_chunk(), text.last_chunk()) {
+        (Some(&bytes), _) => u64::from_le_bytes(bytes),
+        (None, Some(&bytes)) => u64::from_le_bytes(bytes) >> (8 * (start + 8 - text.len())),
+        (None, None) => text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+/// The top bit of each of a word's bytes that is this one.
+#[inline]
+fn matching(word: u64, byte: u8) -> u64 {
+    let (difference, low) = (word ^ u64::from_le_bytes([byte; 8]), u64::from_le_bytes([0x7f; 8]));
+    !(((difference & low) + low) | difference | low)
+}
+
+/// Also drops the quotes that a space before them left in place.
+fn trimmed(cell: &[u8]) -> &[u8] {
+    let cell = std::str::from_utf8(cell).map_or(cell.trim_ascii(), |text| text.trim().as_bytes());
+    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(cell)
+}
