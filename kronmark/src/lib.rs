@@ -47,6 +47,13 @@ pub use kronmark_runtime::{
     ndarray, network, rand_core, seeded, tensor, train,
 };
 
+/// Structured HMMs as plain data: several hidden chains, and outputs that each read a few of them.
+#[cfg(feature = "alloc")]
+pub mod structure {
+    pub use kronmark_runtime::model::{Additive, Cases, Cost, HiddenChain, Output, Structure};
+    pub use kronmark_runtime::{SampledPaths, Sweeps};
+}
+
 /// The traits that give models their methods.
 pub mod prelude {
     pub use crate::{Inference, Model};

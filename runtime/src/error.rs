@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Impossible,
     /// Every path that explains the signals stops outside the model's `end` states.
     NoEnd,
+    /// Gibbs sampling found no path that explains the signals. There may be none.
+    NoPathFound,
     /// The value is not one of the model's signals.
     InvalidSignal,
     /// The value is not one of the model's states.
@@ -92,7 +94,8 @@ impl fmt::Display for ErrorKind {
         match self {
             Self::Impossible => f.write_str("the sequence is impossible: no path explains it this far"),
             Self::NoEnd => f.write_str("the sequence is impossible: no path that explains it stops in an `end` state"),
-            Self::InvalidSignal => f.write_str("not one of the model's signals"),
+            Self::NoPathFound => f.write_str("no path was found that explains this step; the sequence may be impossible"),
+Self::InvalidSignal => f.write_str("not one of the model's signals"),
             Self::InvalidState => f.write_str("not one of the model's states"),
             Self::InvalidObservation => f.write_str("not a valid observation: a number must be finite, a count whole and not negative, and shares must sum to 1"),
 Self::CannotSample => f.write_str("the model's observations cannot be drawn as this type"),

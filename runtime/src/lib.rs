@@ -47,6 +47,7 @@ pub use {
     hmm::api::Path,
     hmm::api::dynamic::Hmm,
     hmm::api::sampler::{Sample, Sampler},
+    hmm::gibbs::{SampledPaths, Sweeps},
     hmm::sampling::seeded,
     hmm::train,
     model::{ModelError, Precision},

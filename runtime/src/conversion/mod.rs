@@ -4,6 +4,7 @@
 //! from `(i, k)` to `(j, l)` has the probability `a[i][j] × b[i][l]`.
 
 mod error;
+mod structured;
 #[cfg(feature = "arrays")]
 mod tensor;
 
@@ -24,7 +25,8 @@ type Support = Vec<(usize, f64)>;
 
 /// An HMM with discrete signals, seen as a chain of pairs of hidden state and signal.
 ///
-/// It starts just after the first signal, and runs for ever: the HMM's `end` states play no part.
+/// It starts just after the first signal, and runs for ever: the HMM's `end` states play no part. Silent states are summed
+/// out, and a structured model's states are its joint ones; `Structure::to_network` keeps its chains apart.
 #[derive(Clone, Debug)]
 pub struct SanForm {
     transitions: Vec<Support>,
@@ -68,10 +70,10 @@ impl SanForm {
     /// # Errors
     /// If it is not a valid HMM with discrete signals, or is too large.
     pub fn from_definition(hmm: &Definition) -> Result<SanForm> {
-        if hmm.signals == 0 {
+        if hmm.dimension() > 0 {
             return Err(Error::NoSignals);
         }
-        hmm.check()?;
+        let hmm = &Definition { end: None, ..hmm.clone() }.flattened()?;
         let numbered = |first: u64, count: usize| match i64::try_from(first) {
             Ok(first) => States::Range { first, count: count as u32 },
             Err(_) => States::Named((0..count as u128).map(|index| (u128::from(first) + index).to_string()).collect()),

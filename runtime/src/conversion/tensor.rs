@@ -1,6 +1,7 @@
 //! The generator of an HMM, through tensor algebra.
 
 use super::{Error, Result, SanForm, check_size};
+use crate::model::Structure;
 use crate::tensor::{Factor, Operator};
 use ndarray::Array2;
 
@@ -42,5 +43,30 @@ impl SanForm {
             }
         }
         Ok(generator)
+    }
+}
+
+impl Structure {
+    /// The joint transition matrix as a lazy operator: the generalized tensor product of a factor for each chain.
+    ///
+    /// # Errors
+    /// If the structure is not valid, or the operator would be too large.
+    pub fn operator(&self) -> Result<Operator> {
+        self.check()?;
+        let factors = self.chains.iter().enumerate().map(|(index, chain)| {
+            let (table, size) = (&chain.transitions, chain.states);
+            let others: alloc::vec::Vec<_> = table.reads.iter().copied().filter(|&read| read != index).collect();
+            let reads = others.clone();
+            Factor::sparse_functional((size, size), &reads, move |rows: &[usize]| {
+                let mut states = alloc::vec![0; self.chains.len()];
+                others.iter().zip(rows).for_each(|(&other, &row)| states[other] = row as u32);
+                (0..size).flat_map(move |from| {
+                    states[index] = from as u32;
+                    let row = table.get(self.context(&table.reads, &states));
+                    row.positive(size).map(move |(to, value)| (from, to as usize, value))
+                })
+            })
+        });
+        Operator::product(factors).map_err(Error::refused)
     }
 }

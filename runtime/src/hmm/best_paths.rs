@@ -5,7 +5,7 @@
 
 use super::driver::explain;
 use super::feed::{Domain, Feed};
-use super::kernel::best_source;
+use super::routes::for_each_step_source;
 use super::solo::decode::best_state;
 use super::solo::{Reversal, Solo, Spare};
 use super::workspace::Workspace;
@@ -34,6 +34,8 @@ struct Offers {
     wanted: usize,
     /// No loss from here up could be wanted.
     limit: f64,
+    /// The predecessors of one state, with their scores.
+    sources: Vec<(usize, f64)>,
 }
 
 impl Offers {
@@ -65,16 +67,21 @@ impl Offers {
         path: &mut [u32],
     ) {
         let target = path[step + 1] as usize;
-        let best = best_source(tables, target, |source| scores[source]);
-        let mut top = f64::NEG_INFINITY;
-        tables.for_each_source(tables.logs, target, |source, log| {
-            top = if source == best { scores[source] + log } else { top }
-        });
-        tables.for_each_source(tables.logs, target, |source, log| {
-            if source != best {
-                self.offer(loss + (top - (scores[source] + log)), Detour { parent, step, state: source as u32 });
-            }
-        });
+        let mut sources = core::mem::take(&mut self.sources);
+        sources.clear();
+        let mut add = |source: usize, log: f64| sources.push((source, scores[source] + log));
+        if tables.shape.has_passes() {
+            tables.for_each_joint_source(target, &mut add);
+        } else if tables.shape.has_silent_states() {
+            for_each_step_source(tables, target, true, &mut |source, weight| add(source, weight.ln()));
+        } else {
+            tables.for_each_source(tables.logs, target, add);
+        }
+        let (best, top) = sources[best_state(sources.iter().map(|source| source.1)).0];
+        for &(source, score) in sources.iter().filter(|source| source.0 != best) {
+            self.offer(loss + (top - score), Detour { parent, step, state: source as u32 });
+        }
+        self.sources = sources;
         path[step] = best as u32;
     }
 }
@@ -102,7 +109,8 @@ fn search(solo: &mut Solo<'_>, spare: &mut Spare<'_>, vector: &mut [f64], count:
     }
     solo.close_scores(scores)?;
 
-    let mut offers = Offers { detours: BTreeMap::new(), made: 0, wanted: count, limit: f64::INFINITY };
+    let mut offers =
+        Offers { detours: BTreeMap::new(), made: 0, wanted: count, limit: f64::INFINITY, sources: Vec::new() };
     let top = best_state(scores.iter().copied()).1;
     for (state, score) in (0..).zip(&*scores) {
         offers.offer(top - score, Detour { parent: 0, step: last, state });

@@ -33,13 +33,18 @@ impl<'a> Columns<'a> {
     }
 
     pub fn work_len(engine: &Engine<'_>, columns: usize) -> usize {
-        (engine.states() + 2) * columns.min(AT_ONCE) + (1 + engine.dimension()) * Self::pitch(columns)
+        (engine.states() + 2) * Self::held(engine, columns) + (1 + engine.dimension()) * Self::pitch(columns)
     }
 
-    /// `columns` is 1, or a power of two that is at least a block.
+    #[inline]
+    fn held(engine: &Engine<'_>, columns: usize) -> usize {
+        if engine.computes_outputs() { 2 } else { columns.min(AT_ONCE) }
+    }
+
+    /// `columns` is a power of two; unless they are for outputs, 1 or at least a block.
     #[inline]
     pub fn new(engine: &Engine<'_>, columns: usize, work: &'a mut [f64]) -> Self {
-        let (logs, rest) = work.split_at_mut((engine.states() + 2) * columns.min(AT_ONCE));
+        let (logs, rest) = work.split_at_mut((engine.states() + 2) * Self::held(engine, columns));
         let (greatest, values) = rest.split_at_mut(Self::pitch(columns));
         Columns { pitch: Self::pitch(columns), held: columns.min(AT_ONCE), logs, greatest, values }
     }
@@ -70,6 +75,9 @@ impl Feed<'_> {
         for (lane, part) in parts.iter().enumerate().filter(|(_, part)| part.steps > 0) {
             let places = Places { values: &mut columns.values[lane..], stride: width, pitch, dimension };
             self.evidence.observe(part.sequence, part.start, part.steps, places)?;
+        }
+        if self.engine.computes_outputs() {
+            return self.compute_outputs(parts[0], (columns.values, pitch), output, columns.greatest, columns.logs);
         }
         let job = Job { feed: self, parts, width, used, output, columns };
         let least =
@@ -134,6 +142,10 @@ impl Job<'_> {
         are_valid.then_some(())?;
 
         for (state, row) in rows.chunks_exact_mut(held).enumerate() {
+            if engine.tables.is_silent(state) {
+                row.fill(f64::NEG_INFINITY);
+                continue;
+            }
             let logs = cells_mut::<V>(row, vectors);
             // A missing likelihood is 1.
             match engine.source {

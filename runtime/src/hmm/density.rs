@@ -10,7 +10,7 @@ use crate::number::vector::{Doubles, cells};
 const SHARES_TOLERANCE: f64 = 1e-5;
 
 /// Squared distances stop here, so that the farthest outlier is still possible.
-const FARTHEST: f64 = 1e290;
+pub(super) const FARTHEST: f64 = 1e290;
 
 const NEVER: f64 = f64::NEG_INFINITY;
 

@@ -3,17 +3,15 @@
 
 use super::evidence::Source;
 use super::feed::{Domain, Engine, Feed};
-use super::kernel::CHUNK;
+
 #[cfg(feature = "arrays")]
 use super::lanes::{LanePass, pieces::Pieces};
 use super::pass::{Decoding, Part, Scoring, Smoothing};
 use super::solo::{Sink, Solo, Spare};
 use super::workspace::Workspace;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::model::tables::padded;
 use crate::number::Total;
-use crate::number::float::Sealed;
-use crate::number::wide::Wide;
 
 /// A pass that can run in every way that this build has.
 #[cfg(feature = "arrays")]
@@ -122,7 +120,9 @@ fn cover<P: AnyPass>(
     const LONG: usize = 256;
 
     let Part { steps, vector, boundary, closes } = part;
-    if steps.len() < LONG || solo.feed.engine.tables.shape.has_separate_classes {
+    let has_lanes = <P as LanePass<f64>>::kernel(&solo.feed.engine).is_some()
+        || <P as LanePass<f32>>::kernel(&solo.feed.engine).is_some();
+    if steps.len() < LONG || solo.feed.engine.tables.shape.has_separate_classes || !has_lanes {
         return P::solo(solo, spare, Part { steps, vector, boundary, closes }, sink).map(Total::value);
     }
     let pieces = match <P as LanePass<f32>>::kernel(&solo.feed.engine) {
@@ -140,46 +140,4 @@ pub(crate) fn is_accurate(engine: &Engine<'_>, score: f64, len: usize) -> bool {
     // Log-densities have either sign, so their sum can be small by chance.
     let size = if engine.source == Source::Values { score.abs().max(len as f64) } else { score.abs() };
     len as f64 * engine.tables.shape.grid <= 1e-12 * size
-}
-
-/// ln P(path, observations). `path` writes the indices of the states from a step on. Computed emissions need `spare` room.
-pub(crate) fn weigh_path(feed: Feed<'_>, path: &mut dyn FnMut(usize, &mut [u32]), spare: &mut [f64]) -> Result<f64> {
-    let (tables, len) = (&feed.engine.tables, feed.evidence.len(0));
-    let (mut product, mut recent, mut supplied) = (Wide::ONE, 1.0, Total::ZERO);
-    let mut multiply = |transition: f64, emission: f64| {
-        let next = recent * (transition * emission);
-        if next > f64::power_of_two(-1000) {
-            recent = next;
-        } else {
-            (product, recent) = (product * Wide::new(recent) * Wide::new(transition) * Wide::new(emission), 1.0);
-        }
-    };
-    let (mut states, mut codes, mut before) = ([0; CHUNK], [tables.shape.signals as u32; CHUNK], None);
-    for start in (0..len).step_by(CHUNK) {
-        let steps = CHUNK.min(len - start);
-        path(start, &mut states[..steps]);
-        if !feed.engine.is_computed() {
-            feed.evidence.encode(0, start, &mut codes[..steps])?;
-        }
-        for (step, (&state, &code)) in (start..).zip(states[..steps].iter().zip(&codes)) {
-            let (state, code) = (state as usize, code as usize);
-            if state >= tables.shape.states {
-                return Err(ErrorKind::InvalidState.at(step));
-            }
-            if feed.engine.is_computed() {
-                supplied += feed.computed_logs(0, step, spare)?;
-                supplied += spare[state];
-            }
-            multiply(
-                before.map_or_else(
-                    || tables.shape.start.of(tables.probabilities)[state],
-                    |before| tables.transition(before, state),
-                ),
-                if code == tables.shape.signals { 1.0 } else { tables.emission(state, code) },
-            );
-            before = Some(state);
-        }
-    }
-    multiply(before.map_or(1.0, |last| tables.shape.end.of(tables.probabilities)[last]), 1.0);
-    Ok((product * Wide::new(recent)).ln() + supplied.value())
 }

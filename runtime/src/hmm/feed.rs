@@ -49,6 +49,12 @@ impl Engine<'_> {
         self.source != Source::Signals
     }
 
+    /// Whether they are worked out from a structured model's outputs, with a row for each step.
+    #[inline]
+    pub fn computes_outputs(&self) -> bool {
+        self.source == Source::Values && self.tables.shape.has_passes()
+    }
+
     /// Whether emissions have to be written out before a kernel can read them.
     #[inline]
     pub fn needs_staging(&self) -> bool {

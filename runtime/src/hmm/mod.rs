@@ -8,16 +8,24 @@ pub(crate) mod api;
 mod batch;
 #[cfg(feature = "arrays")]
 mod best_paths;
+mod chains;
 mod computed;
 mod density;
 mod driver;
 pub(crate) mod evidence;
 mod feed;
+#[cfg(feature = "arrays")]
+pub(crate) mod gibbs;
 pub(crate) mod kernel;
 #[cfg(feature = "arrays")]
 mod lanes;
+#[cfg(feature = "arrays")]
+mod lotteries;
 pub(crate) mod model;
+mod outputs;
 mod pass;
+#[cfg(feature = "arrays")]
+mod routes;
 #[cfg(feature = "arrays")]
 pub(crate) mod sampling;
 mod solo;
@@ -27,4 +35,5 @@ pub(crate) mod stream;
 pub mod train;
 #[cfg(feature = "arrays")]
 mod variables;
+mod weigh;
 pub(crate) mod workspace;

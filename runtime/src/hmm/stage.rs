@@ -36,8 +36,12 @@ impl Plan {
         if !engine.needs_staging() {
             return Plan { steps: CHUNK, width, staging: 0, work: stride };
         }
+        if engine.computes_outputs() {
+            let steps = 1 << (2 * room / stride).clamp(1, CHUNK).ilog2();
+            return Plan { steps, width, staging: steps * stride, work: Columns::work_len(engine, steps) };
+        }
         let per_step = if engine.is_computed() { engine.states() + engine.dimension() } else { stride };
-        let least = if room == 0 { 1 } else { BLOCK };
+        let least = if room == 0 || (width == 1 && !engine.is_computed()) { 1 } else { BLOCK };
         let steps = 1 << (room / width / per_step).clamp(least, CHUNK).ilog2();
         let staging = Columns::pitch(steps * width) * stride + OVERHANG;
         Plan { steps, width, staging, work: Columns::work_len(engine, steps * width) }
@@ -58,6 +62,9 @@ impl<F: Float> Stage<'_, F> {
     /// that is not truly 0.
     #[inline]
     pub fn load(&mut self, feed: &Feed<'_>, domain: Domain, parts: &[Part]) -> Result<f64> {
+        if feed.engine.computes_outputs() {
+            self.codes[0][..parts[0].steps].iter_mut().zip(0..).for_each(|(code, row)| *code = row);
+        }
         if feed.engine.is_computed() {
             let columns = Columns::new(&feed.engine, self.plan.steps * self.plan.width, self.work);
             let output = match size_of::<F>() {
@@ -91,7 +98,7 @@ impl<F: Float> Stage<'_, F> {
     #[inline]
     pub fn emissions<'b>(&'b self, feed: &Feed<'b>, domain: Domain, offset: usize) -> Emissions<'b, F> {
         let (engine, codes) = (&feed.engine, &*self.codes);
-        if engine.is_computed() {
+        if engine.is_computed() && !engine.computes_outputs() {
             Emissions {
                 table: self.staging,
                 stride: Columns::pitch(self.plan.steps * self.plan.width),

@@ -3,11 +3,11 @@
 use super::driver::{self, explain};
 use super::evidence::Reversed;
 use super::feed::{Domain, Feed};
-use super::solo::Solo;
 use super::solo::rows::Visitor;
+use super::solo::{Solo, assign_boundary};
 use super::workspace::{Workspace, zeros};
 use crate::error::Result;
-use crate::number::wide;
+use crate::model::tables::Direction;
 use alloc::vec::Vec;
 
 fn visit_forward(feed: Feed<'_>, workspace: &mut Workspace<'_>, visit: Visitor<'_>) -> Result<()> {
@@ -48,7 +48,7 @@ pub(crate) fn log_backward(feed: Feed<'_>, workspace: &mut Workspace<'_>, logs: 
     let reversed = Reversed(feed.evidence);
     let (mut solo, room, mut spare) = Solo::new(Feed { evidence: &reversed, ..feed }, 0, workspace)?;
     let vector = room.as_chunks_mut().0;
-    wide::assign(vector, tables.shape.end.of(tables.probabilities));
+    assign_boundary(&tables, Direction::Backward, vector);
     solo.turn_back();
     solo.visit_rows(&mut spare, vector, &mut |step, variables, offset| {
         variables.write_logs(offset, &mut logs[(len - 1 - step) * states..][..states]);

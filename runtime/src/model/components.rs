@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 /// The pools for distributions. [`Kind`] says what each component's parameters are.
 #[derive(Debug, Default)]
-pub(super) struct Components {
+pub(crate) struct Components {
     pub parameters: Vec<f64>,
     pub customs: Vec<Custom>,
 }
@@ -57,13 +57,14 @@ impl Components {
 impl Tables<'_> {
     /// Each state's distribution; none for a model with signals. A mixture of one part comes back as that part.
     pub(crate) fn distributions(&self) -> Vec<Distribution> {
-        let states = if self.shape.signals == 0 { self.shape.states } else { 0 };
-        let of_state = |state| {
-            let mut parts: Vec<_> =
-                self.components(state).map(|index| (self.component(index).weight, self.distribution(index))).collect();
-            if parts.len() == 1 { parts.remove(0).1 } else { Distribution::Mixture(parts) }
-        };
-        (0..states).map(of_state).collect()
+        let states = self.shape.component_starts.1.saturating_sub(1);
+        (0..states).map(|state| self.state_distribution(state)).collect()
+    }
+
+    pub(super) fn state_distribution(&self, state: usize) -> Distribution {
+        let mut parts: Vec<_> =
+            self.components(state).map(|index| (self.component(index).weight, self.distribution(index))).collect();
+        if parts.len() == 1 { parts.remove(0).1 } else { Distribution::Mixture(parts) }
     }
 
     fn distribution(&self, index: usize) -> Distribution {

@@ -8,12 +8,18 @@ mod components;
 mod definition;
 #[cfg(feature = "alloc")]
 mod distribution;
+#[doc(hidden)]
+pub mod factored;
 mod family;
+#[cfg(feature = "alloc")]
+mod flatten;
 #[cfg(feature = "alloc")]
 mod layout;
 #[cfg(feature = "alloc")]
 mod recover;
 pub mod rules;
+#[cfg(feature = "alloc")]
+mod structure;
 #[doc(hidden)]
 pub mod tables;
 
@@ -22,12 +28,16 @@ pub use {
     check::{Fault, ModelError, Table},
     definition::{Definition, Row},
     distribution::{Distribution, DistributionFault, Spread},
+    factored::Cost,
     family::{Custom, Family},
+    structure::{Additive, Cases, HiddenChain, Output, Structure},
 };
 
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub use layout::Layout;
+#[cfg(feature = "arrays")]
+pub(crate) use layout::Purpose;
 
 /// The float type in which a model's sums are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

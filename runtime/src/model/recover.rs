@@ -8,21 +8,30 @@ impl Tables<'_> {
     /// The same model, entry for entry, in time and memory proportional to the tables.
     #[must_use]
     pub fn definition(&self) -> Definition {
-        let (shape, pool) = (self.shape, self.probabilities);
-        let end = &shape.end.of(pool)[..shape.states];
+        let shape = self.shape;
+        if shape.chains > 0 {
+            return self.structure().into();
+        }
+        let (start, end) = self.start_and_end(shape.states);
         Definition {
             signals: shape.signals,
-            start: Row::from_values(shape.start.of(pool)[..shape.states].iter().copied()),
+            start,
             transitions: self.transition_rows(),
             emissions: if shape.signals > 0 { self.emission_rows() } else { Vec::new() },
             distributions: self.distributions(),
-            end: end
-                .contains(&0.0)
-                .then(|| (0..).zip(end).filter(|entry| *entry.1 > 0.0).map(|entry| entry.0).collect()),
+            end,
             first_state: shape.first_state,
             first_signal: shape.first_signal,
             precision: if self.singles.is_empty() { Precision::F64 } else { Precision::F32 },
+            silent: (0..shape.states as u32).filter(|&state| self.is_silent(state as usize)).collect(),
+            structure: None,
         }
+    }
+
+    pub(super) fn start_and_end(&self, states: usize) -> (Row, Option<Vec<u32>>) {
+        let [start, end] = self.shape.declared_ends.map(|span| &span.of(self.probabilities)[..states]);
+        let allowed = (0..).zip(end).filter(|entry| *entry.1 > 0.0).map(|entry| entry.0);
+        (Row::from_values(start.iter().copied()), end.contains(&0.0).then(|| allowed.collect()))
     }
 
     fn transition_rows(&self) -> Vec<Row> {
@@ -39,7 +48,7 @@ impl Tables<'_> {
         )
     }
 
-    fn emission_rows(&self) -> Vec<Row> {
+    pub(super) fn emission_rows(&self) -> Vec<Row> {
         let (shape, table) = (self.shape, &self.shape.emissions);
         if self.has_emission_rows() {
             return (0..shape.states)

@@ -22,6 +22,24 @@ pub const MAX_DIMENSION: usize = 1024;
 /// The most entries that the transitions, or the emissions, may need stored.
 pub const MAX_ENTRIES: usize = 1 << 24;
 
+/// The most chains that a structured model may have.
+pub const MAX_CHAINS: usize = 1 << 12;
+
+/// The most states that one of them may have.
+pub const MAX_CHAIN_STATES: usize = 1 << 12;
+
+/// The most joint states that exact inference takes.
+pub const MAX_JOINT_STATES: usize = 1 << 22;
+
+/// The most entries of a tensor within one of its steps.
+pub const MAX_TENSOR: usize = 1 << 24;
+
+/// The most weights that such a step may need stored.
+pub const MAX_WEIGHTS: usize = 1 << 25;
+
+/// The most products in such a step.
+pub const MAX_PRODUCTS: u64 = 1 << 32;
+
 /// Whether a value may stand in a row.
 pub fn is_probability(value: f64) -> bool {
     (0.0..=1.0).contains(&value)

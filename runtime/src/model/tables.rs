@@ -5,7 +5,10 @@
 
 #![allow(missing_docs, reason = "public only so that generated code can name the fields")]
 
+use super::factored::{Factor, Pass};
 use super::family::Custom;
+#[cfg(feature = "inference")]
+use crate::number::wide::Wide;
 
 /// Rows are padded to a multiple of this many entries, and a band is this wide.
 pub const BLOCK: usize = 8;
@@ -51,6 +54,10 @@ pub enum Form {
     Sparse,
     /// For each block of targets, a list of pieces of diagonals: the first source plus [`BLOCK`], and a block of weights.
     Banded,
+    /// Not at all: a structured model's passes multiply by it.
+    Passes,
+    /// Those passes, transposed and from the last to the first.
+    PassesBack,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +71,8 @@ pub struct MatrixShape {
     pub weights: Span,
     /// Two vectors, over sources and over targets, whose outer product is added to the lists. Empty if there is none.
     pub background: [Span; 2],
+    /// The silent states, each after those that lead to it. A matrix with any is sparse.
+    pub silent: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +84,8 @@ pub struct EmissionShape {
     pub starts: Span,
     pub states: Span,
     pub exceptions: Span,
+    /// If the table is over a structured output's cases: that of each joint state, until they repeat.
+    pub cases: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,9 +101,20 @@ pub struct Shape {
     pub components: Span,
     pub first_state: u64,
     pub first_signal: u64,
+    /// P(state at the first step).
     pub start: Span,
-    /// 1 for each state that a sequence may stop in, and 0 for the others.
+    /// P(stopping in an `end` state | state at the last step).
     pub end: Span,
+    /// The same two as wide numbers among the parameters, where an entry is too small for a float.
+    pub wide_ends: [Span; 2],
+    /// The same two before any silent states are passed through.
+    pub declared_ends: [Span; 2],
+    /// 1 for each silent state, and 0 for the others. Empty if there is none.
+    pub silent: Span,
+    /// How many of the factors are chains.
+    pub chains: usize,
+    /// The floats that the passes work in.
+    pub scratch: usize,
     /// The transitions and their transpose, in the form that is fastest for one sequence.
     pub solo: [MatrixShape; 2],
     /// The same, dense or sparse, for a sequence in each SIMD lane and for looking entries up.
@@ -110,12 +132,72 @@ pub struct Shape {
     pub grid: f64,
 }
 
+const NONE: Span = Span(0, 0);
+
+impl MatrixShape {
+    pub const EMPTY: MatrixShape = MatrixShape {
+        form: Form::Sparse,
+        starts: NONE,
+        list_len: 0,
+        sources: NONE,
+        weights: NONE,
+        background: [NONE; 2],
+        silent: NONE,
+    };
+}
+
 impl Shape {
-    /// The greater of the number of states and the dimension, which the sizes of buffers follow.
+    pub const EMPTY: Shape = Shape {
+        states: 0,
+        signals: 0,
+        dimension: 0,
+        is_count: false,
+        component_starts: NONE,
+        components: NONE,
+        first_state: 0,
+        first_signal: 0,
+        start: NONE,
+        end: NONE,
+        wide_ends: [NONE; 2],
+        declared_ends: [NONE; 2],
+        silent: NONE,
+        chains: 0,
+        scratch: 0,
+        solo: [MatrixShape::EMPTY; 2],
+        lanes: [MatrixShape::EMPTY; 2],
+        whole_weights: NONE,
+        emissions: EmissionShape { rows: NONE, stride: 0, starts: NONE, states: NONE, exceptions: NONE, cases: NONE },
+        has_separate_classes: false,
+        least_transition: 1.0,
+        least_emission: 1.0,
+        grid: 0.0,
+    };
+
+    /// What the sizes of buffers follow: the greater of the number of states and the dimension, and more for passes.
     #[inline]
     #[must_use]
     pub const fn extent(&self) -> usize {
-        if self.dimension > self.states { self.dimension } else { self.states }
+        (if self.dimension > self.states { self.dimension } else { self.states }) + self.scratch.div_ceil(3)
+    }
+
+    /// Whether a step is a list of passes.
+    #[inline]
+    #[must_use]
+    pub const fn has_passes(&self) -> bool {
+        self.scratch > 0
+    }
+
+    /// Whether a step is one stored matrix, with no passes and no silent states.
+    #[inline]
+    #[must_use]
+    pub const fn is_plain(&self) -> bool {
+        !self.has_passes() && !self.has_silent_states()
+    }
+
+    #[inline]
+    #[must_use]
+    pub const fn has_silent_states(&self) -> bool {
+        self.silent.1 > 0
     }
 }
 
@@ -167,6 +249,9 @@ pub struct Tables<'a> {
     pub indices: &'a [u32],
     pub parameters: &'a [f64],
     pub customs: &'a [Custom],
+    /// A structured model's chains, and then its outputs.
+    pub factors: &'a [Factor],
+    pub passes: &'a [Pass],
 }
 
 /// A [`MatrixShape`] with its tables looked up.
@@ -179,6 +264,9 @@ pub struct Matrix<'a, F> {
     pub sources: &'a [u32],
     pub weights: &'a [F],
     pub background: [&'a [F]; 2],
+    pub silent: &'a [u32],
+    /// If there are any, `sources` and `weights` are the whole pools.
+    pub passes: &'a [Pass],
 }
 
 #[inline]
@@ -244,18 +332,36 @@ impl<'a> Tables<'a> {
     }
     #[inline]
     pub fn matrix<F>(&self, shape: &MatrixShape, pool: &'a [F]) -> Matrix<'a, F> {
+        let has_passes = self.shape.has_passes();
         Matrix {
             form: shape.form,
             states: self.shape.states,
             starts: shape.starts.of(self.indices),
             list_len: shape.list_len,
-            sources: shape.sources.of(self.indices),
-            weights: shape.weights.of(pool),
+            sources: if has_passes { self.indices } else { shape.sources.of(self.indices) },
+            weights: if has_passes { pool } else { shape.weights.of(pool) },
+            silent: shape.silent.of(self.indices),
+            passes: self.passes,
             background: [shape.background[0].of(pool), shape.background[1].of(pool)],
         }
     }
 
-    /// Visits every state that may lead to `target`, in order, with the transition's entry in `pool`.
+    #[inline]
+    #[must_use]
+    pub fn is_silent(&self, state: usize) -> bool {
+        self.shape.silent.of(self.indices).get(state) == Some(&1)
+    }
+
+    /// The start of the forward recursion, or the end that the backward one starts from.
+    #[cfg(feature = "inference")]
+    pub(crate) fn boundary(&self, direction: Direction) -> impl Iterator<Item = Wide> + use<'a> {
+        let wide = self.shape.wide_ends[direction as usize].of(self.parameters).as_chunks().0;
+        let plain = [self.shape.start, self.shape.end][direction as usize].of(self.probabilities);
+        let entries = plain[..self.shape.states].iter().enumerate();
+        entries.map(|(state, &entry)| wide.get(state).map_or_else(|| Wide::new(entry), |&entry| Wide::from(entry)))
+    }
+
+    /// Visits every state that may lead to `target`, in order, with the transition's entry in `pool`. The model has no passes.
     #[inline]
     pub fn for_each_source(&self, pool: &[f64], target: usize, mut visit: impl FnMut(usize, f64)) {
         let (shape, states) = (&self.shape.lanes[0], self.shape.states);
@@ -282,6 +388,8 @@ impl<'a> Tables<'a> {
         let (shape, states, pool) = (&self.shape.lanes[0], self.shape.states, self.probabilities);
         if from.max(to) >= states {
             return 0.0;
+        } else if self.shape.has_passes() {
+            return self.chain_entries(pool, from, to).product();
         }
         if shape.form == Form::Dense {
             return shape.weights.of(pool)[from * padded(states) + to];
@@ -296,15 +404,26 @@ impl<'a> Tables<'a> {
     #[inline]
     #[must_use]
     pub fn emission(&self, state: usize, signal: usize) -> f64 {
-        let (shape, pool) = (&self.shape.emissions, self.probabilities);
         if state >= self.shape.states || signal >= self.shape.signals {
             return 0.0;
         }
-        if self.has_emission_rows() {
-            return shape.rows.of(pool)[signal * shape.stride + state];
+        let cases = self.shape.emissions.cases.of(self.indices);
+        self.emitted(
+            self.probabilities,
+            if cases.is_empty() { state } else { cases[state % cases.len()] as usize },
+            signal,
+        )
+    }
+
+    /// An entry of the table of emissions.
+    #[inline]
+    pub(crate) fn emitted(&self, pool: &[f64], row: usize, signal: usize) -> f64 {
+        let shape = &self.shape.emissions;
+        if shape.starts.1 == 0 {
+            return pool[shape.rows.0 + signal * shape.stride + row];
         }
-        let found = self.find(shape.starts, shape.states, signal, state);
-        found.map_or(shape.rows.of(pool)[state], |at| shape.exceptions.of(pool)[at])
+        let found = self.find(shape.starts, shape.states, signal, row);
+        found.map_or(shape.rows.of(pool)[row], |at| shape.exceptions.of(pool)[at])
     }
 
     /// The place of a member in one of some lists.
@@ -318,25 +437,61 @@ impl<'a> Tables<'a> {
     #[inline]
     #[must_use]
     pub fn has_emission_rows(&self) -> bool {
-        self.shape.emissions.starts.1 == 0
+        self.shape.emissions.starts.1 == 0 && self.shape.emissions.cases.1 == 0
     }
 
     /// Writes each state's entry for a signal. The index after the last signal is a missing one, whose entry is `one`.
     #[inline]
     pub fn emission_row<F: Copy>(&self, pool: &[F], signal: usize, one: F, row: &mut [F]) {
-        let shape = &self.shape.emissions;
-        if self.has_emission_rows() {
-            row.copy_from_slice(&shape.rows.of(pool)[signal * shape.stride..][..row.len()]);
-        } else if signal == self.shape.signals {
-            row.fill(one);
-        } else {
-            row.copy_from_slice(&shape.rows.of(pool)[..row.len()]);
-            let list = list(shape.starts.of(self.indices), signal);
-            for (&state, &entry) in
-                shape.states.of(self.indices)[list.clone()].iter().zip(&shape.exceptions.of(pool)[list])
-            {
-                row[state as usize] = entry;
-            }
+        let cases = self.shape.emissions.cases.of(self.indices);
+        if cases.is_empty() {
+            return self.emission_column(pool, signal, one, row);
         }
+        self.emission_column(pool, signal, one, &mut row[..self.outputs()[0].shape.states]);
+        spread_cases(cases, row);
+        repeat(row, cases.len());
+    }
+
+    #[inline]
+    fn emission_column<F: Copy>(&self, pool: &[F], signal: usize, one: F, row: &mut [F]) {
+        let shape = &self.shape.emissions;
+        if shape.starts.1 == 0 {
+            return row.copy_from_slice(&shape.rows.of(pool)[signal * shape.stride..][..row.len()]);
+        }
+        let common = &shape.rows.of(pool)[..row.len()];
+        if signal == self.shape.signals {
+            row.fill(one);
+            self.shape.lanes[0]
+                .silent
+                .of(self.indices)
+                .iter()
+                .for_each(|&state| row[state as usize] = common[state as usize]);
+            return;
+        }
+        row.copy_from_slice(common);
+        let list = list(shape.starts.of(self.indices), signal);
+        for (&state, &entry) in shape.states.of(self.indices)[list.clone()].iter().zip(&shape.exceptions.of(pool)[list])
+        {
+            row[state as usize] = entry;
+        }
+    }
+}
+
+/// Turns an entry for each case into one for each context, in place. No choice is above its own place.
+#[inline]
+pub(crate) fn spread_cases<F: Copy>(choices: &[u32], entries: &mut [F]) {
+    for (context, &case) in choices.iter().enumerate().rev() {
+        entries[context] = entries[case as usize];
+    }
+}
+
+/// Fills a slice with copies of its first `period` entries.
+#[inline]
+pub(crate) fn repeat<F: Copy>(entries: &mut [F], period: usize) {
+    let mut done = period;
+    while done < entries.len() {
+        let len = done.min(entries.len() - done);
+        entries.copy_within(..len, done);
+        done += len;
     }
 }

@@ -137,11 +137,3 @@ pub(crate) fn multiply(vector: &mut [Packed], factors: impl IntoIterator<Item = 
         *entry = (Wide::from(*entry) * factor).pack();
     }
 }
-
-/// Sets the entries to these plain numbers.
-#[inline]
-pub(crate) fn assign(vector: &mut [Packed], values: &[f64]) {
-    for (entry, &value) in vector.iter_mut().zip(values) {
-        *entry = Wide::new(value).pack();
-    }
-}

@@ -1,7 +1,7 @@
 //! Typed calls on many sequences.
 
 use super::Path;
-use super::sequence::{expect_rows, filled, refine_score};
+use super::sequence::{completed, expect_rows, filled, refine_score};
 use crate::error::{Error, ErrorKind, Result, expect_len};
 use crate::hmm::batch::{self, Job};
 use crate::hmm::model::{self, Model, Observed};
@@ -92,7 +92,11 @@ pub(super) fn viterbi<M: Model, S: AsRef<[M::Signal]>>(model: &M, sequences: &[S
     decode(model, sequences, (&mut paths, &mut scores), &mut Workspace::new(), |model, len, path| {
         filled(model::state(model, 0), len).map(|states| *path = states)
     })?;
-    Ok(paths.into_iter().zip(scores).map(|(states, log_probability)| Path { states, log_probability }).collect())
+    Ok(paths
+        .into_iter()
+        .zip(scores)
+        .map(|(states, log_probability)| Path { states: completed(model, states), log_probability })
+        .collect())
 }
 
 /// `make_room` readies a table for some number of steps and of states, on the thread that will fill it.

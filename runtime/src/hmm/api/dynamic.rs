@@ -5,7 +5,7 @@ use crate::hmm::model::Model;
 use crate::hmm::workspace::scoring_len;
 use crate::label::Label;
 use crate::model::tables::{Shape, Tables};
-use crate::model::{Definition, Distribution, Fault, Layout, ModelError, Precision, Row, Table, rules};
+use crate::model::{Definition, Distribution, Fault, Layout, ModelError, Precision, Row, Structure, Table, rules};
 use crate::number::float::Float;
 use crate::observation::Observation;
 use alloc::sync::Arc;
@@ -97,6 +97,14 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
         check_labels::<State, Signal>(layout.tables().shape)?;
         let kernels = Kernels::for_tables(&layout.tables());
         Ok(Hmm { source: Source::Built(Arc::new(layout)), kernels, labels: PhantomData })
+    }
+
+    /// Checks a structured model and prepares it. Its states are the joint ones.
+    ///
+    /// # Errors
+    /// As for [`from_definition`](Self::from_definition), and if it is too large for exact inference.
+    pub fn from_structure(structure: Structure) -> Result<Self, ModelError> {
+        Self::from_definition(&structure.into())
     }
 
     /// A generated model's `to_hmm`.
@@ -229,6 +237,7 @@ impl<State: Label, Signal: Observation> PartialEq for Hmm<State, Signal> {
         };
         outline(&one) == outline(&other)
             && (&one.start, &one.end, &one.distributions) == (&other.start, &other.end, &other.distributions)
+            && (&one.silent, &one.structure) == (&other.silent, &other.structure)
             && same(&one.transitions, &other.transitions, states)
             && same(&one.emissions, &other.emissions, one.signals)
     }

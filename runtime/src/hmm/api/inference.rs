@@ -5,11 +5,11 @@
 use super::adapters::{Observing, WithGaps};
 use super::sequence::{self, with_feed, with_workspace};
 use crate::error::{Result, impossible_as_zero};
-use crate::hmm::driver;
 use crate::hmm::evidence::Source;
 use crate::hmm::model::Model;
 use crate::hmm::stream::{Decoder, Filter, Smoother};
 use crate::hmm::workspace::Workspace;
+use crate::hmm::{chains, driver};
 use crate::observation::{IntoSignal, Observation};
 #[cfg(feature = "arrays")]
 use {
@@ -91,15 +91,17 @@ pub trait Inference: Model {
         sequence::log_likelihood_iter(self, items.into_iter())
     }
 
-    /// The most probable path. Where paths tie, the one with the earlier state at the last step that differs wins.
+    /// The most probable path, with any silent states that it passes. Where paths tie, the one with the earlier state at the
+    /// last step that differs wins.
     #[cfg(feature = "arrays")]
     fn viterbi(&self, signals: &[Self::Signal]) -> Result<Path<Self::State>> {
         let mut states = filled(model::state(self, 0), signals.len())?;
         let log_probability = with_workspace(self, |workspace| self.viterbi_into(signals, &mut states, workspace))?;
-        Ok(Path { states, log_probability })
+        Ok(Path { states: sequence::completed(self, states), log_probability })
     }
 
-    /// [`viterbi`](Inference::viterbi), returning the path's log-probability.
+    /// [`viterbi`](Inference::viterbi), returning the path's log-probability. There is one state a step, so silent states are
+    /// left out.
     fn viterbi_into(
         &self,
         signals: &[Self::Signal],
@@ -126,12 +128,8 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn best_paths(&self, signals: &[Self::Signal], count: usize) -> Result<Vec<Path<Self::State>>> {
         let paths = with_feed(self, signals, |feed| best_paths(feed, &mut Workspace::new(), count))?;
-        let typed = |indices: Vec<u32>| {
-            let mut states = filled(model::state(self, 0), signals.len())?;
-            sequence::write_ranked(self, signals, &indices, &mut states)
-                .map(|log_probability| Path { states, log_probability })
-        };
-        let mut paths = paths.into_iter().map(typed).collect::<Result<Vec<_>>>()?;
+        let mut paths =
+            paths.iter().map(|indices| sequence::ranked(self, signals, indices)).collect::<Result<Vec<_>>>()?;
         sequence::level_ties(paths.iter_mut().map(|path| &mut path.log_probability));
         Ok(paths)
     }
@@ -148,13 +146,15 @@ pub trait Inference: Model {
         expect_len(paths.len(), log_probabilities.len())?;
         let found = with_feed(self, signals, |feed| best_paths(feed, workspace, paths.len()))?;
         for ((indices, path), log_probability) in found.iter().zip(paths).zip(&mut *log_probabilities) {
-            *log_probability = sequence::write_ranked(self, signals, indices, path.as_mut())?;
+            expect_len(signals.len(), path.as_mut().len())?;
+            model::write_states(self, indices, path.as_mut());
+            *log_probability = sequence::ranked(self, signals, indices)?.log_probability;
         }
         sequence::level_ties(log_probabilities[..found.len()].iter_mut());
         Ok(found.len())
     }
 
-    /// ln P(these states, these signals).
+    /// ln P(these states, these signals). The path lists any silent states that it passes.
     fn path_log_probability(&self, signals: &[Self::Signal], states: &[Self::State]) -> Result<f64> {
         sequence::path_log_probability(self, signals, states)
     }
@@ -175,6 +175,32 @@ pub trait Inference: Model {
         workspace: &mut Workspace<'_>,
     ) -> Result<f64> {
         sequence::posteriors_into(self, signals, table, workspace)
+    }
+
+    /// The number of states of each chain. A flat model is one chain.
+    fn chain_sizes(&self) -> impl Iterator<Item = usize> + Clone {
+        chains::sizes(&self.tables())
+    }
+
+    /// For each chain, P(its state at the step | all signals). The joint posteriors are never held, so this serves models
+    /// with too many states for [`posteriors`](Self::posteriors).
+    #[cfg(feature = "arrays")]
+    fn chain_posteriors(&self, signals: &[Self::Signal]) -> Result<Vec<Array2<f64>>> {
+        let all = array(Ix2(signals.len(), self.chain_sizes().sum()), |table| {
+            self.chain_posteriors_into(signals, table, &mut Workspace::new())
+        })?;
+        Ok(chains::split_columns(&all, self.chain_sizes()))
+    }
+
+    /// [`chain_posteriors`](Inference::chain_posteriors), returning the log-likelihood. A step's row has each chain's states
+    /// in turn.
+    fn chain_posteriors_into(
+        &self,
+        signals: &[Self::Signal],
+        table: &mut [f64],
+        workspace: &mut Workspace<'_>,
+    ) -> Result<f64> {
+        sequence::chain_posteriors_into(self, signals, table, workspace)
     }
 
     /// The state with the greatest posterior at each step. Together they need not be a possible path.

@@ -15,7 +15,7 @@ mod stored;
 #[cfg(feature = "arrays")]
 use alloc::vec::Vec;
 
-/// A state for each step of a sequence.
+/// A state for each step of a sequence, and any silent states that lie before, between and after them.
 #[cfg(feature = "arrays")]
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -2,8 +2,8 @@
 
 use super::sequence::filled;
 use crate::error::{ErrorKind, Result, expect_len};
+use crate::hmm::lotteries::Lotteries;
 use crate::hmm::model::{self, Model};
-use crate::hmm::sampling::Lotteries;
 use crate::observation::Drawn;
 use alloc::vec::Vec;
 use rand_core::Rng;

@@ -1,13 +1,15 @@
 //! Typed calls on one sequence.
 
 use crate::error::{ErrorKind, Result, expect_len, impossible_as_zero};
-use crate::hmm::driver;
 use crate::hmm::evidence::Recorded;
 use crate::hmm::feed::Feed;
 use crate::hmm::model::{self, Model, Observed};
+use crate::hmm::solo::assign_boundary;
 use crate::hmm::solo::decode::best_state;
+use crate::hmm::weigh::weigh_path;
 use crate::hmm::workspace::Workspace;
-use crate::number::wide;
+use crate::hmm::{chains, driver};
+use crate::model::tables::Direction;
 use crate::observation::IntoSignal;
 use crate::observation::{INVALID, Observation, index_of};
 
@@ -34,7 +36,7 @@ pub(super) fn log_likelihood_iter<M: Model, I: IntoSignal<M::Signal>>(
 ) -> Result<f64> {
     let (engine, mut carried) = (model::engine(model), model.buffer());
     let vector = &mut carried.as_mut()[..2 * engine.states()];
-    wide::assign(vector.as_chunks_mut().0, engine.tables.shape.start.of(engine.tables.probabilities));
+    assign_boundary(&engine.tables, Direction::Forward, vector.as_chunks_mut().0);
     // A step is recorded as its components, or as its signal's index.
     let (pitch, mut items, mut steps) = (engine.dimension().max(1), items.fuse(), 0);
     let mut record = |floats: &mut [f64]| -> Result<usize> {
@@ -107,7 +109,7 @@ pub(super) fn viterbi_into<M: Model>(
 /// The path's log-probability, given its score on the grid.
 #[inline]
 pub(super) fn refine_score<M: Model>(model: &M, signals: &[M::Signal], states: &[M::State], score: f64) -> Result<f64> {
-    if driver::is_accurate(&model::engine(model), score, signals.len()) {
+    if driver::is_accurate(&model::engine(model), score, signals.len()) || model.tables().shape.has_silent_states() {
         Ok(score)
     } else {
         path_log_probability(model, signals, states)
@@ -115,7 +117,9 @@ pub(super) fn refine_score<M: Model>(model: &M, signals: &[M::Signal], states: &
 }
 
 pub(super) fn path_log_probability<M: Model>(model: &M, signals: &[M::Signal], states: &[M::State]) -> Result<f64> {
-    expect_len(signals.len(), states.len())?;
+    if !model.tables().shape.has_silent_states() {
+        expect_len(signals.len(), states.len())?;
+    }
     let mut indices = |start: usize, indices: &mut [u32]| {
         let shape = model.tables().shape;
         indices
@@ -125,7 +129,7 @@ pub(super) fn path_log_probability<M: Model>(model: &M, signals: &[M::Signal], s
     };
     let mut spare = model::engine(model).is_computed().then(|| model.buffer());
     with_feed(model, signals, |feed| {
-        driver::weigh_path(feed, &mut indices, spare.as_mut().map_or(&mut [], AsMut::as_mut))
+        weigh_path(feed, states.len(), &mut indices, spare.as_mut().map_or(&mut [], AsMut::as_mut))
     })
 }
 
@@ -140,6 +144,26 @@ pub(super) fn posteriors_into<M: Model>(
     with_feed(model, signals, |feed| {
         driver::smooth(feed, workspace, &mut |_, start, rows| {
             posteriors[start * states..][..rows.len()].copy_from_slice(rows)
+        })
+    })
+}
+
+pub(super) fn chain_posteriors_into<M: Model>(
+    model: &M,
+    signals: &[M::Signal],
+    posteriors: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) -> Result<f64> {
+    let (tables, mut buffer) = (model.tables(), model.buffer());
+    let (width, (joint, work)) = (chains::sizes(&tables).sum(), buffer.as_mut().split_at_mut(tables.shape.states));
+    expect_rows(signals.len(), width, posteriors.len())?;
+    with_feed(model, signals, |feed| {
+        driver::smooth(feed, workspace, &mut |_, start, rows| {
+            for (row, shares) in rows.chunks_exact(joint.len()).zip(posteriors[start * width..].chunks_exact_mut(width))
+            {
+                joint.copy_from_slice(row);
+                chains::write_shares(&tables, joint, work, shares);
+            }
         })
     })
 }
@@ -180,16 +204,26 @@ pub(super) fn filled<T: Clone>(value: T, len: usize) -> Result<alloc::vec::Vec<T
     Ok(values)
 }
 
-/// Writes one of the best paths, and returns its log-probability.
+/// A path of one state a step, with the most probable silent states between them.
 #[cfg(feature = "arrays")]
-pub(super) fn write_ranked<M: Model>(
-    model: &M,
-    signals: &[M::Signal],
-    indices: &[u32],
-    states: &mut [M::State],
-) -> Result<f64> {
-    model::write_states(model, indices, states);
-    path_log_probability(model, signals, states)
+pub(super) fn completed<M: Model>(model: &M, states: alloc::vec::Vec<M::State>) -> alloc::vec::Vec<M::State> {
+    let tables = model.tables();
+    if !tables.shape.has_silent_states() {
+        return states;
+    }
+    let index = |&state: &M::State| index_of(state, tables.shape.first_state, tables.shape.states as u32);
+    let path =
+        crate::hmm::routes::Routes(&tables).complete(&states.iter().map(index).collect::<alloc::vec::Vec<_>>(), None);
+    path.into_iter().map(|state| model::state(model, state as usize)).collect()
+}
+
+/// One of the best paths, from the indices of its steps.
+#[cfg(feature = "arrays")]
+pub(super) fn ranked<M: Model>(model: &M, signals: &[M::Signal], indices: &[u32]) -> Result<super::Path<M::State>> {
+    let mut states = filled(model::state(model, 0), indices.len())?;
+    model::write_states(model, indices, &mut states);
+    let states = completed(model, states);
+    path_log_probability(model, signals, &states).map(|log_probability| super::Path { states, log_probability })
 }
 
 /// Keeps rounding from showing a path as better than an equal one before it.

@@ -36,7 +36,8 @@ impl Backtrack<'_> {
 
     fn through_lists(self) {
         let lanes = self.states.len();
-        for (row, place) in self.trellis.chunks_exact(self.pitch).zip(self.places).rev() {
+        for (row, place) in self.trellis.chunks_exact_mut(self.pitch).zip(self.places).rev() {
+            score_silent_states(&self.tables, row, lanes);
             for (lane, (state, path)) in self.states.iter_mut().zip(&mut *self.paths).enumerate() {
                 *state = best_source(&self.tables, *state as usize, |source| row[source * lanes + lane]) as u32;
                 path[place] = *state;
@@ -78,11 +79,40 @@ impl Best {
     }
 }
 
-/// The state from which the best path enters `target`.
+/// Gives each silent state the score of the best path that passes it after this step. Each state has an entry for each lane.
+#[inline]
+pub(crate) fn score_silent_states(tables: &Tables<'_>, scores: &mut [f64], lanes: usize) {
+    for &state in tables.shape.lanes[0].silent.of(tables.indices) {
+        let mut best = [f64::NEG_INFINITY; BLOCK];
+        tables.matrix(&tables.shape.lanes[0], tables.logs).for_each_stored(state as usize, |source, log| {
+            for (best, score) in best.iter_mut().zip(&scores[source * lanes..][..lanes]) {
+                *best = best.greater(score + log);
+            }
+        });
+        scores[state as usize * lanes..][..lanes].iter_mut().zip(best).for_each(|(score, best)| *score = best);
+    }
+}
+
+/// The state of the step from which the best path enters `target`. Any silent states have their scores.
 #[inline(always)]
-pub(crate) fn best_source(tables: &Tables<'_>, target: usize, score: impl Fn(usize) -> f64) -> usize {
+pub(crate) fn best_source(tables: &Tables<'_>, mut target: usize, score: impl Fn(usize) -> f64) -> usize {
+    if tables.shape.has_passes() {
+        return best_of_joint_sources(tables, target, &score);
+    }
+    loop {
+        let mut best = Best::NONE;
+        tables.for_each_source(tables.logs, target, |source, log| best.offer(source, score(source) + log));
+        if !tables.is_silent(best.source) || best.score == f64::NEG_INFINITY {
+            return best.source;
+        }
+        target = best.source;
+    }
+}
+
+#[inline(never)]
+fn best_of_joint_sources(tables: &Tables<'_>, target: usize, score: &dyn Fn(usize) -> f64) -> usize {
     let mut best = Best::NONE;
-    tables.for_each_source(tables.logs, target, |source, log| best.offer(source, score(source) + log));
+    tables.for_each_joint_source(target, &mut |source, log| best.offer(source, score(source) + log));
     best.source
 }
 

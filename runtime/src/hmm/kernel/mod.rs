@@ -9,16 +9,19 @@ mod backtrack;
 mod draw;
 #[cfg(feature = "arrays")]
 mod export;
+pub(crate) mod factored;
 mod machine;
 mod recursion;
 mod stored;
 #[cfg(feature = "arrays")]
 mod tally;
 mod unrolled;
+mod wide;
 
-pub(crate) use backtrack::{Backtrack, best_source};
+pub(crate) use backtrack::{Backtrack, best_source, score_silent_states};
 pub(crate) use machine::Emissions;
 pub use unrolled::{Unrolled, step_unrolled};
+pub(crate) use wide::wide_step;
 #[cfg(feature = "arrays")]
 pub(crate) use {draw::Draw, export::export_lanes, tally::Tally};
 

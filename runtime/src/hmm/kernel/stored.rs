@@ -216,31 +216,34 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
 
     #[cfg_attr(optimized, inline(always))]
     fn sparse(&mut self) {
-        let (token, matrix, nothing) = (self.token, self.matrix, self.nothing());
-        let weighed = &self.guarded[OVERHANG / V::WIDTH..];
-        for (target, list) in self.current.iter_mut().zip(matrix.starts.windows(2)) {
-            let list = list[0] as usize..list[1] as usize;
-            let (sources, last_source) = matrix.sources[list.clone()].as_chunks::<2>();
-            let (weights, last_weight) = matrix.weights[list].as_chunks::<2>();
-            let mut totals = [nothing; 2];
-            for (sources, weights) in sources.iter().zip(weights) {
-                for part in 0..2 {
-                    totals[part] = Semiring::<MAX>::gather(
-                        totals[part],
-                        V::load(token, &weighed[sources[part] as usize]),
-                        V::fill(token, weights[part]),
-                    );
-                }
-            }
-            if let ([source], [weight]) = (last_source, last_weight) {
-                totals[0] = Semiring::<MAX>::gather(
-                    totals[0],
-                    V::load(token, &weighed[*source as usize]),
-                    V::fill(token, *weight),
-                );
-            }
-            *target = Semiring::<MAX>::join(totals[0], totals[1]).array();
+        let (token, matrix, weighed) = (self.token, self.matrix, &mut self.guarded[OVERHANG / V::WIDTH..]);
+        // What enters a silent state goes straight on, as though it had been there at this step.
+        for &state in matrix.silent {
+            weighed[state as usize] = Self::list(token, &matrix, &matrix.starts[state as usize..], weighed).array();
         }
+        for (target, ends) in self.current.iter_mut().zip(matrix.starts.windows(2)) {
+            *target = Self::list(token, &matrix, ends, weighed).array();
+        }
+    }
+
+    /// The total of the list between the first two of `ends`.
+    #[cfg_attr(optimized, inline(always))]
+    fn list(token: V::Token, matrix: &Matrix<'_, F>, ends: &[u32], weighed: &[V::Array]) -> V {
+        let list = ends[0] as usize..ends[1] as usize;
+        let (sources, last_source) = matrix.sources[list.clone()].as_chunks::<2>();
+        let (weights, last_weight) = matrix.weights[list].as_chunks::<2>();
+        let mut totals = [V::fill(token, Semiring::<MAX>::zero()); 2];
+        for (sources, weights) in sources.iter().zip(weights) {
+            for part in 0..2 {
+                let (value, weight) = (V::load(token, &weighed[sources[part] as usize]), V::fill(token, weights[part]));
+                totals[part] = Semiring::<MAX>::gather(totals[part], value, weight);
+            }
+        }
+        if let ([source], [weight]) = (last_source, last_weight) {
+            let (value, weight) = (V::load(token, &weighed[*source as usize]), V::fill(token, *weight));
+            totals[0] = Semiring::<MAX>::gather(totals[0], value, weight);
+        }
+        Semiring::<MAX>::join(totals[0], totals[1])
     }
 
     #[cfg_attr(optimized, inline(always))]

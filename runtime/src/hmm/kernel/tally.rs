@@ -3,6 +3,8 @@
 
 #![allow(clippy::needless_range_loop, reason = "the indices are constants once the loops are unrolled")]
 
+use super::factored::PassCounts;
+use super::wide::pass_through;
 use super::{CHUNK, Pairs};
 use crate::error::Result;
 use crate::hmm::workspace::{Buffer, zeros};
@@ -19,11 +21,16 @@ pub(crate) struct Tally {
     solo: Vec<f64>,
     lanes: Vec<f64>,
     pairs: Buffer,
+    /// In their place, for a structured model.
+    pub passes: PassCounts,
 }
 
 impl Tally {
     /// Starts again from 0, for these tables.
     pub fn reset(&mut self, tables: &Tables<'_>) -> Result<()> {
+        if tables.shape.has_passes() {
+            self.passes = PassCounts::new(&tables.matrix(&tables.shape.solo[0], tables.probabilities))?;
+        }
         (self.solo, self.lanes) = (zeros(tables.shape.solo[0].weights.1)?, zeros(tables.shape.lanes[0].weights.1)?);
         Ok(())
     }
@@ -54,9 +61,9 @@ impl Tally {
     }
 
     /// The place where a kernel leaves a run's factors. Lanes keep each cell's steps together; one sequence, each step's cells.
-    pub fn pairs<F: Float>(&mut self, states: usize, width: usize, pitch: usize) -> Result<Pairs<'_, F>> {
+    pub fn pairs<F: Float>(&mut self, states: usize, width: usize, pitch: usize, steps: usize) -> Result<Pairs<'_, F>> {
         let (cell_stride, step_stride, len) = match width {
-            1 => (0, pitch, CHUNK * pitch + OVERHANG),
+            1 => (0, pitch, steps * pitch + OVERHANG),
             _ => ((CHUNK + 1) * width, width, (CHUNK + 1) * width * states),
         };
         let floats = self.pairs.arena(2 * len + OVERHANG)?.take_as(2 * len + OVERHANG);
@@ -71,39 +78,55 @@ impl Tally {
         pitch: usize,
         steps: usize,
     ) {
-        let mut counts = core::mem::take(&mut self.solo);
+        let (mut counts, mut passes) = (core::mem::take(&mut self.solo), core::mem::take(&mut self.passes));
         if const { size_of::<F>() == 8 }
-            && let Ok(pairs) = self.pairs(matrix.states, 1, pitch)
+            && let Ok(pairs) = self.pairs(matrix.states, 1, pitch, steps)
         {
             let mut product = Product { pairs, matrix, counts: &mut counts, counted: 1, steps, in_lanes: false };
-            if is_compact || matrix.form == Form::Sparse {
+            if matrix.form == Form::Passes {
+                product.by_passes(processor, &mut passes)
+            } else if is_compact || matrix.form == Form::Sparse {
                 product.by_state::<F::Scalar>(())
             } else {
                 processor.run(product)
             }
         }
-        self.solo = counts;
+        (self.solo, self.passes) = (counts, passes);
     }
 
     /// `counted` has a bit for each lane that counts.
     pub fn add_lanes<F: Float>(&mut self, processor: Processor, matrix: Matrix<'_, F>, counted: u32, steps: usize) {
         let mut counts = core::mem::take(&mut self.lanes);
         if const { size_of::<F>() == 8 }
-            && let Ok(pairs) = self.pairs(matrix.states, processor.width::<F>(), 0)
+            && let Ok(pairs) = self.pairs(matrix.states, processor.width::<F>(), 0, steps)
         {
             processor.run(Product { pairs, matrix, counts: &mut counts, counted, steps, in_lanes: true });
         }
         self.lanes = counts;
     }
 
-    /// One step, from wide vectors in any units.
-    pub fn add_wide(&mut self, tables: &Tables<'_>, forward: &[Packed], backward: &[Packed]) {
+    /// One step, from wide vectors in any units. Their silent states are filled in.
+    pub fn add_wide(
+        &mut self,
+        processor: Processor,
+        tables: &Tables<'_>,
+        forward: &mut [Packed],
+        backward: &mut [Packed],
+    ) {
         let matrix = tables.matrix(&tables.shape.lanes[0], tables.probabilities);
+        if tables.shape.has_passes() {
+            return self.passes.add_wide(processor, &matrix, forward, backward);
+        }
+        pass_through(&matrix, forward);
+        pass_through(&tables.matrix(&tables.shape.lanes[1], tables.probabilities), backward);
         let term = |place: usize, source: usize, target: usize| {
             Wide::from(forward[source]) * Wide::new(matrix.weights[place]) * Wide::from(backward[target])
         };
+        // Every path makes one move into an emitting state.
         let mut sum = Wide::ZERO;
-        matrix.for_each_place(|place, source, target| sum = sum + term(place, source, target));
+        matrix.for_each_place(|place, source, target| {
+            sum = if tables.is_silent(target) { sum } else { sum + term(place, source, target) }
+        });
         matrix.for_each_place(|place, source, target| {
             self.lanes[place] += (term(place, source, target) / sum).in_units(0.0)
         });
@@ -167,10 +190,40 @@ impl<F: Float> Product<'_, F> {
         totals
     }
 
+    fn by_passes(&self, processor: Processor, counts: &mut PassCounts) {
+        let (Pairs { floats, starts, step_stride, .. }, matrix) = (&self.pairs, self.matrix);
+        let Matrix { form, states, starts: lists, list_len, sources, silent, passes, .. } = matrix;
+        let (floats, weights) = (bytemuck::cast_slice(floats), bytemuck::cast_slice(matrix.weights));
+        let matrix =
+            Matrix { form, states, starts: lists, list_len, sources, weights, background: [&[]; 2], silent, passes };
+        for at in (0..self.steps).map(|step| step * step_stride) {
+            counts.add(processor, &matrix, &floats[starts[0] + at..], &floats[starts[1] + at..]);
+        }
+    }
+
+    /// Gives each silent state, at each step, the forward entry that passes it after that step.
+    #[cfg_attr(optimized, inline(always))]
+    fn pass_through<V: Vector<Float = F>>(&mut self, token: V::Token) {
+        let Pairs { floats, starts, cell_stride, step_stride } = &mut self.pairs;
+        let (matrix, stride) = (self.matrix, (*cell_stride).max(1));
+        for step in 0..if matrix.silent.is_empty() { 0 } else { self.steps } {
+            let entries = &mut floats[starts[0] + step * *step_stride..];
+            for state in matrix.silent.iter().map(|&state| state as usize) {
+                let mut total = V::fill(token, F::ZERO);
+                for place in matrix.starts[state] as usize..matrix.starts[state + 1] as usize {
+                    let entry = V::load_at(token, entries, matrix.sources[place] as usize * stride);
+                    total = entry.times_plus(V::fill(token, matrix.weights[place]), total);
+                }
+                entries[state * stride..][..V::WIDTH].copy_from_slice(total.array().as_ref());
+            }
+        }
+    }
+
     /// A cell is one state.
     #[cfg_attr(optimized, inline(always))]
     fn by_state<V: Vector<Float = F>>(&mut self, token: V::Token) {
         if self.matrix.form == Form::Sparse {
+            self.pass_through::<V>(token);
             self.lists::<V>(token);
         } else if self.matrix.states <= 2 || size_of::<V::Array>() < 64 {
             self.tiles::<V, 2>(token);

@@ -94,7 +94,11 @@ impl Kernels {
             Kernels::of::<Loaded, 7>(),
             Kernels::of::<Loaded, 8>(),
         ];
-        if tables.singles.is_empty() {
+        if tables.shape.has_passes() {
+            &Kernels::PASSES
+        } else if tables.singles.is_empty() && tables.shape.has_silent_states() {
+            &Kernels::STORED_F64
+        } else if tables.singles.is_empty() {
             FEW.get(tables.shape.states.wrapping_sub(2)).unwrap_or(&Kernels::STORED_F64)
         } else {
             &Kernels::STORED_F32

@@ -207,9 +207,9 @@ impl<'a, F: Float> Group<'a, F> {
                 scratch: self.scratch,
                 trellis: self.trellis.get_mut(first * pitch..).unwrap_or_default(),
                 stores_weighed: self.stores_weighed,
-                pairs: tally
-                    .as_mut()
-                    .map_or(Ok(Pairs::default()), |tally| tally.pairs(tables.shape.states, self.width, pitch))?,
+                pairs: tally.as_mut().map_or(Ok(Pairs::default()), |tally| {
+                    tally.pairs(tables.shape.states, self.width, pitch, end - first)
+                })?,
                 factors: self.factors,
                 shifts: &mut self.shifts,
                 failed: 0,

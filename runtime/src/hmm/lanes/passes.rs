@@ -36,7 +36,7 @@ fn sums<F: KernelFloat>(feed: &Feed<'_>) -> Sums<F> {
 
 impl<F: KernelFloat> LanePass<F> for Scoring {
     fn kernel(engine: &Engine<'_>) -> Option<Kernel<F>> {
-        F::sums(engine.kernels).map(|sums| sums.forward)
+        F::sums(engine.kernels).filter(|_| !engine.tables.shape.has_passes()).map(|sums| sums.forward)
     }
 
     #[inline]
@@ -128,7 +128,7 @@ not_in_f32!(Decoding, Drawing);
 
 impl LanePass<f64> for Decoding {
     fn kernel(engine: &Engine<'_>) -> Option<Kernel<f64>> {
-        Some(engine.kernels.maximize)
+        (!engine.tables.shape.has_passes()).then_some(engine.kernels.maximize)
     }
 
     #[inline]
@@ -156,7 +156,7 @@ impl LanePass<f64> for Decoding {
 
 impl LanePass<f64> for Drawing {
     fn kernel(engine: &Engine<'_>) -> Option<Kernel<f64>> {
-        <Scoring as LanePass<f64>>::kernel(engine)
+        <Scoring as LanePass<f64>>::kernel(engine).filter(|_| engine.tables.shape.is_plain())
     }
 
     fn close(group: &mut Group<'_, f64>, lane: usize, end: &[f64]) -> Option<f64> {

@@ -53,8 +53,9 @@ impl Spare<'_> {
         #[cfg(feature = "arrays")]
         if let Some((buffer, ..)) = &mut self.heap {
             let rows = if whole <= WHOLE { whole } else { PARTIAL.max(32 * stride) };
-            let (factors, checkpoints) =
-                (rows / pitch / 2 + 1, (steps / 32 + 4).min((WHOLE / checkpoint).max(32)) * checkpoint);
+            // A large model's stretches are short, so it needs more checkpoints to go forward only twice.
+            let most = (WHOLE / checkpoint).max((8 * WHOLE / checkpoint).clamp(32, 1024));
+            let (factors, checkpoints) = (rows / pitch / 2 + 1, (steps / 32 + 4).min(most) * checkpoint);
             let arena = buffer.arena(rows + factors + checkpoints + export_len(states))?;
             return Ok(Room::carve(arena, states, [rows, factors, checkpoints]));
         }

@@ -3,6 +3,7 @@
 use super::{Course, Reversal, Sink, Solo, Spare, Trellis};
 use crate::error::{ErrorKind, Result};
 use crate::hmm::feed::Domain;
+use crate::hmm::kernel::factored::best_joint_source;
 use crate::hmm::kernel::{Backtrack, Bounds, CHUNK};
 use crate::model::tables::Direction;
 use crate::number::Total;
@@ -100,15 +101,23 @@ impl Solo<'_> {
             for first in (0..steps.len()).step_by(CHUNK).rev() {
                 let len = CHUNK.min(steps.len() - first);
                 let path = &mut self.stepper.codes;
-                let backtrack = Backtrack {
-                    tables: self.feed.engine.tables,
-                    trellis: &mut room.trellis.rows[first * pitch..][..len * pitch],
-                    pitch,
-                    states: core::slice::from_mut(state),
-                    paths: core::slice::from_mut(path),
-                    places: 0..len,
-                };
-                backtrack.run(self.feed.processor);
+                let (tables, trellis) =
+                    (self.feed.engine.tables, &mut room.trellis.rows[first * pitch..][..len * pitch]);
+                if tables.shape.has_passes() {
+                    for (scores, place) in trellis.chunks_exact(pitch).zip(&mut path[..len]).rev() {
+                        *state = best_joint_source(
+                            self.feed.processor,
+                            &tables,
+                            scores,
+                            *state as usize,
+                            self.stepper.scratch,
+                        ) as u32;
+                        *place = *state;
+                    }
+                } else {
+                    let (states, paths) = (core::slice::from_mut(state), core::slice::from_mut(path));
+                    Backtrack { tables, trellis, pitch, states, paths, places: 0..len }.run(self.feed.processor);
+                }
                 sink(self.sequence, steps.start + first, &path[..len]);
             }
         }

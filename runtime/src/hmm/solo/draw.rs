@@ -40,11 +40,13 @@ impl Solo<'_> {
                 }
             }
             match stretch.rung {
-                Rung::Single | Rung::Double => self.draw_scaled(&stretch, room.trellis.rows, states, sink),
+                Rung::Single | Rung::Double if self.feed.engine.tables.shape.is_plain() => {
+                    self.draw_scaled(&stretch, room.trellis.rows, states, sink)
+                }
                 Rung::Tilted => {
                     self.with_tilt(|solo, tilt| solo.draw_wide(&stretch, room.trellis.rows, tilt.frame, states, sink))?
                 }
-                Rung::Wide => self.draw_wide(&stretch, room.trellis.rows, &[], states, sink)?,
+                _ => self.draw_wide(&stretch, room.trellis.rows, &[], states, sink)?,
             }
         }
         Ok(log_likelihood)
@@ -68,7 +70,7 @@ impl Solo<'_> {
         }
     }
 
-    /// The rows are under the frame, or without one wide and still to be weighed.
+    /// The rows are under the frame if there is one. Those of the wide rung are still to be weighed.
     fn draw_wide(
         &mut self,
         stretch: &Stretch,
@@ -78,12 +80,14 @@ impl Solo<'_> {
         sink: Sink<'_, u32>,
     ) -> Result<()> {
         let (tables, mut weights) = (self.feed.engine.tables, Vec::new());
-        let pitch = if frame.is_empty() { 2 * self.states() } else { self.pitch(false) };
+        let pitch = if stretch.rung == Rung::Wide { 2 * self.states() } else { self.pitch(false) };
         for (row, step) in rows.chunks_exact(pitch).zip(stretch.steps.clone()).rev() {
-            let variables = if frame.is_empty() {
+            let variables = if stretch.rung == Rung::Wide {
                 self.wide.copy_from_slice(row.as_chunks().0);
                 self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?;
                 Variables::Wide(self.wide)
+            } else if frame.is_empty() {
+                Variables::Scaled(row, 0.0)
             } else {
                 Variables::Tilted(row, frame)
             };

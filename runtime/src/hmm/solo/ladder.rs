@@ -5,8 +5,7 @@
 use super::{Course, Solo, Trellis};
 use crate::error::Result;
 use crate::hmm::feed::Domain;
-use crate::hmm::kernel::Sums;
-use crate::model::tables::{Direction, Tables};
+use crate::hmm::kernel::{Sums, wide_step};
 use crate::number::float::Float;
 use crate::number::wide::{self, Packed, Wide};
 use core::ops::Range;
@@ -126,7 +125,7 @@ impl Solo<'_> {
         for step in steps.clone() {
             keep(vector);
             self.weigh(step, vector)?;
-            wide_step(&self.feed.engine.tables, self.direction, vector, self.wide);
+            wide_step(self.feed.processor, &self.feed.engine.tables, self.direction, vector, self.stepper.scratch);
         }
         keep(vector);
         Ok(Stretch { rung: Rung::Wide, steps, unit: 0.0 })
@@ -146,33 +145,4 @@ pub(crate) fn narrow<F: Float>(vector: &[Packed], floats: &mut [F]) -> Option<f6
     }
     floats[vector.len()..].fill(F::ZERO);
     fits.then_some(unit)
-}
-
-/// Multiplies a wide vector by the transition matrix, or by its transpose.
-pub(crate) fn wide_step(tables: &Tables<'_>, direction: Direction, vector: &mut [Packed], spare: &mut [Packed]) {
-    /// Terms are added with the greatest at this exponent, so that even a subnormal weight leaves them normal.
-    const LIFT: f64 = 900.0;
-
-    let matrix = tables.matrix(&tables.shape.lanes[direction as usize], tables.probabilities);
-    let sources = &mut spare[..vector.len()];
-    sources.copy_from_slice(vector);
-    let [from, to] = matrix.background;
-    let common =
-        sources.iter().zip(from).fold(Wide::ZERO, |sum, (&entry, &weight)| sum + Wide::from(entry) * Wide::new(weight));
-    for (target, entry) in vector.iter_mut().enumerate() {
-        let (mut greatest, mut sum) = (f64::NEG_INFINITY, 0.0);
-        matrix.for_each_stored(target, |source, weight| {
-            if weight > 0.0 && sources[source][1] > greatest {
-                greatest = sources[source][1];
-            }
-        });
-        matrix.for_each_stored(target, |source, weight| {
-            if weight > 0.0 {
-                let [mantissa, exponent] = sources[source];
-                sum += Wide { mantissa, exponent: exponent - greatest }.in_units(-LIFT) * weight;
-            }
-        });
-        let listed = Wide::scaled(sum, -LIFT) * Wide { mantissa: 1.0, exponent: greatest };
-        *entry = to.get(target).map_or(listed, |&weight| listed + common * Wide::new(weight)).pack();
-    }
 }

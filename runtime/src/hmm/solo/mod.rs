@@ -13,7 +13,7 @@ pub(crate) mod smooth;
 mod tilt;
 
 pub(crate) use checkpoints::{Reversal, Spare, Trellis};
-pub(crate) use ladder::{narrow, wide_step};
+pub(crate) use ladder::narrow;
 
 use super::feed::{Domain, Feed};
 use super::kernel::{Bounds, CHUNK, Codes, Kernel, Pairs, Run, Sums, scratch_len};
@@ -22,7 +22,7 @@ use super::workspace::{Arena, Workspace, scoring_len};
 #[cfg(feature = "arrays")]
 use super::{kernel::Tally, workspace::Buffer};
 use crate::error::{ErrorKind, Result};
-use crate::model::tables::{Direction, Matrix, padded};
+use crate::model::tables::{Direction, Matrix, Tables, padded};
 use crate::number::Total;
 use crate::number::float::Float;
 use crate::number::wide::{self, Packed, Wide};
@@ -109,7 +109,7 @@ impl<'a> Solo<'a> {
                 plan,
                 codes: [0; CHUNK],
                 vector: arena.take(stride),
-                scratch: arena.take(scratch_len(stride)),
+                scratch: arena.take(scratch_len(stride) + feed.engine.tables.shape.scratch),
                 staging: arena.take(plan.staging),
                 row: arena.take(plan.work),
                 taken: Total::ZERO,
@@ -136,7 +136,8 @@ impl<'a> Solo<'a> {
 
     /// Runs the backward recursion from now on, over evidence that is already reversed.
     pub fn turn_back(&mut self) {
-        (self.direction, self.singles, self.doubles) = (Direction::Backward, None, Some(Sums::STORED));
+        let doubles = if self.feed.engine.tables.shape.has_passes() { self.doubles } else { Some(Sums::STORED) };
+        (self.direction, self.singles, self.doubles) = (Direction::Backward, None, doubles);
     }
 
     pub fn states(&self) -> usize {
@@ -160,7 +161,7 @@ impl<'a> Solo<'a> {
             room[..start.len()].copy_from_slice(start);
             return &mut room[..start.len()];
         }
-        wide::assign(room.as_chunks_mut().0, start);
+        assign_boundary(&self.feed.engine.tables, Direction::Forward, room.as_chunks_mut().0);
         room
     }
 
@@ -188,15 +189,19 @@ impl<'a> Solo<'a> {
     }
 }
 
-/// Drops the states that a sequence may not stop in, and returns the sum of the others.
-pub(crate) fn stop_in_end_states(
-    tables: crate::model::tables::Tables<'_>,
-    vector: &mut [Packed],
-) -> Result<Wide, ErrorKind> {
-    for (entry, &may_end) in vector.iter_mut().zip(tables.shape.end.of(tables.probabilities)) {
-        if may_end == 0.0 {
-            *entry = Wide::ZERO.pack();
-        }
+/// Sets a vector to where a recursion starts.
+#[inline]
+pub(crate) fn assign_boundary(tables: &Tables<'_>, direction: Direction, vector: &mut [Packed]) {
+    vector.iter_mut().zip(tables.boundary(direction)).for_each(|(entry, value)| *entry = value.pack());
+}
+
+/// Weighs each state by the probability of stopping in an `end` state from it, and returns their sum.
+pub(crate) fn stop_in_end_states(tables: Tables<'_>, vector: &mut [Packed]) -> Result<Wide, ErrorKind> {
+    if tables.shape.has_silent_states() {
+        wide::multiply(vector, tables.boundary(Direction::Backward));
+    } else {
+        let entries = vector.iter_mut().zip(tables.shape.end.of(tables.probabilities));
+        entries.filter(|entry| *entry.1 == 0.0).for_each(|(entry, _)| *entry = Wide::ZERO.pack());
     }
     Some(wide::sum(vector)).filter(|sum| !sum.is_zero()).ok_or(ErrorKind::NoEnd)
 }
@@ -245,9 +250,9 @@ impl Stepper<'_> {
         #[cfg(feature = "arrays")]
         let mut counting = self.tally.as_deref_mut().zip(course.forward);
         #[cfg(feature = "arrays")]
-        let pairs = counting
-            .as_mut()
-            .map_or(Ok(Pairs::default()), |(tally, _)| tally.pairs(feed.engine.states(), 1, course.pitch))?;
+        let pairs = counting.as_mut().map_or(Ok(Pairs::default()), |(tally, _)| {
+            tally.pairs(feed.engine.states(), 1, course.pitch, steps.len())
+        })?;
         #[cfg(not(feature = "arrays"))]
         let pairs = Pairs::default();
         let done = (course.kernel)(&mut Run {

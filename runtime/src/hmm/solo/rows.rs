@@ -4,6 +4,7 @@ use super::ladder::{Rung, Stretch};
 use super::tilt::Tilt;
 use super::{Solo, Spare, Trellis};
 use crate::error::Result;
+use crate::hmm::routes::for_each_step_source;
 use crate::model::tables::{Direction, Tables};
 use crate::number::Total;
 use crate::number::elementary::ln_scaled;
@@ -58,13 +59,17 @@ impl Variables<'_> {
     /// Lists the states that lead to `target`, each weighed by its variable and the transition, and returns the sum.
     pub fn weigh_sources(self, tables: &Tables<'_>, target: usize, weights: &mut alloc::vec::Vec<(usize, f64)>) -> f64 {
         weights.clear();
-        tables.for_each_source(tables.probabilities, target, |source, weight| weights.push((source, weight)));
-        if let Self::Scaled(values, _) = self {
-            weights.iter_mut().for_each(|(source, weight)| *weight *= values[*source]);
+        if let (Self::Scaled(values, _), true) = (self, tables.shape.is_plain()) {
+            tables.for_each_source(tables.probabilities, target, |source, weight| {
+                weights.push((source, weight * values[source]))
+            });
         } else {
-            let product = |&(source, weight): &(usize, f64)| self.get(source) * Wide::new(weight);
-            let unit = weights.iter().map(|entry| product(entry).exponent).fold(f64::NEG_INFINITY, f64::max);
-            weights.iter_mut().for_each(|entry| entry.1 = product(entry).in_units(unit));
+            let mut products = alloc::vec::Vec::new();
+            for_each_step_source(tables, target, false, &mut |source, weight| {
+                products.push((source, self.get(source) * weight))
+            });
+            let unit = products.iter().map(|product| product.1.exponent).fold(f64::NEG_INFINITY, f64::max);
+            weights.extend(products.into_iter().map(|(source, product)| (source, product.in_units(unit))));
         }
         weights.iter().map(|entry| entry.1).sum()
     }

@@ -4,11 +4,11 @@
 //! gives a backward vector in the stretch's own units, whatever its rung.
 
 use super::checkpoints::Room;
-use super::ladder::{Rung, Stretch, wide_step};
+use super::ladder::{Rung, Stretch};
 use super::{Course, Reversal, Sink, Solo, Spare};
 use crate::error::Result;
 use crate::hmm::feed::Domain;
-use crate::hmm::kernel::Sums;
+use crate::hmm::kernel::{Sums, wide_step};
 use crate::model::tables::Direction;
 use crate::number::Total;
 use crate::number::float::Float;
@@ -181,9 +181,15 @@ impl Solo<'_> {
             if let Some(tally) = self.stepper.tally.as_deref_mut() {
                 self.wide.copy_from_slice(row);
                 self.feed.weigh(self.sequence, step, self.wide, self.stepper.row)?;
-                tally.add_wide(&self.feed.engine.tables, self.wide, backward);
+                tally.add_wide(self.feed.processor, &self.feed.engine.tables, self.wide, backward);
             }
-            wide_step(&self.feed.engine.tables, Direction::Backward, backward, self.wide);
+            wide_step(
+                self.feed.processor,
+                &self.feed.engine.tables,
+                Direction::Backward,
+                backward,
+                self.stepper.scratch,
+            );
             backward
                 .iter_mut()
                 .zip(&*row)

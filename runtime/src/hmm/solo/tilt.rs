@@ -105,8 +105,8 @@ impl Solo<'_> {
         trellis: &mut Trellis<'_>,
     ) -> Result<Option<Stretch>> {
         let (engine, direction) = (self.feed.engine, self.direction);
-        // A background keeps every state within reach of every other, so they do not drift.
-        if engine.tables.shape.solo[0].background[0].1 > 0 {
+        // A background keeps every state within reach of every other, so they do not drift. A frame does not factor into passes.
+        if engine.tables.shape.solo[0].background[0].1 > 0 || engine.tables.shape.has_passes() {
             return Ok(None);
         }
         self.with_tilt(|solo, mut tilt| {

@@ -4,7 +4,7 @@ use super::smoother::next_step;
 use super::{check_memory, with_step};
 use crate::error::{ErrorKind, Result};
 use crate::hmm::feed::{Domain, Feed};
-use crate::hmm::kernel::best_source;
+use crate::hmm::kernel::{best_source, score_silent_states};
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
 use crate::hmm::solo::{Solo, Trellis};
@@ -38,9 +38,10 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
         self.advance(Some(&signal))
     }
 
-    /// Lets a step pass unobserved, and gives the same as [`push`](Self::push).
+    /// Lets a step pass unobserved, and gives the same as [`push`](Self::push). If every path has stopped in a silent
+    /// state, it does nothing.
     pub fn push_missing(&mut self) -> Option<M::State> {
-        self.advance(None).expect("a missing signal is always possible")
+        self.advance(None).unwrap_or(None)
     }
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<M::State>> {
@@ -116,6 +117,7 @@ impl<'a> Window<'a> {
             .map_err(|error| error.kind.at(0))?;
         self.next.copy_from_slice(scores);
         let best = best_state(row.iter().copied()).0;
+        score_silent_states(&self.tables, row, 1);
         self.follow(step, best);
         Ok(())
     }

@@ -2,11 +2,12 @@
 
 use super::with_step;
 use crate::error::{ErrorKind, Result, expect_len};
+use crate::hmm::chains;
 use crate::hmm::feed::{Domain, Engine, Feed};
-use crate::hmm::kernel::{Bounds, CHUNK, Emissions, KernelFloat, Pairs, Run, scratch_len};
+use crate::hmm::kernel::{Bounds, CHUNK, Emissions, KernelFloat, Pairs, Run, wide_step};
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
-use crate::hmm::solo::{narrow, wide_step};
+use crate::hmm::solo::{assign_boundary, narrow};
 use crate::hmm::stage::{Part, Plan, Stage};
 use crate::model::tables::{Direction, padded};
 use crate::number::Total;
@@ -72,7 +73,7 @@ impl<'a> Parts<'a> {
         let (row, rest) = rest.split_at_mut(2 * stride + 3);
         let (staging, rest) = rest.split_at_mut(stride);
         let (vector, scratch) = rest.split_at_mut(2 * stride);
-        Parts { filtered, predicted, work: Work { row, staging, vector, scratch: &mut scratch[..scratch_len(stride)] } }
+        Parts { filtered, predicted, work: Work { row, staging, vector, scratch } }
     }
 }
 
@@ -100,10 +101,12 @@ impl<M: Model> Filter<M> {
         self.advance(Some(&signal))
     }
 
-    /// Lets a step pass unobserved.
+    /// Lets a step pass unobserved. If every path has stopped in a silent state, the log-likelihood becomes -∞.
     #[inline]
     pub fn push_missing(&mut self) {
-        self.advance(None).expect("a missing signal is always possible");
+        if self.advance(None).is_err() {
+            self.progress.supplied = f64::NEG_INFINITY.into();
+        }
     }
 
     #[inline]
@@ -130,6 +133,19 @@ impl<M: Model> Filter<M> {
         let start = tables.shape.start.of(M::Float::pick(tables.singles, tables.probabilities));
         let shares = if self.progress.steps == 0 { start } else { bytemuck::cast_slice(self.buffer.as_ref()) };
         &shares[..tables.shape.states]
+    }
+
+    /// Writes P(a chain's current state | signals so far), for each state of each chain in turn.
+    ///
+    /// # Errors
+    /// If the buffer does not have an entry for each of those.
+    pub fn chain_probabilities_into(&self, probabilities: &mut [f64]) -> Result<()> {
+        let (tables, mut buffer) = (self.model.tables(), self.model.buffer());
+        expect_len(chains::sizes(&tables).sum(), probabilities.len())?;
+        let (joint, work) = buffer.as_mut().split_at_mut(tables.shape.states);
+        joint.iter_mut().zip(self.probabilities()).for_each(|(to, &share)| *to = share.into());
+        chains::write_shares(&tables, joint, work, probabilities);
+        Ok(())
     }
 
     /// The first of the states with the greatest [probability](Self::probabilities).
@@ -301,7 +317,7 @@ fn step_wide<F: Float>(feed: Feed<'_>, parts: Parts<'_>, progress: &mut Progress
     let (tables, states) = (&feed.engine.tables, feed.engine.states());
     let vector = wides(parts.work.vector, states);
     if progress.steps == 0 {
-        wide::assign(vector, tables.shape.start.of(tables.probabilities));
+        assign_boundary(tables, Direction::Forward, vector);
     } else if progress.is_narrow {
         let predicted = floats::<F>(parts.predicted, states);
         vector
@@ -317,7 +333,7 @@ fn step_wide<F: Float>(feed: Feed<'_>, parts: Parts<'_>, progress: &mut Progress
     }
     let sum = wide::normalize(vector, floats::<F>(parts.filtered, states));
     vector.iter_mut().for_each(|entry| *entry = (Wide::from(*entry) / sum).pack());
-    wide_step(tables, Direction::Forward, vector, wides(parts.work.scratch, states));
+    wide_step(feed.processor, tables, Direction::Forward, vector, parts.work.scratch);
 
     let predicted = floats::<F>(parts.predicted, states);
     progress.is_narrow = narrow(vector, predicted).is_some();

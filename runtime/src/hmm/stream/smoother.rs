@@ -5,8 +5,9 @@ use crate::error::{ErrorKind, Result};
 use crate::hmm::evidence::{Places, Recorded, Reversed};
 use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::model::{self, Model};
-use crate::hmm::solo::{Solo, stop_in_end_states};
+use crate::hmm::solo::{Solo, assign_boundary, stop_in_end_states};
 use crate::hmm::workspace::Workspace;
+use crate::model::tables::Direction;
 use crate::number::wide::{self, Wide};
 
 /// Takes one signal at a time, and gives P(state `lag` steps ago | signals so far). Each signal costs `lag` + 1 steps.
@@ -32,9 +33,10 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
         self.advance(Some(&signal))
     }
 
-    /// Lets a step pass unobserved, and gives the same as [`push`](Self::push).
+    /// Lets a step pass unobserved, and gives the same as [`push`](Self::push). If every path has stopped in a silent
+    /// state, it does nothing.
     pub fn push_missing(&mut self) -> Option<&[f64]> {
-        self.advance(None).expect("a missing signal is always possible")
+        self.advance(None).unwrap_or(None)
     }
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<&[f64]>> {
@@ -108,7 +110,7 @@ impl<'a> Window<'a> {
         }
         let predictions = self.predictions.as_chunks_mut().0;
         if step == 0 {
-            wide::assign(&mut predictions[..states], tables.shape.start.of(tables.probabilities));
+            assign_boundary(&tables, Direction::Forward, &mut predictions[..states]);
         }
         let mut workspace = Workspace::fixed(self.floats);
         let (mut solo, room, _) = Solo::new(feed, 0, &mut workspace)?;

@@ -118,9 +118,12 @@ pub(super) fn align(model: Definition, reference: &Definition) -> Definition {
             .map(reorder)
             .collect(),
         end: model.end.clone(),
+        silent: model.silent.clone(),
+        structure: None,
         ..model
     };
-    let keeps_end = model.end.as_ref().is_none_or(|end| end.iter().all(|&state| end.contains(&places[state as usize])));
+    let keeps = |set: &Vec<u32>| set.iter().all(|&state| set.contains(&places[state as usize]));
+    let keeps_end = model.end.as_ref().is_none_or(keeps) && keeps(&model.silent);
     let keeps_zeros = has_same_columns(&aligned.start, &model.start)
         && aligned.transitions.iter().zip(&model.transitions).all(|(a, b)| has_same_columns(a, b));
     if keeps_end && keeps_zeros { aligned } else { model }

@@ -136,7 +136,11 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     /// # Errors
     /// If a sequence is invalid.
     pub fn criteria<S: AsRef<[Signal]> + Sync>(&self, sequences: &[S]) -> Result<Criteria, TrainError> {
-        let space = Space::new(&self.definition(), &Options::default())?;
+        let definition = self.definition();
+        if let Some(structure) = &definition.structure {
+            return self.with_data(sequences, |data| super::structured::criteria(structure, data));
+        }
+        let space = Space::new(&definition, &Options::default())?;
         let layout = space.layout(&space.start)?;
         let counts =
             self.with_data(sequences, |data| data.collect(layout.tables(), Paths::None, &mut Workspace::new()))?;

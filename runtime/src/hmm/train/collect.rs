@@ -9,12 +9,13 @@ use crate::hmm::evidence::{Evidence, Places, Selection, Source};
 use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::kernel::{CHUNK, Kernels, Tally};
 use crate::hmm::pass::{Decoding, Drawing, Scoring, Smoothing};
+use crate::hmm::routes::Routes;
 use crate::threads;
 
 use crate::hmm::workspace::{Arena, Heap, Workspace, zeros};
 use crate::model::Row;
 use crate::model::tables::{BLOCK, Tables};
-use crate::number::chance::stream;
+use crate::number::chance::{stream, uniform};
 use crate::number::simd::Task;
 use crate::number::vector::{Vector, cells, cells_mut};
 use alloc::vec;
@@ -126,7 +127,7 @@ fn heap<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Heap {
     workspace.heap.as_mut().expect("training works on the heap")
 }
 
-fn tally<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Tally {
+pub(super) fn tally<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Tally {
     heap(workspace).tally.get_or_insert_default()
 }
 
@@ -134,6 +135,8 @@ fn tally<'a>(workspace: &'a mut Workspace<'_>) -> &'a mut Tally {
 pub(super) struct Collector<'a> {
     tables: Tables<'a>,
     start: Vec<f64>,
+    /// The posteriors of the sequences' first and last steps, where silent states may lie beyond them.
+    outer_steps: [Vec<f64>; 2],
     /// A row for each signal, and one for a missing one.
     emissions: Vec<f64>,
     offsets: Vec<usize>,
@@ -151,6 +154,7 @@ impl<'a> Collector<'a> {
         Ok(Collector {
             tables,
             start: vec![0.0; shape.states],
+            outer_steps: [(); 2].map(|()| vec![0.0; shape.silent.1]),
             emissions: zeros(if paths == Paths::None { 0 } else { (shape.signals + 1).saturating_mul(shape.states) })?,
             statistics: zeros(offsets[offsets.len() - 1])?,
             offsets,
@@ -161,13 +165,18 @@ impl<'a> Collector<'a> {
     }
 
     /// Takes everything out, and leaves zeros.
-    fn drain(&mut self, tally: &mut Tally) -> Counts {
+    pub fn drain(&mut self, tally: &mut Tally) -> Counts {
         let (states, signals) = (self.tables.shape.states, self.tables.shape.signals);
         let mut rows = vec![Row::default(); 1 + 2 * states];
         let mut add = |row: usize, column: usize, count: f64| {
             rows[row].entries.extend((count > 0.0).then_some((column as u32, count)))
         };
         self.start.iter_mut().enumerate().for_each(|(state, count)| add(0, state, core::mem::take(count)));
+        if self.tables.shape.has_silent_states() {
+            let mut add_move = |from: Option<usize>, to, count| add(from.map_or(0, |from| 1 + from), to, count);
+            Routes(&self.tables).share_out_start(&mut self.outer_steps[0], &mut add_move);
+            Routes(&self.tables).share_out_stop(&mut self.outer_steps[1], &mut add_move);
+        }
         tally.drain(&self.tables, |source, target, count| add(1 + source, target, count));
         for (signal, counts) in self.emissions.chunks_exact_mut(states).take(signals).enumerate() {
             counts
@@ -181,7 +190,7 @@ impl<'a> Collector<'a> {
                 .enumerate()
                 .for_each(|(place, index)| add(1 + states + state, place, self.statistics[self.offsets[index]]));
         }
-        rows[1..=states].iter_mut().for_each(consolidate);
+        rows[..=states].iter_mut().for_each(consolidate);
         let statistics = self.statistics.iter_mut().map(core::mem::take).collect();
         Counts {
             fingerprint: fingerprint(&self.tables),
@@ -254,24 +263,36 @@ impl<'a> Collector<'a> {
         };
         for (sequence, ends) in starts[..=values.len()].windows(2).enumerate().filter(|(_, ends)| ends[1] > ends[0]) {
             let path = &paths[ends[0]..ends[1]];
-            tally.add_path(&self.tables, path);
+            let mut chances = (0..).map(|place| uniform(stream(feed.seed ^ 1, sequence), place));
+            let mut chance = || chances.next().unwrap_or(0.0);
+            let chance = is_drawn.then_some(&mut chance as &mut dyn FnMut() -> f64);
+            let whole = self.tables.shape.has_silent_states().then(|| Routes(&self.tables).complete(path, chance));
+            let whole = whole.as_deref().unwrap_or(path);
+            self.start[whole[0] as usize] += 1.0;
+            tally.add_path(&self.tables, whole);
             self.add(&feed, sequence, 0, Shares::Hard(path, is_drawn.then(|| (stream(!feed.seed, sequence), 0))));
         }
         (self.path, heap(workspace).tally) = (paths, Some(tally));
         Ok(())
     }
 
-    /// Adds the emissions of some steps, which are known to be valid, and the start if it is among them.
+    /// Adds the emissions of some steps, which are known to be valid; and from posteriors, the start if it is among them.
     pub fn add(&mut self, feed: &Feed<'_>, sequence: usize, start: usize, shares: Shares<'_>) {
         let (states, dimension) = (self.tables.shape.states, self.tables.shape.dimension);
         let len = match shares {
             Shares::Soft(rows) => rows.len() / states,
             Shares::Hard(path, _) => path.len(),
         };
-        match shares {
-            _ if start > 0 => {}
-            Shares::Soft(rows) => self.start.iter_mut().zip(rows).for_each(|(count, share)| *count += share),
-            Shares::Hard(path, _) => self.start[path[0] as usize] += 1.0,
+        if let Shares::Soft(rows) = shares {
+            let [first, last] = &mut self.outer_steps;
+            let add =
+                |counts: &mut [f64], row: &[f64]| counts.iter_mut().zip(row).for_each(|(count, share)| *count += share);
+            if start == 0 {
+                add(if first.is_empty() { &mut self.start } else { first }, rows);
+            }
+            if !last.is_empty() && start + len == feed.evidence.len(sequence) {
+                add(last, &rows[rows.len() - states..]);
+            }
         }
         let mut codes = [0; CHUNK];
         for first in (0..len).step_by(CHUNK) {

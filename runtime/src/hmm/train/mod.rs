@@ -23,6 +23,7 @@ mod session;
 mod simplexes;
 mod space;
 mod statistics;
+mod structured;
 mod summary;
 mod variational;
 

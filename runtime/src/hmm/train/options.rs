@@ -190,6 +190,10 @@ pub enum Part {
     Emissions,
     /// What a state emits: its row, or its distribution.
     EmissionsOf(usize),
+    /// The transitions of a structured model's chain.
+    Chain(usize),
+    /// One of its outputs.
+    Output(usize),
 }
 
 /// How far training has come.

@@ -152,6 +152,10 @@ pub enum Note {
     Regularized(Parameter),
     /// These states started alike and stayed alike. Restarts can tell them apart.
     Inseparable(usize, usize),
+    /// The data says nothing about this many of a chain's or an output's contexts, or of an output's contributions.
+    Unvisited(Part, usize),
+    /// A parameter of this output was held at its floor or ceiling.
+    Held(Part),
 }
 
 /// Gives the name of a state or a signal from its index.
@@ -163,6 +167,21 @@ impl Entry {
             Entry::Start(first) => format!("start in {}", state(first)),
             Entry::Transition(from, to) => format!("{} -> {}", state(from), state(to)),
             Entry::Emission(from, emitted) => format!("{} emits {}", state(from), signal(emitted)),
+        }
+    }
+}
+
+impl Part {
+    fn describe(&self, state: Names<'_>, signal: Names<'_>) -> String {
+        match *self {
+            Part::Entry(entry) => entry.describe(state, signal),
+            Part::Start => "the start".into(),
+            Part::Transitions => "the transitions".into(),
+            Part::TransitionsFrom(from) => format!("the transitions from {}", state(from)),
+            Part::Emissions => "the emissions".into(),
+            Part::EmissionsOf(from) => format!("the emissions of {}", state(from)),
+            Part::Chain(chain) => format!("the transitions of {}", state(chain)),
+            Part::Output(output) => format!("the emissions of {}", signal(output)),
         }
     }
 }
@@ -181,22 +200,18 @@ impl Parameter {
 }
 
 impl Note {
-    /// The note as a sentence, given the names of states and of signals.
+    /// The note as a sentence, given the names of states and of signals; or for a structured model, of chains and of outputs.
     pub fn describe(&self, state: Names<'_>, signal: Names<'_>) -> String {
         /// The most entries that are listed.
         const LISTED: usize = 5;
 
         match self {
-            Note::NoData(part) => {
-                let part = match *part {
-                    Part::Entry(entry) => entry.describe(state, signal),
-                    Part::Start => "the start".into(),
-                    Part::Transitions => "the transitions".into(),
-                    Part::TransitionsFrom(from) => format!("the transitions from {}", state(from)),
-                    Part::Emissions => "the emissions".into(),
-                    Part::EmissionsOf(from) => format!("the emissions of {}", state(from)),
-                };
-                format!("there was no data for {part}")
+            Note::NoData(part) => format!("there was no data for {}", part.describe(state, signal)),
+            Note::Unvisited(part, count) => {
+                format!("there was no data for {count} of the cases of {}", part.describe(state, signal))
+            }
+            Note::Held(part) => {
+                format!("a parameter of {} stopped at its floor or ceiling", part.describe(state, signal))
             }
             Note::SignalLost(lost) => {
                 format!("the signal {} now has probability 0; a pseudocount would keep it possible", signal(*lost))
@@ -224,7 +239,12 @@ impl Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.describe(&|state| format!("state {state}"), &|signal| signal.to_string()))
+        f.write_str(&match self {
+            Note::Unvisited(..) | Note::Held(_) => {
+                self.describe(&|chain| format!("chain {chain}"), &|output| format!("output {output}"))
+            }
+            _ => self.describe(&|state| format!("state {state}"), &|signal| signal.to_string()),
+        })
     }
 }
 

@@ -15,6 +15,9 @@ pub(super) fn train(
     data: Data<'_>,
     options: &Options<'_>,
 ) -> Result<Fit<Definition>, TrainError> {
+    if let Some(structure) = &definition.structure {
+        return super::structured::train(structure, data, options);
+    }
     let (space, steps) = (&Space::new(definition, options)?, data.steps());
     if steps == 0 {
         return Err(TrainError::NoData);

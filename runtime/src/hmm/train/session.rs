@@ -25,6 +25,30 @@ impl Watch {
     pub fn new(total: usize) -> Self {
         Watch { done: AtomicUsize::new(0), total, is_cancelled: AtomicBool::new(false) }
     }
+
+    fn report(&self, options: &Options<'_>, objective: f64) -> bool {
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if options.progress.is_some_and(|progress| progress(Progress { done, total: self.total, objective }).is_break())
+        {
+            self.is_cancelled.store(true, Ordering::Relaxed);
+        }
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Reports the update that ends a history. Any status but the iteration limit is a reason to stop.
+    pub fn judge(&self, options: &Options<'_>, history: &[f64]) -> Status {
+        // The distributions' prior is not in the objective, which could then stand still for a moment as it turns.
+        let calm = if options.prior_weight > 0.0 { 2 } else { 1 };
+        let is_small = |pair: &&[f64]| (pair[1] - pair[0]).abs() <= options.tolerance * pair[1].abs().max(1.0);
+        let is_cancelled = self.report(options, history[history.len() - 1]);
+        if options.tolerance > 0.0 && history.windows(2).rev().take(calm).filter(is_small).count() == calm {
+            Status::Converged
+        } else if is_cancelled {
+            Status::Cancelled
+        } else {
+            Status::IterationLimit
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -81,15 +105,7 @@ impl Session<'_> {
 
     /// Reports an update, and returns whether training has been cancelled.
     pub fn report(&self, objective: f64) -> bool {
-        let done = self.watch.done.fetch_add(1, Ordering::Relaxed) + 1;
-        if self
-            .options
-            .progress
-            .is_some_and(|progress| progress(Progress { done, total: self.watch.total, objective }).is_break())
-        {
-            self.watch.is_cancelled.store(true, Ordering::Relaxed);
-        }
-        self.is_cancelled()
+        self.watch.report(self.options, objective)
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -100,16 +116,7 @@ impl Session<'_> {
     pub fn record(&self, outcome: &mut Outcome, objective: f64) -> bool {
         outcome.history.push(objective);
         outcome.iterations += 1;
-        // The distributions' prior is not in the objective, which could then stand still for a moment as it turns.
-        let calm = if self.options.prior_weight > 0.0 { 2 } else { 1 };
-        let is_small = |pair: &&[f64]| (pair[1] - pair[0]).abs() <= self.options.tolerance * pair[1].abs().max(1.0);
-        let is_cancelled = self.report(objective);
-        if self.options.tolerance > 0.0 && outcome.history.windows(2).rev().take(calm).filter(is_small).count() == calm
-        {
-            outcome.status = Status::Converged;
-        } else if is_cancelled {
-            outcome.status = Status::Cancelled;
-        }
+        outcome.status = self.watch.judge(self.options, &outcome.history);
         outcome.status != Status::IterationLimit
     }
 }

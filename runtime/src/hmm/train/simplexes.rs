@@ -67,6 +67,7 @@ impl Simplexes {
                 Part::TransitionsFrom(state) | Part::EmissionsOf(state) if state >= states => {
                     return refuse(part, "is not in the model");
                 }
+                Part::Chain(_) | Part::Output(_) => return refuse(part, "is only in a structured model"),
                 _ => {}
             }
         }

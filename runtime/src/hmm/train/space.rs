@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::report::{Parameter, TrainError};
 use super::simplexes::{Simplexes, is_frozen};
-use crate::model::{Definition, Distribution, Layout, Precision, Row, Spread};
+use crate::model::{Definition, Distribution, Layout, Precision, Purpose, Row, Spread};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -40,6 +40,7 @@ pub(super) struct Space {
 impl Space {
     pub fn new(definition: &Definition, options: &Options<'_>) -> Result<Space, TrainError> {
         options.check()?;
+        require_flat(definition)?;
         let states = definition.transitions.len();
         let weights = definition.distributions.iter().map(|distribution| Row {
             fill: 0.0,
@@ -60,7 +61,8 @@ impl Space {
 
         let (mut owners, mut parts) = (Vec::new(), Vec::new());
         for (state, distribution) in definition.distributions.iter().enumerate() {
-            let is_free = !is_frozen(options, 1 + states + state, states);
+            let is_free = !is_frozen(options, 1 + states + state, states)
+                && definition.silent.binary_search(&(state as u32)).is_err();
             for (place, (_, part)) in distribution.parts().enumerate() {
                 owners.push((state, matches!(distribution, Distribution::Mixture(_)).then_some(place), is_free));
                 parts.push(part.clone());
@@ -73,6 +75,8 @@ impl Space {
             emissions: Vec::new(),
             distributions: Vec::new(),
             end: definition.end.clone(),
+            silent: definition.silent.clone(),
+            structure: None,
             ..*definition
         };
         let mut space =
@@ -139,7 +143,13 @@ impl Space {
 
 /// Tables for counting: in `f64`, and with every transition stored.
 pub(super) fn lay_out(definition: Definition) -> Result<Layout, TrainError> {
-    Ok(Layout::unchecked(&Definition { precision: Precision::F64, ..definition }, false)?)
+    require_flat(&definition)?;
+    Ok(Layout::unchecked(&Definition { precision: Precision::F64, ..definition }, Purpose::Counting)?)
+}
+
+fn require_flat(definition: &Definition) -> Result<(), TrainError> {
+    let refusal = TrainError::Option { option: "method", needs: "Baum-Welch through `train`, for a structured model" };
+    definition.structure.as_ref().map_or(Ok(()), |_| Err(refusal))
 }
 
 /// Gives the normal components the forms that the options call for, and says which share what.
