@@ -19,5 +19,5 @@ mod syntax;
 pub use diagnostics::{Error, nearest};
 pub use doors::{Build, Compiled, Overrides, compile, expand_macro, load};
 pub use formats::Format;
-pub use model::{HmmModel, Model, NetworkModel, Set};
+pub use model::{HmmModel, Model, NetworkModel, Set, StructureNames};
 pub use property::{Answers, Property};

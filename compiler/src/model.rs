@@ -35,20 +35,37 @@ pub struct NetworkModel {
 }
 
 /// A hidden Markov model.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct HmmModel {
     /// The name that the model was declared with.
     pub name: String,
     pub(crate) doc: Option<String>,
     pub(crate) allows_unused: bool,
-    /// The hidden states.
+    /// Whether it gives up exact inference, and is for Gibbs sampling only.
+    pub is_approximate: bool,
+    /// The hidden states. Those of a structured model are the joint ones.
     pub states: Set,
-    /// The signals. There are none where states emit from distributions.
+    /// The signals. There are none where states emit from distributions, or there are several outputs.
     pub signals: Set,
     /// The index of the signal that stands for any input outside the alphabet.
     pub other: Option<usize>,
     /// The probabilities, by index.
     pub definition: Definition,
+    /// The names for the definition's structure, if it has one.
+    pub structure: Option<StructureNames>,
+}
+
+/// The names in a structured HMM.
+#[derive(Clone, Debug, Default)]
+pub struct StructureNames {
+    /// The chains.
+    pub chains: Set,
+    /// The states of each.
+    pub states: Vec<Set>,
+    /// The `output` blocks. There are none where the model itself has the `emissions`.
+    pub outputs: Set,
+    /// The signals of each output, or of the model's own one. There are none where it emits from distributions.
+    pub alphabets: Vec<Set>,
 }
 
 /// The states or the signals of a model, in their declared order.
@@ -59,6 +76,8 @@ pub struct Set {
     pub(crate) first_number: Option<u64>,
     pub(crate) groups: Vec<Group>,
     pub(crate) place: Place,
+    /// If there are any, a member is one of each of these, the last varying fastest.
+    pub(crate) factors: Vec<Set>,
 }
 
 /// One member, or one family of indexed members.
@@ -118,13 +137,27 @@ pub(crate) fn member_count(axes: &[Axis]) -> usize {
 }
 
 impl Set {
-    /// The number of members.
+    pub(crate) fn product(factors: Vec<Set>) -> Set {
+        Set { count: factors.iter().fold(1, |count, set| count.saturating_mul(set.count)), factors, ..Set::default() }
+    }
+
+    /// The number of members, or `usize::MAX` if there are more.
     pub fn count(&self) -> usize {
         self.count
     }
 
-    /// A member as data and output spell it: `Cola`, `Square[2][7]`, `12`, or quoted text without its quotes.
-    pub fn name(&self, index: usize) -> String {
+    /// A member as data and output spell it: `Cola`, `Square[2][7]`, `12`, or quoted text without its quotes. A joint
+    /// state is its chains' states, joined by commas.
+    pub fn name(&self, mut index: usize) -> String {
+        if !self.factors.is_empty() {
+            let mut next = |set: &Set| {
+                let own = index % set.count;
+                index /= set.count;
+                set.name(own)
+            };
+            let names: Vec<_> = self.factors.iter().rev().map(&mut next).collect();
+            return names.into_iter().rev().collect::<Vec<_>>().join(",");
+        }
         let Some(group) = self.group(index) else {
             return (self.first_number.unwrap_or(0) + index as u64).to_string();
         };

@@ -83,3 +83,19 @@ macro_rules! __with_alloc {
 macro_rules! __with_alloc {
     ($($items:tt)*) => {};
 }
+
+/// Drops items that stand in for those that need a heap.
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __without_alloc {
+    ($($items:tt)*) => {};
+}
+
+/// Keeps items that stand in for those that need a heap.
+#[cfg(not(feature = "alloc"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __without_alloc {
+    ($($items:tt)*) => { $($items)* };
+}

@@ -61,7 +61,16 @@ pub mod generated {
     pub use crate::hmm::kernel::{Kernels, Unrolled, step_unrolled};
 
     pub use crate::hmm::workspace::scoring_len;
-    pub use crate::model::tables;
+    pub use crate::model::{factored, tables};
+
+    #[cfg(feature = "alloc")]
+    pub type HeapBuffer = alloc::vec::Vec<f64>;
+
+    #[cfg(feature = "alloc")]
+    #[must_use]
+    pub fn heap_buffer(len: usize) -> HeapBuffer {
+        alloc::vec![0.0; len]
+    }
     pub use crate::number::vector::Vector;
     pub use bytemuck;
     #[cfg(feature = "serde")]

@@ -1,6 +1,7 @@
 //! The automata and the events of a `san`.
 
 use super::network::{Lowering, add_automaton, group};
+use super::rows::{self, Subject};
 use super::sets;
 use crate::diagnostics::{Failed, Outcome};
 use crate::evaluate::{Entity, Evaluator};
@@ -112,8 +113,9 @@ impl Reader<'_, '_> {
                 Err(evaluator.fail(section.keyword, "`start` is given twice".into(), None))
             }
             tree::Part::Start(section) => {
-                let state = evaluator.member(&section.content, Side::State)?;
-                evaluator.graph.definition.automata[self.automaton].start = vec![(state, 1.0)];
+                let (row, states) =
+                    (rows::row(evaluator, &section.content, Subject::Start)?, evaluator.set(Side::State).count);
+                evaluator.graph.definition.automata[self.automaton].start = row.positive(states).collect();
                 Ok(())
             }
             tree::Part::Blocks(event) => evaluator.event(event).map(|event| self.join(evaluator, event, None)),

@@ -1,10 +1,10 @@
 //! The emissions of an `hmm` without signals.
 
 use super::rows::{Draft, Subject};
-use super::tables::{Table, table};
-use crate::diagnostics::{Failed, Outcome, Place, counted, nearest};
+
+use crate::diagnostics::{Outcome, Place, counted, nearest};
 use crate::evaluate::{Evaluator, Value};
-use crate::syntax::tree::{Arm, Expr, Name, Node, Row, RowKind, Section, Side, Slot};
+use crate::syntax::tree::{Expr, Name, Node, Row, RowKind, Slot};
 use kronmark_runtime::model::{Distribution, Spread};
 
 /// Each family, with the arguments that it may take.
@@ -15,18 +15,8 @@ const FAMILIES: [(&str, &[&str]); 4] = [
     ("dirichlet", &["alpha"]),
 ];
 
-/// A distribution for each state. If any is in error, one that was sound stands in for all.
-pub(super) fn distributions(evaluator: &mut Evaluator, section: Option<&Section<Vec<Node<Arm>>>>) -> Vec<Distribution> {
-    let mut reader = Reader { first: None };
-    let all =
-        table(evaluator, section, Table::Emissions, &mut |this, row, subject| reader.read(this, row, subject), size);
-    all.unwrap_or_else(|Failed| {
-        vec![reader.first.unwrap_or_else(|| Distribution::normal(0.0, 1.0)); evaluator.set(Side::State).count]
-    })
-}
-
 /// About how many numbers a distribution holds.
-fn size(distribution: &Distribution) -> usize {
+pub(super) fn size(distribution: &Distribution) -> usize {
     match distribution {
         Distribution::Mixture(parts) => parts.iter().map(|part| size(&part.1)).sum(),
         Distribution::Normal { mean, spread: Spread::Covariance(_) } => mean.len() * mean.len(),
@@ -38,13 +28,14 @@ fn observed(distribution: &Distribution) -> String {
     if distribution.is_count() { "a count".into() } else { counted(distribution.dimension(), "number") }
 }
 
-struct Reader {
+#[derive(Default)]
+pub(super) struct Reader {
     /// All the others must describe the same kind of observation.
-    first: Option<Distribution>,
+    pub first: Option<Distribution>,
 }
 
 impl Reader {
-    fn read(&mut self, evaluator: &mut Evaluator, row: &Row, subject: Subject) -> Outcome<Distribution> {
+    pub fn read(&mut self, evaluator: &mut Evaluator, row: &Row, subject: Subject) -> Outcome<Distribution> {
         let distribution = match &row.kind {
             RowKind::If(choice) => return evaluator.choose(choice).and_then(|row| self.read(evaluator, row, subject)),
             RowKind::Mixture(components) => return self.mixture(evaluator, components, row.place, subject),
@@ -174,7 +165,7 @@ fn scalar(evaluator: &mut Evaluator, value: &Value, place: Place) -> Outcome<f64
 }
 
 /// A list's items, or anything else as the only one.
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn items(value: &Value) -> impl Iterator<Item = &Value> {
     if let Value::List(items, _) = value { items } else { std::slice::from_ref(value) }.iter()
 }
 

@@ -8,6 +8,7 @@ mod hmm;
 mod network;
 mod rows;
 mod sets;
+mod structured;
 mod tables;
 mod usage;
 
@@ -36,6 +37,7 @@ pub(crate) fn check(header: &Header, body: &Body, settings: &Settings, report: &
         evaluator.replace(*definition, value.clone());
     }
     match header.kind {
+        ModelKind::Hmm if !body.chains.is_empty() => structured::check(header, body, evaluator).map(Model::Hmm),
         ModelKind::Hmm => hmm::check(header, body, evaluator).map(Model::Hmm),
         ModelKind::Chain | ModelKind::San => network::check(header, body, settings, evaluator).map(Model::Network),
     }

@@ -97,6 +97,10 @@ impl Draft {
                 RowKind::Listed(slots) => break draft.listed(evaluator, slots)?,
                 RowKind::Keyed(pairs) => break draft.keyed(evaluator, pairs)?,
                 RowKind::Value(expr) => break draft.computed(evaluator, expr)?,
+                RowKind::Silent => {
+                    let help = "only the states of a flat `hmm` can be, by an arm `State => silent` of its `emissions`";
+                    return Err(draft.fail(evaluator, row.place, "cannot be `silent`", Some(help.into())));
+                }
                 RowKind::Distribution(..) | RowKind::Mixture(_) => {
                     let help = "a distribution is an emission of an `hmm` that has no `signals`";
                     return Err(draft.fail(evaluator, row.place, "cannot be a distribution", Some(help.into())));

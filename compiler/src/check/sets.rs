@@ -11,8 +11,14 @@ use std::collections::HashMap;
 /// Fills in both sets, and gives the index of the `other` signal.
 pub(super) fn declare(evaluator: &mut Evaluator, body: &Body) -> Outcome<Option<usize>> {
     let states = set(evaluator, body.states.as_ref(), Side::State);
-    let signals = if body.is_continuous() { Ok(()) } else { set(evaluator, body.signals.as_ref(), Side::Signal) };
-    states.and(signals)?;
+    states.and(signals(evaluator, body))
+}
+
+/// Fills in the signals, once the states have been, and gives the index of the `other` signal.
+pub(super) fn signals(evaluator: &mut Evaluator, body: &Body) -> Outcome<Option<usize>> {
+    if !body.is_continuous() {
+        set(evaluator, body.signals.as_ref(), Side::Signal)?;
+    }
     let Some(other) = &body.other else {
         evaluator.sets_ready = true;
         return Ok(None);

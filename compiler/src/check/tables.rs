@@ -3,7 +3,7 @@
 use super::rows::Subject;
 use crate::diagnostics::{Failed, Outcome, Place, list_names};
 use crate::evaluate::Evaluator;
-use crate::syntax::tree::{Arm, Node, Row, Section, Side, Slot};
+use crate::syntax::tree::{Arm, Node, Row, RowKind, Section, Side, Slot};
 use kronmark_runtime::model::rules::MAX_ENTRIES;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,17 +19,20 @@ impl Table {
     }
 }
 
-/// What `row` makes of each state's arm. `size` tells how many entries that stores.
-pub(super) fn table<T: Clone>(
+/// What `row` makes of each arm of `states` states. `size` tells how many entries that stores, and `spare` what a state gets
+/// that may go without an arm.
+pub(super) fn table_of<'n, T: Clone>(
     evaluator: &mut Evaluator,
-    section: Option<&Section<Vec<Node<Arm>>>>,
+    section: Option<&'n Section<Vec<Node<Arm>>>>,
     table: Table,
-    row: &mut dyn FnMut(&mut Evaluator, &Row, Subject) -> Outcome<T>,
+    states: usize,
+    row: &mut dyn FnMut(&mut Evaluator, &'n Row, Subject) -> Outcome<T>,
     size: fn(&T) -> usize,
+    spare: &dyn Fn(usize) -> Option<T>,
 ) -> Outcome<Vec<T>> {
     let section = section.ok_or(Failed)?;
     let name = format!("{}s", table.noun());
-    let mut rows: Vec<Option<Outcome<T>>> = vec![None; evaluator.set(Side::State).count];
+    let mut rows: Vec<Option<Outcome<T>>> = vec![None; states];
     let mut default = None;
     let mut stored = 0;
     let mut store = |evaluator: &mut Evaluator, entries: usize, place: Place| {
@@ -72,6 +75,9 @@ pub(super) fn table<T: Clone>(
     });
     walked?;
 
+    if default.is_none() {
+        rows.iter_mut().enumerate().filter(|row| row.1.is_none()).for_each(|(state, row)| *row = spare(state).map(Ok));
+    }
     let missing: Vec<_> = (0..rows.len()).filter(|&state| rows[state].is_none()).collect();
     let default = match default {
         Some(row) => Some(row?),
@@ -88,4 +94,24 @@ pub(super) fn table<T: Clone>(
     };
     store(evaluator, default.as_ref().map_or(0, size).saturating_mul(missing.len()), section.keyword)?;
     rows.into_iter().map(|row| row.unwrap_or_else(|| default.clone().ok_or(Failed))).collect()
+}
+
+/// The same for the states in scope, which all need an arm.
+pub(super) fn table<T: Clone>(
+    evaluator: &mut Evaluator,
+    section: Option<&Section<Vec<Node<Arm>>>>,
+    table: Table,
+    row: &mut dyn FnMut(&mut Evaluator, &Row, Subject) -> Outcome<T>,
+    size: fn(&T) -> usize,
+) -> Outcome<Vec<T>> {
+    let states = evaluator.set(Side::State).count;
+    table_of(evaluator, section, table, states, &mut |this, arm, subject| row(this, arm, subject), size, &|_| None)
+}
+
+/// The row that any `if`s lead to.
+pub(super) fn chosen<'n>(evaluator: &mut Evaluator, mut row: &'n Row) -> Outcome<&'n Row> {
+    while let RowKind::If(choice) = &row.kind {
+        row = evaluator.choose(choice)?;
+    }
+    Ok(row)
 }

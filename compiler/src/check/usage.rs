@@ -1,8 +1,8 @@
 //! Warns of states that no path visits and of signals that no state emits.
 
 use crate::diagnostics::{Place, Report, list_names};
-use crate::model::{HmmModel, Set};
-use kronmark_runtime::model::Row;
+use crate::model::{HmmModel, Set, StructureNames};
+use kronmark_runtime::model::{Output, Row, Structure};
 use std::collections::BTreeMap;
 
 pub(super) fn warn_of_unused(model: &HmmModel, report: &mut Report) {
@@ -17,6 +17,30 @@ pub(super) fn warn_of_unused(model: &HmmModel, report: &mut Report) {
     let mut signals = Unseen::new(model.signals.count);
     definition.emissions.iter().for_each(|row| signals.visit(row));
     signals.warn(&model.signals, "signal", "can never be emitted", report);
+}
+
+/// The same for each chain and each output, taking any state of the other chains to be possible.
+pub(super) fn warn_of_unused_in(structure: &Structure, names: &StructureNames, report: &mut Report) {
+    for (index, (chain, set)) in structure.chains.iter().zip(&names.states).enumerate() {
+        let (table, mut states) = (&chain.transitions, Unseen::new(chain.states));
+        let own = table.reads.iter().position(|&read| read == index);
+        let (stride, size) =
+            own.map_or((table.contexts(), 1), |own| (structure.contexts(&table.reads[own + 1..]), chain.states));
+        states.visit(&chain.start);
+        while let Some(state) = states.fresh.pop().filter(|_| states.count > 0) {
+            let firsts = (state as usize % size * stride..table.contexts()).step_by(size * stride);
+            firsts.flat_map(|first| first..first + stride).for_each(|context| states.visit(table.get(context)));
+        }
+        // The members of a family may each have states to spare.
+        if names.chains.groups.iter().any(|group| group.first == index && group.axes.is_empty()) {
+            states.warn(set, "state", "cannot be reached from the start", report);
+        }
+    }
+    if let ([Output::Signals { count, rows, .. }], [set]) = (&structure.outputs[..], &names.alphabets[..]) {
+        let mut signals = Unseen::new(*count);
+        rows.cases.iter().for_each(|row| signals.visit(row));
+        signals.warn(set, "signal", "can never be emitted", report);
+    }
 }
 
 /// The members that no row has yet given a probability above 0.

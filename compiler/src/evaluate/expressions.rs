@@ -90,7 +90,11 @@ impl Evaluator<'_> {
 
     fn binary(&mut self, operator: Operator, left: Value, left_place: Place, right: &Expr) -> Outcome<Value> {
         let value = self.value(right)?;
-        if left.is_name() || matches!((&left, &value), (Value::Term(_), _) | (_, Value::Term(_) | Value::Current(_))) {
+        if self.context.is_some() && left.is_name() && matches!(operator, Operator::Equal | Operator::NotEqual) {
+            return self.compare_states(operator, [(left, left_place), (value, right.place)]);
+        } else if left.is_name()
+            || matches!((&left, &value), (Value::Term(_), _) | (_, Value::Term(_) | Value::Current(_)))
+        {
             return self.operate(operator, [(left, left_place), (value, right.place)]);
         }
         let a = match (left, operator) {

@@ -28,7 +28,11 @@ impl Evaluator<'_> {
     }
 
     /// Visits every item of a block. It goes on past failures to find more of them, and fails if there was one.
-    pub fn walk<T>(&mut self, nodes: &[Node<T>], visit: &mut dyn FnMut(&mut Self, &T) -> Outcome<()>) -> Outcome<()> {
+    pub fn walk<'n, T>(
+        &mut self,
+        nodes: &'n [Node<T>],
+        visit: &mut dyn FnMut(&mut Self, &'n T) -> Outcome<()>,
+    ) -> Outcome<()> {
         let mut sound = true;
         for node in nodes {
             self.steps += 1;

@@ -2,6 +2,8 @@
 //!
 //! This runs unoptimized inside macros, so the common paths neither allocate nor look at text.
 
+mod chains;
+mod dependence;
 mod expressions;
 mod graph;
 mod loops;
@@ -20,7 +22,9 @@ use network::Network;
 use std::rc::Rc;
 use terms::Sort;
 
-pub(crate) use {graph::Graph, graph::relink, names::Entity, network::Asked, terms::Term};
+pub(crate) use {
+    chains::Scope, dependence::Keys, graph::Graph, graph::relink, names::Entity, network::Asked, terms::Term,
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
@@ -76,6 +80,8 @@ pub(crate) struct Evaluator<'a> {
     pub sets_ready: bool,
     pub graph: Graph,
     pub network: Network<'a>,
+    /// In a structured HMM, the states that the chains are in.
+    pub context: Option<chains::Context>,
     definitions: &'a [Named],
     progress: Vec<Progress>,
     /// By symbol.
@@ -101,6 +107,7 @@ impl<'a> Evaluator<'a> {
             sets_ready: false,
             graph: Graph::default(),
             network: Network::default(),
+            context: None,
             definitions,
             progress: vec![Progress::Waiting; definitions.len()],
             meanings: vec![Meaning::default(); mentions.symbols.count()],
@@ -130,7 +137,7 @@ impl<'a> Evaluator<'a> {
         // Wording an error is slow, and a loop may do it at every turn.
         self.steps += 200;
         let describe = |(symbol, value): &_| format!("{} = {}", self.symbols.spelling(*symbol), self.describe(value));
-        let variables: Vec<_> = self.locals[self.frame..].iter().map(describe).collect();
+        let variables: Vec<_> = self.read_states().chain(self.locals[self.frame..].iter().map(describe)).collect();
         if !variables.is_empty() {
             message += &format!(" (where {})", variables.join(", "));
         }
@@ -165,7 +172,7 @@ impl<'a> Evaluator<'a> {
 
     /// Like `mismatch`, where the value must be known during the build.
     fn not_fixed(&mut self, place: Place, wanted: &str, found: &Value) -> Failed {
-        if !matches!(found, Value::Current(_) | Value::Term(_)) {
+        if !matches!(found, Value::Current(_) | Value::Term(_)) || self.context.is_some() {
             return self.mismatch(place, wanted, found);
         }
         let message = format!("expected {wanted} that is fixed at build time, found {}", self.describe(found));
@@ -219,8 +226,13 @@ impl<'a> Evaluator<'a> {
     /// The index of the state or signal that a value names.
     pub fn member_of(&mut self, value: &Value, side: Side, place: Place) -> Outcome<u32> {
         let Set { first_number, count, .. } = self.sets[side as usize];
-        if let (&Value::Label(label), Some(automaton)) = (value, self.network.current) {
-            return self.local_index(automaton, label, place);
+        match (value, self.network.current) {
+            (Value::Current(_), _) if self.context.is_some() => {
+                return self.member_of(&self.settled(value), side, place);
+            }
+            (&Value::Label(label), _) if side == Side::Signal => return self.signal_index(label, place),
+            (&Value::Label(label), Some(automaton)) => return self.local_index(automaton, label, place),
+            _ => {}
         }
         let number = match (value, first_number) {
             (Value::Member(indices), _) if indices[side as usize].is_some() => {

@@ -280,7 +280,13 @@ impl Evaluator<'_> {
             return Err(if self.sets_ready { Failed } else { self.report.error(place, "wrong number of arguments") });
         }
         match &self.progress[index] {
-            Progress::Done(value) => return value.clone(),
+            Progress::Done(value) => {
+                self.context
+                    .iter_mut()
+                    .filter(|context| context.volatile.contains(&index))
+                    .for_each(|context| context.reads += 1);
+                return value.clone();
+            }
             Progress::Running => {
                 let message = format!("`{}` refers to itself", self.symbols.spelling(named.name.symbol));
                 return Err(self.report.error(place, message));
@@ -297,7 +303,13 @@ impl Evaluator<'_> {
         let symbols = named.parameters.iter().map(|parameter| parameter.symbol);
         self.locals.extend(symbols.zip(self.arguments.drain(waiting..)));
         self.progress[index] = Progress::Running;
+        let reads = self.context.as_ref().map(|context| context.reads);
         let value = self.value(&named.value).and_then(|value| self.in_role(named, value));
+        if let Some(context) =
+            self.context.as_mut().filter(|context| arguments.is_empty() && Some(context.reads) != reads)
+        {
+            context.volatile.push(index);
+        }
         self.progress[index] = if arguments.is_empty() { Progress::Done(value.clone()) } else { Progress::Waiting };
         self.locals.truncate(self.frame);
         self.frame = caller;
@@ -333,6 +345,9 @@ impl Evaluator<'_> {
     /// The member of a family that has these indices, in each set that has one.
     pub(super) fn family_member(&mut self, symbol: Symbol, indices: &[Expr], place: Place) -> Outcome<Value> {
         let families = match self.meanings[symbol.0] {
+            Meaning { entity: Some(Entity::Automaton(group)), .. } if self.context.is_some() => {
+                return self.chain_state(group, indices, place);
+            }
             Meaning { entity: Some(entity), .. } => return self.entity(entity, indices, place),
             Meaning { is_bare_label: true, .. } => return self.indexed_label(symbol, indices, place),
             meaning => meaning.family,

@@ -21,7 +21,9 @@ pub(super) fn tables(model: &HmmModel) -> Vec<String> {
     } else {
         lines.extend(["", "# Emissions", ""].map(String::from));
         for (index, emission) in definition.distributions.iter().enumerate().take(SHOWN) {
-            let text = distribution(emission, 0).unwrap_or_default();
+            let text = distribution(emission, 0)
+                .filter(|_| !definition.silent.contains(&(index as u32)))
+                .unwrap_or("silent".into());
             let words: Vec<_> = text.split_whitespace().take(100).collect();
             lines.push(format!("- {}: `{}`", state(index), words.join(" ")));
         }

@@ -14,44 +14,22 @@ pub(super) fn generate(
     declaration: &Declaration,
     krate: &TokenStream,
 ) -> Result<TokenStream, String> {
-    let (name, visibility) = (declaration.ident(""), &declaration.visibility);
-    let labels = |set, noun: &'static str, other| {
-        let doc = format!("A {} of `{}`.", noun.to_lowercase(), declaration.name);
-        Labels::new(set, declaration.ident(noun), doc, other, krate)
-    };
-    let (states, signals) = (labels(&model.states, "State", None), labels(&model.signals, "Signal", model.other));
-    let engine = engine::generate(&model.definition, krate, &name, &states.name, &signals.name)?;
+    let (name, signal) = (declaration.ident(""), declaration.ident("Signal"));
+    let states = Labels::new(
+        &model.states,
+        declaration.ident("State"),
+        format!("A state of `{}`.", declaration.name),
+        None,
+        krate,
+    );
+    let (mut types, mut impls) = (vec![states.declaration(&declaration.visibility)], vec![states.implementations()]);
+    let signal_size = Observed::of(model).generate(model, declaration, krate, &mut types, &mut impls);
+    let engine = engine::generate(&model.definition, krate, &name, &states.name, &signal)?;
     let arrays = match model.definition.precision {
         Precision::F64 => arrays(model, |value| value, krate),
         Precision::F32 => arrays(model, |value| value as f32, krate),
     };
-    let tables = docs::tables(model);
-    let (state_count, signal_count) = (number(model.states.count), number(model.signals.count));
-    let (state_type, state_impls) = (states.declaration(visibility), states.implementations());
-    let (signal_type, signal_impls, signal_size) = match model.definition.distributions.first() {
-        Some(distribution) => {
-            let (signal, dimension) = (&signals.name, number(distribution.dimension()));
-            let float = if model.definition.precision == Precision::F32 { quote!(f32) } else { quote!(f64) };
-            let alias = match distribution.dimension() {
-                _ if distribution.is_count() => quote!(u32),
-                1 => float,
-                _ => quote!([#float; #dimension]),
-            };
-            let doc = format!(" What `{}` observes at one step.", declaration.name);
-            let size = quote! {
-                /// The number of components in an observation.
-                pub const DIMENSION: usize = #dimension;
-            };
-            (quote!(#[doc = #doc] #visibility type #signal = #alias;), TokenStream::new(), size)
-        }
-        None => {
-            let size = quote! {
-                /// The number of signals.
-                pub const SIGNALS: usize = #signal_count;
-            };
-            (signals.declaration(visibility), signals.implementations(), size)
-        }
-    };
+    let state_count = number(model.states.count);
     let hidden = quote! {
         impl #name {
             /// The number of hidden states.
@@ -59,12 +37,62 @@ pub(super) fn generate(
             #signal_size
             #arrays
         }
-        #state_impls
-        #signal_impls
+        #(#impls)*
         #engine
     };
     let derives = quote!(Clone, Copy, Debug, Default, PartialEq, Eq, Hash);
-    Ok(declaration.items(&tables, &derives, &quote!(;), &[state_type, signal_type], &hidden))
+    Ok(declaration.items(&docs::tables(model), &derives, &quote!(;), &types, &hidden))
+}
+
+/// What a model with one output observes: a signal, where the dimension is 0, or numbers.
+pub(super) struct Observed {
+    pub dimension: usize,
+    pub is_count: bool,
+}
+
+impl Observed {
+    pub fn of(model: &HmmModel) -> Observed {
+        Observed { dimension: model.definition.dimension(), is_count: model.definition.is_count() }
+    }
+
+    pub fn value_type(&self, model: &HmmModel) -> TokenStream {
+        let float = if model.definition.precision == Precision::F32 { quote!(f32) } else { quote!(f64) };
+        match (self.dimension, number(self.dimension)) {
+            _ if self.is_count => quote!(u32),
+            (1, _) => float,
+            (_, dimension) => quote!([#float; #dimension]),
+        }
+    }
+
+    /// Adds the type of an observation, and gives the model's constant for its size.
+    pub fn generate(
+        &self,
+        model: &HmmModel,
+        declaration: &Declaration,
+        krate: &TokenStream,
+        types: &mut Vec<TokenStream>,
+        impls: &mut Vec<TokenStream>,
+    ) -> TokenStream {
+        let (signal, visibility) = (declaration.ident("Signal"), &declaration.visibility);
+        if self.dimension == 0 {
+            let labels =
+                Labels::new(&model.signals, signal, format!("A signal of `{}`.", declaration.name), model.other, krate);
+            types.push(labels.declaration(visibility));
+            impls.push(labels.implementations());
+            let count = number(model.signals.count);
+            return quote! {
+                /// The number of signals.
+                pub const SIGNALS: usize = #count;
+            };
+        }
+        let (doc, alias) = (format!(" What `{}` observes at one step.", declaration.name), self.value_type(model));
+        types.push(quote!(#[doc = #doc] #visibility type #signal = #alias;));
+        let dimension = number(self.dimension);
+        quote! {
+            /// The number of components in an observation.
+            pub const DIMENSION: usize = #dimension;
+        }
+    }
 }
 
 /// `START`, `TRANSITIONS` and `EMISSIONS`, each unless it is too large or empty.

@@ -7,6 +7,8 @@ mod labels;
 mod literal;
 mod network;
 mod spelling;
+mod states;
+mod structured;
 
 use crate::model::Model;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -55,7 +57,10 @@ fn restyle<'a>(names: impl Iterator<Item = &'a str>, case: fn(&str) -> String) -
 /// All the items of a model. `krate` is the path of the `kronmark` crate.
 pub(crate) fn generate(model: &Model, declaration: &Declaration, krate: &TokenStream) -> Result<TokenStream, String> {
     match model {
-        Model::Hmm(hmm) => hmm::generate(hmm, declaration, krate),
+        Model::Hmm(hmm) => match hmm.definition.structure.as_ref().zip(hmm.structure.as_ref()) {
+            Some(parts) => structured::generate(hmm, parts, declaration, krate),
+            None => hmm::generate(hmm, declaration, krate),
+        },
         Model::Network(network) => Ok(network::generate(network, declaration, krate)),
     }
 }

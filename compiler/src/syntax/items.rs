@@ -4,7 +4,7 @@ use super::Symbols;
 use super::cursor::{Parser, parse};
 use super::lexer::Kind;
 use super::tree::{
-    Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, ModelKind, Named, Role, Section,
+    Block, Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, ModelKind, Named, Role, Section,
 };
 use crate::diagnostics::{Failed, Outcome, Report, nearest};
 use kronmark_runtime::model::Precision;
@@ -12,7 +12,19 @@ use kronmark_runtime::model::Precision;
 /// The words that begin the items of a model.
 fn items(kind: ModelKind) -> &'static [&'static str] {
     match kind {
-        ModelKind::Hmm => &["const", "let", "states", "signals", "other", "start", "transitions", "emissions", "end"],
+        ModelKind::Hmm => &[
+            "const",
+            "let",
+            "states",
+            "signals",
+            "other",
+            "start",
+            "transitions",
+            "emissions",
+            "end",
+            "chain",
+            "output",
+        ],
         ModelKind::Chain => &[
             "const",
             "param",
@@ -82,6 +94,7 @@ impl Parser<'_> {
             match (first..self.at).map(|token| self.spelling_at(token)).collect::<Vec<_>>()[..] {
                 ["#", "[", "float", "(", "f32", ")", "]"] => header.precision = Some(Precision::F32),
                 ["#", "[", "float", "(", "f64", ")", "]"] => header.precision = Some(Precision::F64),
+                ["#", "[", "approximate", "]"] => header.is_approximate = true,
                 ["#", "[", "float", ..] => {
                     self.report.error(attribute.place, "expected `#[float(f32)]` or `#[float(f64)]`");
                 }
@@ -97,31 +110,51 @@ impl Parser<'_> {
     }
 
     fn body(&mut self, kind: ModelKind) -> Outcome<Body> {
+        let mut body = self.sections(kind.with_article(), items(kind))?;
+        self.separator("nothing more")?;
+        body.mentions = std::mem::take(&mut self.mentions);
+        Ok(body)
+    }
+
+    /// The items in braces of something that has those which begin with these words.
+    fn sections(&mut self, owner: &str, items: &[&str]) -> Outcome<Body> {
         let mut body = Body::default();
         self.enclosed(b'{', |parser| {
             while !parser.at_close() {
                 let doc = parser.docs();
                 let first = parser.at;
-                if parser.item(kind, doc, &mut body).and_then(|()| parser.separator("`;`")).is_err() {
+                let item = if items.contains(&parser.word()) {
+                    parser.item(doc, &mut body)
+                } else {
+                    Err(parser.unknown_item(owner, items))
+                };
+                if item.and_then(|()| parser.separator("`;`")).is_err() {
                     if parser.at == first && !parser.at_close() {
                         parser.skip();
                     }
-                    while !parser.at_close() && !items(kind).contains(&parser.word()) {
+                    while !parser.at_close() && !items.contains(&parser.word()) {
                         parser.skip();
                     }
                 }
             }
             Ok(())
         })?;
-        self.separator("nothing more")?;
-        body.mentions = std::mem::take(&mut self.mentions);
         Ok(body)
     }
 
-    fn item(&mut self, kind: ModelKind, doc: Option<String>, body: &mut Body) -> Outcome<()> {
+    fn block_of(&mut self, doc: Option<String>, owner: &str, items: &[&str]) -> Outcome<Block> {
+        self.nested(|parser| Ok(Block { family: parser.family(doc)?, sections: parser.sections(owner, items)? }))
+    }
+
+    fn item(&mut self, doc: Option<String>, body: &mut Body) -> Outcome<()> {
         let arms = |parser: &mut Self| parser.block(b'{', Self::arm);
         match self.word() {
-            word if !items(kind).contains(&word) => Err(self.unknown_item(kind)),
+            "chain" => self
+                .block_of(doc, "a `chain` block", &["states", "start", "transitions", "end"])
+                .map(|chain| body.chains.push(chain)),
+            "output" => {
+                self.block_of(doc, "an `output`", &["signals", "emissions"]).map(|output| body.outputs.push(output))
+            }
             "states" => self.section(&mut body.states, Self::members),
             "signals" => self.section(&mut body.signals, Self::members),
             "other" => self.section(&mut body.other, Self::expression),
@@ -139,17 +172,17 @@ impl Parser<'_> {
         }
     }
 
-    fn unknown_item(&mut self, kind: ModelKind) -> Failed {
-        let (word, items) = (self.word(), items(kind));
-        match (word, kind) {
-            ("", ModelKind::San) => return self.expected("an item, such as `automaton` or `event`"),
-            ("", _) => return self.expected("a section, such as `states` or `transitions`"),
-            ("chain", ModelKind::Hmm) => return self.report.error(self.place(), "`chain` blocks are not supported"),
+    fn unknown_item(&mut self, owner: &str, items: &[&str]) -> Failed {
+        let word = self.word();
+        match word {
+            "" if items.contains(&"automaton") => return self.expected("an item, such as `automaton` or `event`"),
+            "" if items.contains(&"states") => return self.expected("a section, such as `states` or `transitions`"),
+            "" => return self.expected("`signals` or `emissions`"),
             _ => {}
         }
         let help = match nearest(word, items.iter().copied()) {
             Some(item) => format!("did you mean `{item}`?"),
-            None => format!("{} has `{}`", kind.with_article(), items.join("`, `")),
+            None => format!("{owner} has `{}`", items.join("`, `")),
         };
         self.report.error_with_help(self.place(), format!("unknown section `{word}`"), help)
     }

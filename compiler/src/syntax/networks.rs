@@ -9,7 +9,7 @@ use crate::diagnostics::{Failed, Outcome, counted};
 
 impl Parser<'_> {
     /// A name and any indices, as in `Client[i in 0..N]`. The indices stay in scope to the end of the level.
-    fn family(&mut self, doc: Option<String>) -> Outcome<Family> {
+    pub fn family(&mut self, doc: Option<String>) -> Outcome<Family> {
         self.at += 1;
         let (name, mut binders) = (self.new_name()?, Vec::<Binder>::new());
         let earlier_uses = self.mentions.uses.len();
@@ -95,7 +95,7 @@ impl Parser<'_> {
         self.at += usize::from(matches!(word, "states" | "start" | "blocks"));
         match word {
             "states" => Ok(Part::States(Section { keyword, content: self.members()? })),
-            "start" => Ok(Part::Start(Section { keyword, content: self.expression()? })),
+            "start" => Ok(Part::Start(Section { keyword, content: self.row()? })),
             "blocks" => self.event().map(Part::Blocks),
             _ => self.step().map(Part::Move),
         }

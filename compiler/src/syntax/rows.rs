@@ -63,8 +63,9 @@ impl Parser<'_> {
                 RowKind::Normalize(Box::new(self.nested(Self::row)?))
             }
             (_, "if") => RowKind::If(self.choice(|parser| parser.enclosed(b'{', Self::row), None)?),
-            (_, "silent") if self.tokens[self.at - 1].kind == Kind::Arrow => {
-                return Err(self.report.error(place, "silent states are not supported"));
+            (_, "silent") if matches!(self.tokens[self.at - 1].kind, Kind::Arrow | Kind::Open(b'{')) => {
+                self.at += 1;
+                RowKind::Silent
             }
             (_, "mixture") if self.ahead(1) == Kind::Open(b'{') => {
                 self.at += 1;

@@ -12,6 +12,8 @@ pub(crate) struct Header {
     pub kind: ModelKind,
     pub attributes: Vec<Attribute>,
     pub precision: Option<Precision>,
+    /// `#[approximate]`, which gives up exact inference.
+    pub is_approximate: bool,
     pub visibility: Option<Place>,
     pub name: String,
     pub place: Place,
@@ -87,6 +89,8 @@ pub(crate) struct Body {
     pub emissions: Option<Section<Vec<Node<Arm>>>>,
     pub end: Option<Section<Vec<Node<Expr>>>>,
     pub rates: Option<Section<Vec<Node<Arm>>>>,
+    pub chains: Vec<Block>,
+    pub outputs: Vec<Block>,
     pub automata: Vec<Automaton>,
     pub events: Vec<Formula>,
     /// Measures and results, which are reported together.
@@ -118,6 +122,12 @@ impl Family {
     }
 }
 
+/// A `chain` or an `output` of a structured HMM.
+pub(crate) struct Block {
+    pub family: Family,
+    pub sections: Body,
+}
+
 /// An `event`, a `measure` or a `result`.
 pub(crate) struct Formula {
     pub family: Family,
@@ -134,7 +144,7 @@ pub(crate) struct Automaton {
 pub(crate) enum Part {
     /// Only a misplaced or repeated `states` stays among the parts.
     States(Section<Members>),
-    Start(Section<Expr>),
+    Start(Section<Row>),
     Blocks(Reference),
     Move(Move),
 }
@@ -323,6 +333,8 @@ pub(crate) struct Row {
 
 pub(crate) enum RowKind {
     Uniform,
+    /// The emissions of a state that has none.
+    Silent,
     Listed(Vec<Node<Slot>>),
     Keyed(Vec<Node<(Slot, Slot)>>),
     Normalize(Box<Row>),

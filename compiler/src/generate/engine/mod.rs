@@ -3,9 +3,13 @@
 mod steps;
 
 use super::literal::{self, Element, number};
-use kronmark_runtime::model::{Definition, Layout, Precision};
+use kronmark_runtime::model::tables::Tables;
+use kronmark_runtime::model::{Definition, Layout};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+
+/// Past this extent, where there is a heap, a model's vectors are kept there: they would take a tenth of a thread's stack.
+const MOST_ON_STACK: usize = 2560;
 
 /// The model's implementation of inference, or why it cannot have one.
 pub(crate) fn generate(
@@ -18,19 +22,35 @@ pub(crate) fn generate(
     let layout = Layout::new(definition).map_err(|error| error.to_string())?;
     let (tables, private) = (layout.tables(), quote!(#krate::__private));
     let (states, extent) = (number(tables.shape.states), number(tables.shape.extent()));
-    // A shape holds only integers, finite floats and its own types, so its `Debug` form is a Rust expression.
-    let shape: TokenStream =
-        format!("{:?}", tables.shape).parse().map_err(|_| "the model's layout cannot be written")?;
-    let pools = [
-        pool(quote!(probabilities), tables.probabilities, krate),
-        pool(quote!(singles), tables.singles, krate),
-        pool(quote!(logs), tables.logs, krate),
-        pool(quote!(indices), tables.indices, krate),
-        pool(quote!(parameters), tables.parameters, krate),
-    ];
-    let (float, stored, unrolled) = match definition.precision {
-        Precision::F32 => (quote!(f32), quote!(STORED_F32), quote!(unrolled_f32)),
-        Precision::F64 => (quote!(f64), quote!(STORED_F64), quote!(unrolled_f64)),
+    let statics = self::tables(&tables, krate)?;
+    let (float, stored, unrolled) = match tables.singles.is_empty() {
+        false => (quote!(f32), quote!(STORED_F32), quote!(unrolled_f32)),
+        true if tables.shape.has_passes() => (quote!(f64), quote!(PASSES), quote!()),
+        true => (quote!(f64), quote!(STORED_F64), quote!(unrolled_f64)),
+    };
+    let len = quote!(#private::scoring_len(#extent));
+    let on_stack = (
+        quote!(type Buffer = [f64; #len]; #[inline] fn buffer(&self) -> Self::Buffer { [0.0; #len] }),
+        quote! {
+            /// A filter that takes one signal at a time, and never allocates.
+            #[must_use]
+            pub const fn filter(self) -> #krate::Filter<Self> {
+                #krate::Filter::new(self, [0.0; #len])
+            }
+        },
+    );
+    let (buffer, filter) = match on_stack {
+        _ if tables.shape.extent() <= MOST_ON_STACK => on_stack,
+        (buffer, filter) => (
+            quote! {
+                #krate::__without_alloc! { #buffer }
+                #krate::__with_alloc! {
+                    type Buffer = #private::HeapBuffer;
+                    fn buffer(&self) -> Self::Buffer { #private::heap_buffer(#len) }
+                }
+            },
+            quote!(#krate::__without_alloc! { #filter }),
+        ),
     };
     let (steps, kernels, step) = match steps::unroll(&tables, &private) {
         Some(steps) => (
@@ -46,11 +66,7 @@ pub(crate) fn generate(
         None => (quote!(), quote!(#private::Kernels::#stored), quote!()),
     };
     Ok(quote! {
-        const __KRONMARK_TABLES: #private::tables::Tables<'static> = {
-            #[allow(unused_imports)]
-            use #private::tables::{Aligned, EmissionShape, Form::*, MatrixShape, Shape, Span, Tables};
-            Tables { shape: &#shape, customs: &[], #(#pools),* }
-        };
+        #statics
         static __KRONMARK_KERNELS: #private::Kernels = #kernels;
 
         #steps
@@ -59,8 +75,6 @@ pub(crate) fn generate(
             type State = #state;
             type Signal = #signal;
             type Float = #float;
-            type Buffer = [f64; #private::scoring_len(#extent)];
-
             #[inline]
             fn tables(&self) -> #private::tables::Tables<'_> {
                 __KRONMARK_TABLES
@@ -71,15 +85,14 @@ pub(crate) fn generate(
                 &__KRONMARK_KERNELS
             }
 
-            #[inline]
-            fn buffer(&self) -> Self::Buffer {
-                [0.0; #private::scoring_len(#extent)]
-            }
-
+            #buffer
             #step
         }
 
         impl #model {
+            /// What to give `workspace_len` and `stream_len` as the number of states.
+            pub const EXTENT: usize = #extent;
+
             /// The probability of moving between the states with these indices; 0 if either is out of range.
             #[must_use]
             pub fn transition(from: usize, to: usize) -> #float {
@@ -92,11 +105,7 @@ pub(crate) fn generate(
                 __KRONMARK_TABLES.emission(state, signal) as #float
             }
 
-            /// A filter that takes one signal at a time, and never allocates.
-            #[must_use]
-            pub const fn filter(self) -> #krate::Filter<Self> {
-                #krate::Filter::new(self, [0.0; #private::scoring_len(#extent)])
-            }
+            #filter
 
             #krate::__with_alloc! {
                 /// The same model as a value, which takes the same signals and gives the same states.
@@ -106,6 +115,30 @@ pub(crate) fn generate(
                 }
             }
         }
+    })
+}
+
+/// The constant that holds a model's numbers.
+pub(crate) fn tables(tables: &Tables<'_>, krate: &TokenStream) -> Result<TokenStream, String> {
+    // These hold only integers, finite floats and their own types, so their `Debug` forms are Rust expressions.
+    let written = format!("shape: &{:?}, factors: &{:?}, passes: &{:?}", tables.shape, tables.factors, tables.passes);
+    let written: TokenStream = written.parse().map_err(|_| "the model's layout cannot be written")?;
+    let pools = [
+        pool(quote!(probabilities), tables.probabilities, krate),
+        pool(quote!(singles), tables.singles, krate),
+        pool(quote!(logs), tables.logs, krate),
+        pool(quote!(indices), tables.indices, krate),
+        pool(quote!(parameters), tables.parameters, krate),
+    ];
+    Ok(quote! {
+        const __KRONMARK_TABLES: #krate::__private::tables::Tables<'static> = {
+            #[allow(unused_imports)]
+            use #krate::__private::{
+                factored::{Factor, FactorKind::*, Mode::*, Pass},
+                tables::{Aligned, EmissionShape, Form::*, MatrixShape, Shape, Span, Tables},
+            };
+            Tables { #written, customs: &[], #(#pools),* }
+        };
     })
 }
 

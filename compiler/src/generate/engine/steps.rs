@@ -18,7 +18,7 @@ type Term = (usize, f64, f64);
 /// The type `__KronmarkSteps`, if the model is small enough.
 pub(super) fn unroll(tables: &Tables<'_>, private: &TokenStream) -> Option<TokenStream> {
     let states = tables.shape.states;
-    if states > MOST_STATES {
+    if states > MOST_STATES || !tables.shape.is_plain() {
         return None;
     }
     let (mut into, mut out_of) = (vec![Vec::<Term>::new(); states], vec![Vec::<Term>::new(); states]);

@@ -2,7 +2,6 @@
 
 mod definition;
 mod functions;
-mod states;
 
 use super::docs::escape;
 use super::labels::Labels;
@@ -18,7 +17,20 @@ use quote::{format_ident, quote};
 pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &TokenStream) -> TokenStream {
     let (name, state, measure) = (declaration.ident(""), declaration.ident("State"), declaration.ident("Measure"));
     let (mut types, mut impls) = (Vec::new(), Vec::new());
-    let conversions = states::generate(model, declaration, krate, &mut types, &mut impls);
+    let noun = if model.is_chain { "" } else { "automaton" };
+    let composite = super::states::Composite { parts: &model.automata, locals: &model.locals, noun };
+    let (value, members) = composite.generate(declaration, krate, &mut types, &mut impls);
+    let conversions = quote! {
+        fn state_from_locals(locals: &[u32]) -> #state {
+            #value
+        }
+
+        fn locals_of_state(state: &#state) -> __alloc::vec::Vec<u32> {
+            let mut locals = __alloc::vec::Vec::with_capacity(__FIRST.len());
+            #(for &local in &#members { locals.push(__index(local, locals.len())); })*
+            locals
+        }
+    };
     let mut enumerate = |set: &Set, noun: &str, doc: String| {
         let (name, visibility) = (declaration.ident(noun), &declaration.visibility);
         if set.count == 0 {

@@ -1,51 +1,61 @@
-//! The types of a network's local and global states.
+//! The types of the local and global states of a network, or of the chains of a structured HMM.
 
 use crate::generate::labels::Labels;
 use crate::generate::literal::number;
 use crate::generate::{Declaration, identifier, restyle};
-use crate::model::{NetworkModel, Set};
+use crate::model::Set;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote;
 
-/// Adds the types and their implementations, and gives the two conversions that `Generated` asks for.
-pub(super) fn generate(
-    model: &NetworkModel,
-    declaration: &Declaration,
-    krate: &TokenStream,
-    types: &mut Vec<TokenStream>,
-    impls: &mut Vec<TokenStream>,
-) -> TokenStream {
-    let (global, visibility, automata) =
-        (declaration.ident("State"), &declaration.visibility, number(model.locals.len()));
-    let firsts = model.locals.iter().map(|set| Literal::u64_unsuffixed(set.first_number.unwrap_or(0)));
-    impls.push(quote! {
-        static __FIRST: [u64; #automata] = [#(#firsts),*];
+/// A global state: one state of each of some automata or chains.
+pub(super) struct Composite<'a> {
+    pub parts: &'a Set,
+    pub locals: &'a [Set],
+    /// What a part is called; nothing where the one part is the whole model.
+    pub noun: &'a str,
+}
 
-        fn __local<T: #krate::Label>(locals: &[u32], automaton: usize) -> T {
-            T::from_number(__FIRST[automaton] + locals[automaton] as u64)
-        }
+impl Composite<'_> {
+    /// Adds the types and their implementations. It gives an expression for the state with the indices `locals`, and an array
+    /// for each field of `state`, whose items `__index` takes.
+    pub fn generate(
+        &self,
+        declaration: &Declaration,
+        krate: &TokenStream,
+        types: &mut Vec<TokenStream>,
+        impls: &mut Vec<TokenStream>,
+    ) -> (TokenStream, Vec<TokenStream>) {
+        let (global, visibility, automata) =
+            (declaration.ident("State"), &declaration.visibility, number(self.locals.len()));
+        let firsts = self.locals.iter().map(|set| Literal::u64_unsuffixed(set.first_number.unwrap_or(0)));
+        impls.push(quote! {
+            static __FIRST: [u64; #automata] = [#(#firsts),*];
 
-        fn __index<T: #krate::Label>(local: T, automaton: usize) -> u32 {
-            local.number().wrapping_sub(__FIRST[automaton]).min(u32::MAX as u64) as u32
+            fn __local<T: #krate::Label>(locals: &[u32], automaton: usize) -> T {
+                T::from_number(__FIRST[automaton] + locals[automaton] as u64)
+            }
+
+            fn __index<T: #krate::Label>(local: T, automaton: usize) -> u32 {
+                local.number().wrapping_sub(__FIRST[automaton]).min(u32::MAX as u64) as u32
+            }
+        });
+        let mut declare = |set: &Set, name, owner: &str| {
+            let labels = Labels::new(set, name, format!("A state of `{owner}`."), None, krate);
+            types.push(labels.declaration(visibility));
+            impls.push(labels.implementations());
+        };
+        if self.noun.is_empty() {
+            declare(&self.locals[0], global.clone(), &declaration.name);
+            return (quote!(__local(locals, 0)), vec![quote!([*state])]);
         }
-    });
-    let mut declare = |set: &Set, name, owner: &str| {
-        let labels = Labels::new(set, name, format!("A state of `{owner}`."), None, krate);
-        types.push(labels.declaration(visibility));
-        impls.push(labels.implementations());
-    };
-    let (value, indices) = if model.is_chain {
-        declare(&model.locals[0], global.clone(), &declaration.name);
-        (quote!(__local(locals, 0)), quote!(locals.push(__index(*state, 0));))
-    } else {
-        let groups: Vec<_> = model.automata.groups.iter().filter(|group| !group.members().is_empty()).collect();
+        let groups: Vec<_> = self.parts.groups.iter().filter(|group| !group.members().is_empty()).collect();
         let names = || groups.iter().map(|group| &*group.name);
         let (mut fields, mut values, mut indices, mut shown) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let styled = restyle(names(), str::to_snake_case).into_iter().zip(restyle(names(), str::to_upper_camel_case));
         for (group, (field, stem)) in groups.iter().zip(styled) {
             let (field, local) = (identifier(&field, Span::call_site()), declaration.ident(&format!("{stem}State")));
-            declare(&widest(&model.locals[group.members()]), local.clone(), &group.name);
+            declare(&widest(&self.locals[group.members()]), local.clone(), &group.name);
             let (first, count) = (number(group.first), number(group.members().len()));
             let doc = group.doc.clone().unwrap_or_else(|| format!(" The state of `{}`.", group.name));
             let members = if group.axes.is_empty() {
@@ -58,14 +68,14 @@ pub(super) fn generate(
                 values.push(quote!(#field: ::core::array::from_fn(|at| __local(locals, #first + at))));
                 quote!(state.#field)
             };
-            indices.push(quote!(for &local in &#members { locals.push(__index(local, locals.len())); }));
+            indices.push(members.clone());
             shown.push(quote! {
                 for local in &#members {
                     ::core::write!(formatter, "{}{}", ::core::mem::replace(&mut comma, ","), local)?;
                 }
             });
         }
-        let doc = format!(" A global state of `{}`: the state of each automaton.", declaration.name);
+        let doc = format!(" A global state of `{}`: the state of each {}.", declaration.name, self.noun);
         types.push(quote! {
             #[doc = #doc]
             #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,23 +90,12 @@ pub(super) fn generate(
                 }
             }
         });
-        (quote!(#global { #(#values),* }), quote!(#(#indices)*))
-    };
-    quote! {
-        fn state_from_locals(locals: &[u32]) -> #global {
-            #value
-        }
-
-        fn locals_of_state(state: &#global) -> __alloc::vec::Vec<u32> {
-            let mut locals = __alloc::vec::Vec::with_capacity(#automata);
-            #indices
-            locals
-        }
+        (quote!(#global { #(#values),* }), indices)
     }
 }
 
 /// A set whose type serves every member of a family. Only ranges differ between members.
-fn widest(sets: &[Set]) -> Set {
+pub(super) fn widest(sets: &[Set]) -> Set {
     let ends = |set: &Set| set.first_number.map(|first| (first, first + set.count as u64));
     match sets.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) {
         Some((first, end)) => Set { first_number: Some(first), count: (end - first) as usize, ..Set::default() },

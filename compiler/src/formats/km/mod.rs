@@ -1,5 +1,7 @@
 //! Writes an HMM as the text of a `.km` file.
 
+mod structured;
+
 use crate::model::{Group, HmmModel, Set, quote, single_letter};
 use kronmark_runtime::model::{Distribution, Precision, Row, Spread};
 
@@ -11,6 +13,21 @@ impl HmmModel {
     ///
     /// There is no text for a distribution of the user's own.
     pub fn to_km(&self) -> Option<String> {
+        let sections = match self.definition.structure.as_ref().zip(self.structure.as_ref()) {
+            Some((structure, names)) => structured::sections(self, structure, names)?,
+            None => self.flat_sections()?,
+        };
+        let attributes = [
+            (self.definition.precision == Precision::F32, "#[float(f32)]\n"),
+            (self.allows_unused, "#[allow(unused)]\n"),
+            (self.is_approximate, "#[approximate]\n"),
+        ];
+        let attributes: String =
+            attributes.iter().filter(|attribute| attribute.0).map(|attribute| attribute.1).collect();
+        Some(format!("{}{attributes}hmm {} {}\n", comment(self.doc.as_deref()), self.name, block("{", &sections, "}")))
+    }
+
+    fn flat_sections(&self) -> Option<Vec<String>> {
         let (definition, states, signals) = (&self.definition, &self.states, &self.signals);
         let mut sections = vec![members("states", states)];
         if definition.distributions.is_empty() {
@@ -31,17 +48,11 @@ impl HmmModel {
         };
         sections.push(arms("transitions", &|state, used| Some(row(&definition.transitions[state], states, used)))?);
         sections.push(arms("emissions", &|state, used| match definition.distributions.get(state) {
+            _ if definition.silent.binary_search(&(state as u32)).is_ok() => Some("silent".to_owned()),
             Some(emission) => distribution(emission, used),
             None => Some(row(&definition.emissions[state], signals, used)),
         })?);
-        let float = if definition.precision == Precision::F32 { "#[float(f32)]\n" } else { "" };
-        let allow = if self.allows_unused { "#[allow(unused)]\n" } else { "" };
-        Some(format!(
-            "{}{float}{allow}hmm {} {}\n",
-            comment(self.doc.as_deref()),
-            self.name,
-            block("{", &sections, "}")
-        ))
+        Some(sections)
     }
 }
 
@@ -106,7 +117,9 @@ pub(super) fn number(value: &f64) -> String {
 
 fn row(row: &Row, columns: &Set, used: usize) -> String {
     let entry = |(member, value): (usize, f64)| format!("{}: {}", columns.source_name(member), number(&value));
-    if row.entries.is_empty() && row.fill == 1.0 / columns.count as f64 && columns.count > 1 {
+    if *row == Row::default() {
+        "{}".to_owned()
+    } else if row.entries.is_empty() && row.fill == 1.0 / columns.count as f64 && columns.count > 1 {
         "uniform".to_owned()
     } else if row.fill > 0.0 && columns.count - row.entries.len() <= 3 {
         braces(row.values(columns.count).enumerate().filter(|entry| entry.1 > 0.0).map(entry), used)
@@ -120,18 +133,20 @@ fn vector(values: &[f64]) -> String {
     list("[", values.iter().map(number), "]", 24)
 }
 
+fn bare(values: &[f64]) -> String {
+    if let [only] = values { number(only) } else { vector(values) }
+}
+
+fn spread(spread: &Spread) -> String {
+    match spread {
+        Spread::Deviations(deviations) => format!("sd: {}", bare(deviations)),
+        Spread::Covariance(rows) => format!("covariance: {}", list("[", rows.iter().map(|row| vector(row)), "]", 24)),
+    }
+}
+
 pub(crate) fn distribution(distribution: &Distribution, used: usize) -> Option<String> {
-    let bare = |values: &[f64]| if let [only] = values { number(only) } else { vector(values) };
     let (family, arguments) = match distribution {
-        Distribution::Normal { mean, spread } => {
-            let spread = match spread {
-                Spread::Deviations(deviations) => format!("sd: {}", bare(deviations)),
-                Spread::Covariance(rows) => {
-                    format!("covariance: {}", list("[", rows.iter().map(|row| vector(row)), "]", 24))
-                }
-            };
-            ("normal", vec![format!("mean: {}", bare(mean)), spread])
-        }
+        Distribution::Normal { mean, spread: own } => ("normal", vec![format!("mean: {}", bare(mean)), spread(own)]),
         Distribution::Poisson { mean } => ("poisson", vec![format!("mean: {}", number(mean))]),
         Distribution::Exponential { rate } => ("exponential", vec![format!("rate: {}", number(rate))]),
         Distribution::Dirichlet { alpha } => ("dirichlet", vec![format!("alpha: {}", vector(alpha))]),
