@@ -90,7 +90,8 @@ pub(crate) fn to_km(text: &str) -> Result<String, String> {
     }
     let states = set("states", states, hmm.first_state, hmm.transitions.len())?;
     let signals = set("signals", signals, hmm.first_signal, hmm.signals)?;
-    let model = HmmModel { name, doc, allows_unused: true, states, signals, other, definition: hmm };
+    let model =
+        HmmModel { name, doc, allows_unused: true, states, signals, other, definition: hmm, ..HmmModel::default() };
     model.to_km().ok_or_else(|| "the model has a distribution that cannot be read".into())
 }
 
