@@ -16,7 +16,8 @@ class Row:
     measure: str = ""
     #: How many times faster than Storm, and than PRISM, Kronmark is meant to be.
     targets: tuple[int, int] = (10, 3)
-    engine: str = "-hybrid"
+    #: PRISM's engine, and the direction of its sweeps, which on most models decides whether it converges at all.
+    prism: str = "-hybrid -gaussseidel"
     exact: float | None = None
 
 
@@ -31,16 +32,17 @@ def in_use(clients: int, resources: int) -> float:
 
 WAITING = "S=? [ s1=1 & !(s=1 & a=1) ]"
 TWICE = (2, 2)
+BACKWARDS = "-hybrid -bgaussseidel"
 
 TABLES = {
     "Long run": [
-        Row("kanban-5", "kanban.sm", "t=5", 'R{"throughput"}=? [ S ]', 1),
-        Row("kanban-6", "kanban.sm", "t=6", 'R{"throughput"}=? [ S ]', 1),
+        Row("kanban-5", "kanban.sm", "t=5", 'R{"throughput"}=? [ S ]', 1, prism=BACKWARDS),
+        Row("kanban-6", "kanban.sm", "t=6", 'R{"throughput"}=? [ S ]', 1, prism=BACKWARDS),
         Row("poll-16", "poll16.sm", "", WAITING, 1),
         Row("poll-18", "poll18.sm", "", WAITING, 1),
-        Row("tandem-1023", "tandem.sm", "c=1023", 'R{"customers"}=? [ S ]', 2046, engine="-sparse"),
+        Row("tandem-1023", "tandem.sm", "c=1023", 'R{"customers"}=? [ S ]', 2046, prism="-sparse -bgaussseidel"),
         Row("cluster-256", "cluster.sm", "N=256", 'S=? [ "premium" ]', 1),
-        Row("fms-7", "fms.sm", "n=7", 'R{"productivity"}=? [ S ]', 8400),
+        Row("fms-7", "fms.sm", "n=7", 'R{"productivity"}=? [ S ]', 8400, prism=BACKWARDS),
         Row("sharing-20", "sharing.km", "N=20,P=10", 'R{"in_use"}=? [ S ]', 10, "in_use", exact=in_use(20, 10)),
         Row("philosophers-16", "philosophers.km", "N=16", 'R{"eating"}=? [ S ]', 8, "eating"),
     ],
@@ -52,7 +54,7 @@ TABLES = {
         Row("fms-7-until-1", "fms.sm", "n=7", 'R{"productivity"}=? [ C<=1 ]', 8400),
     ],
     "Other shapes": [
-        Row("depots-1000", "depots.km", "ROOM=1000", 'R{"stock"}=? [ S ]', 2000, "stock", TWICE, "-sparse"),
+        Row("depots-1000", "depots.km", "ROOM=1000", 'R{"stock"}=? [ S ]', 2000, "stock", TWICE, "-sparse -gaussseidel"),
         Row("rumour-20", "rumour.km", "N=20", 'R{"aware"}=? [ S ]', 20, "aware", TWICE),
         Row("pallets-20", "pallets.km", "STATIONS=8,PALLETS=20", 'R{"first"}=? [ S ]', 20, "first", TWICE),
         Row("kits-7", "kits.km", "BINS=7,ROOM=5", 'R{"parts"}=? [ S ]', 35, "parts", TWICE),

@@ -56,7 +56,7 @@ def ask_storm(row: Row, file: str, constants: str, limit: float) -> Answer:
 
 
 def ask_prism(prism: Path, row: Row, file: str, constants: str, limit: float) -> Answer:
-    options = [row.engine, "-gaussseidel", "-epsilon", "1e-6", "-maxiters", "1000000", "-cuddmaxmem", "4g"]
+    options = [*row.prism.split(), "-epsilon", "1e-6", "-maxiters", "1000000", "-cuddmaxmem", "4g"]
     run = timed([str(prism), file, "-pf", row.question, *options, *(["-const", constants] if constants else [])], limit)
     result = re.search(r"^Result: (\S+)", run.output, re.MULTILINE)
     if run.failure or not result:

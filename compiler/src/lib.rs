@@ -17,6 +17,8 @@ mod property;
 mod syntax;
 
 pub use diagnostics::{Error, nearest};
+#[cfg(feature = "write")]
+pub use doors::Converted;
 pub use doors::{Build, Compiled, Overrides, compile, expand_macro, load};
 pub use formats::Format;
 pub use model::{HmmModel, Model, NetworkModel, Set, StructureNames};

@@ -124,7 +124,7 @@ impl Compiled {
         self.origins.get(origin.0 as usize).unwrap_or(&self.origins[0])
     }
 
-    fn refusal(&self, why: impl std::fmt::Display) -> Error {
+    pub(super) fn refusal(&self, why: impl std::fmt::Display) -> Error {
         Error::plain(format!("{}: {why}", self.origins[0]))
     }
 

@@ -2,6 +2,8 @@
 
 mod build;
 mod conversion;
+#[cfg(feature = "write")]
+mod convert;
 mod file;
 mod inline;
 mod macros;
@@ -10,6 +12,8 @@ mod reading;
 mod text;
 
 pub use build::Build;
+#[cfg(feature = "write")]
+pub use convert::Converted;
 pub use file::{Compiled, compile, load};
 pub use macros::expand_macro;
 pub use overrides::Overrides;

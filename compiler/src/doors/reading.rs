@@ -5,12 +5,13 @@ use super::overrides::{Overrides, consts};
 use super::text::without_mark;
 use crate::check::check;
 use crate::diagnostics::{Diagnostic, Error, Failed, Outcome, Place, Report};
-use crate::formats::{self, Format, Read, Request, Sources};
+use crate::formats::{self, Format, Read, Request, Sources, Translation};
 use crate::generate::Declaration;
 use crate::limits::SOURCE_BYTES;
 use crate::model::Model;
 use crate::syntax::parse_file;
 use crate::syntax::tree::{Header, ModelKind};
+use kronmark_runtime::network::States;
 use std::path::Path;
 
 /// What became of a text. With errors, any model is only a stand-in.
@@ -30,22 +31,50 @@ pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Opti
     let whole = sources.add(path, text);
     let format = Format::of(path).unwrap_or(Format::Km);
     if format != Format::Prism && !overrides.properties.is_empty() {
-        return Err(Error::plain(format!("{path} is not a PRISM model, so it takes no properties")));
+        return ask_prism_form(path, text, overrides);
     }
+    let stem = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+    let name = &heck::AsUpperCamelCase(stem.split('.').next().unwrap_or_default()).to_string();
+    let report = &mut reader.report;
     let compiled = match format {
-        Format::Km => reader.km(text)?,
-        #[cfg(feature = "json")]
-        Format::Json => {
-            let text = formats::json::to_km(text).map_err(|why| Error::plain(format!("{path}: {why}")))?;
-            return analyze(&format!("{path}.km"), &text, overrides, outer);
+        Format::Km => reader.km(text, text, &|place| place)?,
+        Format::Json | Format::Hmmlearn => {
+            let translation = formats::stored::translate(text, name, report);
+            reader.translated(translation, text)?
         }
-        #[cfg(not(feature = "json"))]
-        Format::Json => return Err(Error::plain(format!("{path} is JSON, which needs the `json` feature"))),
-        Format::Prism => reader.foreign(formats::prism::read, &mut sources, whole),
+        Format::MatrixMarket => {
+            let translation = formats::matrix_market::translate(text, name, &overrides.conditions, report);
+            reader.translated(translation, text)?
+        }
+        Format::Peps => reader.foreign(formats::peps::read, name, &mut sources, whole),
+        Format::Prism => reader.foreign(formats::prism::read, name, &mut sources, whole),
     };
     let drawn = |diagnostic| (sources.render(&diagnostic), diagnostic);
     let diagnostics = reader.report.finish().into_iter().map(drawn).map(|(drawing, it)| (it, drawing)).collect();
     Ok(Reading { compiled, diagnostics })
+}
+
+/// Properties are asked of the PRISM form of a model, whose measures are its labels and rewards.
+#[cfg(feature = "write")]
+fn ask_prism_form(path: &str, text: &str, overrides: &Overrides) -> Result<Reading, Error> {
+    let mut plain = overrides.clone();
+    plain.properties.clear();
+    let model = super::file::compile_leniently(path, text, &plain)?;
+    let form = model.convert(Format::Prism)?;
+    if let Some(why) = form.warnings.first() {
+        return Err(Error::plain(format!("{path} takes no properties, since its PRISM form differs: {why}")));
+    }
+    let mut rest = overrides.clone();
+    rest.values.retain(|name, _| !model.consts.contains(name));
+    let mut reading = analyze(&format!("{path}.sm"), &form.text, &rest, None)?;
+    reading.diagnostics.retain(|(diagnostic, _)| diagnostic.is_error());
+    reading.compiled.iter_mut().for_each(|compiled| compiled.consts.extend_from_slice(&model.consts));
+    Ok(reading)
+}
+
+#[cfg(not(feature = "write"))]
+fn ask_prism_form(path: &str, _: &str, _: &Overrides) -> Result<Reading, Error> {
+    Err(Error::plain(format!("{path} is not a PRISM model, so its properties need the `write` feature")))
 }
 
 struct Reader<'a> {
@@ -56,7 +85,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn km(&mut self, text: &str) -> Result<Outcome<Compiled>, Error> {
+    /// `source` gives the place in `file` that a place in `text` stands for.
+    fn km(&mut self, text: &str, file: &str, source: &dyn Fn(Place) -> Place) -> Result<Outcome<Compiled>, Error> {
         let Ok((mut header, body)) = parse_file(text, &mut self.report) else { return Ok(Err(Failed)) };
         let mut declaration = Declaration::new(&header);
         declaration.add_attributes(&header, |place| {
@@ -70,13 +100,35 @@ impl Reader<'_> {
         }
         let model = check(&header, &body, &self.overrides.settings(&body)?, &mut self.report);
         let consts = consts(&body).map(|(_, name)| name.to_owned()).collect();
-        Ok(model.map(|model| Compiled { consts, ..self.compiled(model, declaration, header.place, text) }))
+        Ok(model.map(|mut model| {
+            if let Model::Network(network) = &mut model {
+                network.places.iter_mut().for_each(|place| *place = source(*place));
+            }
+            Compiled { consts, ..self.compiled(model, declaration, source(header.place), file) }
+        }))
+    }
+
+    fn translated(&mut self, translation: Outcome<Translation>, file: &str) -> Result<Outcome<Compiled>, Error> {
+        let Ok(translation) = translation else { return Ok(Err(Failed)) };
+        let mut compiled = self.km(&translation.text, file, &|place| translation.source(place))?;
+        // The advice would be about a syntax that the file does not have.
+        for Diagnostic { severity, place, message, .. } in std::mem::take(&mut self.report).finish() {
+            self.report.add(severity, translation.source(place), message, None);
+        }
+        if let (Ok(Compiled { model: Model::Network(chain), .. }), Some(states)) = (&mut compiled, translation.states)
+            && states.first_number.is_none()
+        {
+            chain.definition.automata[0].states = States::Named(states.names().collect());
+            chain.locals[0] = states;
+        }
+        Ok(compiled)
     }
 
     /// Another tool's network.
     fn foreign(
         &mut self,
         read: fn(&Request, &mut Report) -> Outcome<Read>,
+        name: &str,
         sources: &mut Sources,
         model: Place,
     ) -> Outcome<Compiled> {
@@ -90,8 +142,7 @@ impl Reader<'_> {
                 .map(|(file, text)| (sources.add(file.as_deref().unwrap_or("the property"), text), file.is_none()))
                 .collect(),
             text: &sources.text,
-            name: &heck::AsUpperCamelCase(Path::new(self.path).file_stem().unwrap_or_default().to_string_lossy())
-                .to_string(),
+            name,
             model,
             budget: self.overrides.budget(),
             warns: !self.outer.is_some_and(Header::allows_unused),

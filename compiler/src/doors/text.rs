@@ -17,7 +17,9 @@ pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,
         // These formats allow only ASCII outside comments, so nothing that is read can be lost.
-        _ if Format::of(path) == Some(Format::Prism) => return Ok(String::from_utf8_lossy(&bytes).into()),
+        _ if matches!(Format::of(path), Some(Format::Prism | Format::Peps)) => {
+            return Ok(String::from_utf8_lossy(&bytes).into());
+        }
         _ => {
             return String::from_utf8(bytes).map_err(|error| {
                 let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();

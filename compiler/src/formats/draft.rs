@@ -1,12 +1,13 @@
 //! A network that a reader is filling in, and its way to a checked model.
 
 use super::Request;
+use super::notes::Notes;
+use super::sets::as_name;
 use crate::check::analysis::describe_deadlocks;
 use crate::diagnostics::{Outcome, Place, Report, Severity};
 use crate::evaluate::Graph;
 use crate::limits;
-use crate::model::{Axis, Group, NetworkModel, Set};
-use crate::syntax::is_name;
+use crate::model::{Group, NetworkModel, Set};
 use kronmark_runtime::network::{self, Binary, Event, Expr, Formula, Measure, MeasureKind, Move, Node, Origin, Part};
 use std::collections::BTreeMap;
 
@@ -17,7 +18,6 @@ pub(super) struct Draft {
     locals: Vec<Set>,
     /// The named events, which must be added first.
     pub events: Set,
-    measures: Set,
     moves: usize,
     /// The events that stand for mistakes. Each is named by its complaint.
     traps: Vec<Event>,
@@ -26,37 +26,12 @@ pub(super) struct Draft {
 /// A move from a state to a state, with a weight.
 pub(super) type Weighted = (u32, u32, Formula);
 
-impl Set {
-    /// Adds a member or a family. What cannot be a Rust name is quoted.
-    pub(super) fn add(&mut self, name: &str, axes: Vec<Axis>, place: Place) {
-        let quoted = axes.is_empty() && !is_name(name);
-        let name = if quoted { name.to_owned() } else { as_name(name) };
-        self.push(Group { name, quoted, axes, first: self.count, doc: None, place });
-    }
-}
-
-/// The nearest thing to a text that Rust and the model language take for a name.
-pub(super) fn as_name(text: &str) -> String {
-    let words = text.split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-    [name.clone(), format!("{name}_")].into_iter().find(|name| is_name(name)).unwrap_or_else(|| format!("n{name}"))
-}
-
 impl Draft {
     pub fn new(name: &str, place: Place) -> Draft {
         let mut graph = Graph::default();
         graph.definition.name = as_name(name);
-        let [automata, events, measures] = Default::default();
-        Draft {
-            graph,
-            places: vec![place],
-            automata,
-            locals: Vec::new(),
-            events,
-            measures,
-            moves: 0,
-            traps: Vec::new(),
-        }
+        let [automata, events] = Default::default();
+        Draft { graph, places: vec![place], automata, locals: Vec::new(), events, moves: 0, traps: Vec::new() }
     }
 
     pub fn formula(&mut self, expr: Expr, place: Place) -> Formula {
@@ -136,18 +111,41 @@ impl Draft {
         self.traps.push(Event { name: complaint, rate, parts: vec![Part { automaton, moves }] });
     }
 
-    /// Adds a measure that generated code has a name for, and returns its index.
+    /// Adds a measure, and returns its index.
     pub fn add_measure(&mut self, name: &str, kind: MeasureKind, expr: Expr, place: Place) -> usize {
-        let formula = self.formula(expr, place);
-        let group = Group { name: as_name(name), quoted: false, axes: Vec::new(), first: 0, doc: None, place };
-        self.measures.push(Group { first: self.measures.count, ..group });
+        let (formula, measures) = (self.formula(expr, place), self.graph.definition.measures.len());
         self.graph.definition.measures.push(Measure { name: name.to_owned(), kind, formula });
-        self.measures.count - 1
+        measures
+    }
+
+    /// Follows a note that renames a measure, or that works out a result from some.
+    pub fn add_noted(&mut self, text: &str, name: &str, function: Expr, place: Place) {
+        match self.graph.nodes()[function.0 as usize] {
+            Node::Measure(index) if text[place.range()].starts_with("measure") => {
+                self.graph.definition.measures[index].name = name.to_owned();
+            }
+            _ => _ = self.add_measure(name, MeasureKind::Result, function, place),
+        }
+    }
+
+    /// The function of the measure with this name.
+    pub fn expectation(&self, name: &str) -> Option<Expr> {
+        let mut measures = self.graph.definition.measures.iter();
+        measures.find(|it| it.name == name.trim() && it.kind == MeasureKind::Expectation).map(|it| it.formula.expr)
+    }
+
+    /// Takes the start, and the kind of time, from a file's notes.
+    pub fn follow(&mut self, notes: &Notes, report: &mut Report) -> Outcome<()> {
+        if let Some(place) = notes.discrete.filter(|_| self.locals.len() > 1) {
+            return Err(report.error(place, "only a single automaton can be discrete"));
+        }
+        self.graph.definition.discrete = notes.discrete.is_some();
+        notes.set_start(&mut self.graph.definition, report)
     }
 
     /// Checks the reachable states.
     pub fn finish(mut self, request: &Request, report: &mut Report) -> Outcome<NetworkModel> {
-        if self.measures.count > limits::MEASURES {
+        if self.graph.definition.measures.len() > limits::MEASURES {
             return Err(report.error(self.places[0], format!("the measures pass the limit of {}", limits::MEASURES)));
         }
         let real = self.graph.definition.events.len();
@@ -169,7 +167,12 @@ impl Draft {
         if let Some(deadlocks) = findings.deadlocks.as_ref().filter(|_| request.warns) {
             report.add(Severity::Warning, self.places[0], describe_deadlocks(&definition, deadlocks), None);
         }
-        let Draft { automata, locals, events, measures, places, .. } = self;
+        let Draft { mut automata, locals, mut events, places, .. } = self;
+        let mut measures = Set::named(&Vec::from_iter(definition.measures.iter().map(|it| &it.name)), places[0]);
+        // Generated code has a field or a variant for each of these.
+        for group in [&mut automata, &mut events, &mut measures].into_iter().flat_map(|set| &mut set.groups) {
+            *group = Group { name: as_name(&group.name), quoted: false, ..group.clone() };
+        }
         let (findings, param_docs) = (Some(findings), Vec::new());
         Ok(NetworkModel {
             definition,

@@ -21,6 +21,12 @@ impl Graph {
         match node {
             Node::If(test, then, _) if known(test).is_some_and(|value| value.abs() > 0.0) => then,
             Node::If(test, then, otherwise) if known(test) == Some(0.0) || then == otherwise => otherwise,
+            Node::If(test, then, otherwise)
+                if (known(then), known(otherwise)) == (Some(1.0), Some(0.0))
+                    && is_truth(&self.nodes()[test.0 as usize]) =>
+            {
+                test
+            }
             Node::Binary(operation @ (Binary::And | Binary::Or), left, right) => {
                 let decisive = Some(f64::from(operation == Binary::Or));
                 match (known(left), known(right)) {
@@ -102,6 +108,11 @@ pub(super) fn parts(nodes: &[Node], root: Expr, mut closed: impl FnMut(Expr) -> 
 pub(super) fn conjuncts(nodes: &[Node], condition: Expr) -> Vec<Expr> {
     let is_single = |expr: Expr| !matches!(nodes[expr.0 as usize], Node::Binary(Binary::And, ..));
     parts(nodes, condition, is_single).into_iter().filter(|&expr| is_single(expr)).collect()
+}
+
+/// The index in a `State` or a `Table`.
+pub(super) fn automaton_at(nodes: &[Node], expr: Expr) -> Option<usize> {
+    if let Node::State(at) | Node::Table(at, _) = nodes[expr.0 as usize] { Some(at) } else { None }
 }
 
 /// Which automata a node reads.

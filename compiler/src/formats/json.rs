@@ -1,125 +1,161 @@
-//! An HMM's names and numbers as versioned JSON.
-//!
-//! What is read becomes `.km` text, so that it passes the same checks as any other model.
+//! JSON values that know their places, so that a mistake in a model can be shown in its file.
 
-use crate::model::{Axis, Group, HmmModel, Set, member_count};
-use crate::syntax::is_name;
-use kronmark_runtime::model::rules::MAX_SIGNALS;
-use kronmark_runtime::model::{Definition, Layout};
-use serde::{Deserialize, Serialize};
+use super::tokens::{Kind, Tokens};
+use super::unknown;
+use crate::diagnostics::{Failed, Outcome, Place, Report};
+use std::collections::HashSet;
 
-const FORMAT: &str = "kronmark-hmm";
-const VERSION: u32 = 1;
-
-/// Read first, so that another tool's file or a later version is not refused for its strange fields.
-#[derive(Deserialize)]
-struct Stamp {
-    format: Option<String>,
-    version: Option<u32>,
+pub(crate) struct Json {
+    pub value: Value,
+    pub place: Place,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Stored {
-    format: String,
-    version: u32,
-    name: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    doc: Option<String>,
-    /// Left out where the members are a range, which the definition describes.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    states: Vec<Member>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    signals: Vec<Member>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    other: Option<usize>,
-    hmm: Definition,
+pub(crate) enum Value {
+    Null,
+    Truth(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Json>),
+    /// Each key with its place, and its value.
+    Object(Vec<(String, Place, Json)>),
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a name, {\"text\"} or {\"name\", \"indices\"}")]
-enum Member {
-    Name(String),
-    Quoted {
-        text: String,
-    },
-    /// The first and the last value of each index.
-    Family {
-        name: String,
-        indices: Vec<(i64, i64)>,
-    },
+pub(super) fn parse(text: &str, part: Place, report: &mut Report) -> Outcome<Json> {
+    let tokens = &mut Tokens::new(text, part, &[], report);
+    let json = value(tokens)?;
+    tokens.expect_end().map(|()| json)
 }
 
-impl HmmModel {
-    /// The model as versioned JSON, which [`load`](crate::load) reads back exactly.
-    ///
-    /// There is none for a distribution of the user's own.
-    pub fn to_json(&self) -> Option<String> {
-        let member = |Group { name, quoted, axes, .. }: Group| match (quoted, &axes[..]) {
-            (true, _) => Member::Quoted { text: name },
-            (false, []) => Member::Name(name),
-            _ => Member::Family { name, indices: axes.iter().map(|axis| (axis.first, axis.last())).collect() },
-        };
-        let [states, signals] =
-            [&self.states, &self.signals].map(|set| set.groups.iter().cloned().map(member).collect());
-        let HmmModel { name, doc, other, definition: hmm, .. } = self.clone();
-        let stored = Stored { format: FORMAT.into(), version: VERSION, name, doc, states, signals, other, hmm };
-        serde_json::to_string(&stored).ok().map(|text| text + "\n")
-    }
-}
-
-pub(crate) fn to_km(text: &str) -> Result<String, String> {
-    match serde_json::from_str(text).map_err(|error| error.to_string())? {
-        Stamp { format: Some(format), version: Some(VERSION) } if format == FORMAT => {}
-        Stamp { format: Some(format), version: Some(version) } if format == FORMAT => {
-            return Err(format!("the model has format version {version}; this release reads version {VERSION}"));
+fn value(tokens: &mut Tokens) -> Outcome<Json> {
+    let first = tokens.next;
+    let value = match (first.kind, first.text) {
+        (Kind::Number, _) => Value::Number(tokens.number()?),
+        (Kind::Text, _) => Value::Text(text(tokens)?),
+        (_, "-") => (tokens.take(), Value::Number(-tokens.number()?)).1,
+        (_, "true" | "false") => Value::Truth(tokens.take().text == "true"),
+        (_, "null") => (tokens.take(), Value::Null).1,
+        (_, "[") => Value::List(items(tokens, "]", value)?),
+        (_, "{") => {
+            let mut keys = HashSet::new();
+            Value::Object(items(tokens, "}", |tokens| {
+                let (place, key) = (tokens.next.place, text(tokens)?);
+                if !keys.insert(key.clone()) {
+                    return Err(tokens.report.error(place, format!("the key `{key}` is given twice")));
+                }
+                tokens.expect(":")?;
+                Ok((key, place, value(tokens)?))
+            })?)
         }
-        _ => {
-            return Err(format!(
-                "this is not a Kronmark model, which has `\"format\": \"{FORMAT}\"` and a `\"version\"`"
-            ));
+        (_, word @ ("NaN" | "Infinity")) => {
+            return Err(tokens.fail(format!("a model's numbers are finite, not `{word}`")));
         }
-    }
-    let Stored { name, doc, states, signals, other, hmm, .. } =
-        serde_json::from_str(text).map_err(|error| error.to_string())?;
-    Layout::new(&hmm).map_err(|error| error.to_string())?;
-    if !is_name(&name) {
-        return Err(format!("the model's name, {name:?}, is not an identifier"));
-    } else if other.is_some_and(|other| other >= hmm.signals) {
-        return Err("`other` is not the index of a signal".into());
-    }
-    let states = set("states", states, hmm.first_state, hmm.transitions.len())?;
-    let signals = set("signals", signals, hmm.first_signal, hmm.signals)?;
-    let model =
-        HmmModel { name, doc, allows_unused: true, states, signals, other, definition: hmm, ..HmmModel::default() };
-    model.to_km().ok_or_else(|| "the model has a distribution that cannot be read".into())
+        _ => return Err(tokens.expected("a JSON value")),
+    };
+    Ok(Json { value, place: tokens.since(first.place) })
 }
 
-fn set(key: &str, members: Vec<Member>, first_number: u64, count: usize) -> Result<Set, String> {
-    if members.is_empty() {
-        let first_number =
-            Some(first_number).filter(|&first| first < 1 << 62).ok_or(format!("the {key} are too large"))?;
-        return Ok(Set { first_number: Some(first_number), count, ..Set::default() });
+fn items<T>(tokens: &mut Tokens, closer: &str, item: impl FnMut(&mut Tokens) -> Outcome<T>) -> Outcome<Vec<T>> {
+    tokens.nested(|tokens| {
+        tokens.take();
+        let items = if tokens.is(closer) { Vec::new() } else { tokens.separated(",", item)? };
+        if tokens.eat(closer) { Ok(items) } else { Err(tokens.expected(&format!("`,` or `{closer}`"))) }
+    })
+}
+
+fn text(tokens: &mut Tokens) -> Outcome<String> {
+    if tokens.next.kind != Kind::Text {
+        return Err(tokens.expected("text in double quotes"));
     }
-    let mut set = Set::default();
-    for member in members {
-        let (name, quoted, indices) = match member {
-            Member::Quoted { text } => (text, true, Vec::new()),
-            Member::Name(name) => (name.clone(), !is_name(&name), Vec::new()),
-            Member::Family { name, indices } if is_name(&name) => (name, false, indices),
-            Member::Family { name, .. } => return Err(format!("the family {name:?} is not named by an identifier")),
+    let text = unescape(tokens.next.text).ok_or_else(|| tokens.fail("this text has a bad escape"))?;
+    Ok((tokens.take(), text).1)
+}
+
+/// The text that a JSON string stands for.
+pub(super) fn unescape(quoted: &str) -> Option<String> {
+    let (mut units, mut rest) = (Vec::new(), &quoted[1..quoted.len() - 1]);
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        let (unit, length) = match escaped.as_bytes().first()? {
+            b'u' => (u16::from_str_radix(escaped.get(1..5)?, 16).ok()?, 5),
+            letter => (b"\"\\/\x08\x0c\n\r\t"[b"\"\\/bfnrt".iter().position(|known| known == letter)?].into(), 1),
         };
-        let axis = |&(first, last): &(i64, i64)| {
-            Some(Axis { first, count: usize::try_from(last.checked_sub(first)?).ok()? + 1 })
-        };
-        let axes =
-            indices.iter().map(axis).collect::<Option<Vec<_>>>().filter(|axes| member_count(axes) <= MAX_SIGNALS);
-        let axes = axes.ok_or(format!("the indices of {name:?} are empty or too many"))?;
-        set.push(Group { name, quoted, axes, first: set.count, doc: None, place: set.place });
+        units.extend(plain.encode_utf16().chain([unit]));
+        rest = &escaped[length..];
     }
-    if set.count == count {
-        Ok(set)
-    } else {
-        Err(format!("there are names for {} {key}, but numbers for {count}", set.count))
+    String::from_utf16(&units).ok().map(|text| text + rest)
+}
+
+impl Json {
+    pub fn expected(&self, what: &str, report: &mut Report) -> Failed {
+        let found = match &self.value {
+            Value::Null => "`null`".into(),
+            Value::Truth(truth) => format!("`{truth}`"),
+            Value::Number(number) => format!("{number:?}"),
+            Value::Text(_) => "text".into(),
+            Value::List(items) => format!("a list of {}", items.len()),
+            Value::Object(_) => "an object".into(),
+        };
+        report.error(self.place, format!("expected {what}, found {found}"))
+    }
+
+    /// The value of a key, unless it is absent or `null`.
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        let Value::Object(fields) = &self.value else { return None };
+        fields.iter().find(|field| field.0 == key).map(|field| &field.2).filter(|it| !matches!(it.value, Value::Null))
+    }
+
+    pub fn field(&self, key: &str, report: &mut Report) -> Outcome<&Json> {
+        self.get(key).ok_or_else(|| match self.value {
+            Value::Object(_) => {
+                report.error(Place { end: self.place.start + 1, ..self.place }, format!("`{key}` is missing"))
+            }
+            _ => self.expected("an object", report),
+        })
+    }
+
+    /// Refuses any but these space-separated keys.
+    pub fn allow(&self, keys: &str, report: &mut Report) -> Outcome<()> {
+        let Value::Object(fields) = &self.value else { return Err(self.expected("an object", report)) };
+        match fields.iter().find(|field| keys.split(' ').all(|key| key != field.0)) {
+            Some((key, place, _)) => Err(unknown(report, "key", key, *place, keys.split(' '))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn list(&self, report: &mut Report) -> Outcome<&[Json]> {
+        if let Value::List(items) = &self.value { Ok(items) } else { Err(self.expected("a list", report)) }
+    }
+
+    /// The items under a key, of which there are none if it is absent.
+    pub fn list_at(&self, key: &str, report: &mut Report) -> Outcome<&[Json]> {
+        self.get(key).map_or(Ok(&[]), |list| list.list(report))
+    }
+
+    pub fn list_of(&self, count: usize, report: &mut Report) -> Outcome<&[Json]> {
+        match &self.value {
+            Value::List(items) if items.len() == count => Ok(items),
+            _ => Err(self.expected(&format!("a list of {count}"), report)),
+        }
+    }
+
+    pub fn number(&self, report: &mut Report) -> Outcome<f64> {
+        if let Value::Number(number) = self.value { Ok(number) } else { Err(self.expected("a number", report)) }
+    }
+
+    pub fn numbers(&self, count: usize, report: &mut Report) -> Outcome<Vec<f64>> {
+        self.list_of(count, report)?.iter().map(|item| item.number(report)).collect()
+    }
+
+    /// A whole number from 0 to just below `count`.
+    pub fn index(&self, count: usize, report: &mut Report) -> Outcome<usize> {
+        match self.value {
+            Value::Number(number) if number as usize as f64 == number && (number as usize) < count => {
+                Ok(number as usize)
+            }
+            _ => Err(self.expected(&format!("a whole number from 0 and below {count}"), report)),
+        }
+    }
+
+    pub fn text(&self, report: &mut Report) -> Outcome<&str> {
+        if let Value::Text(text) = &self.value { Ok(text) } else { Err(self.expected("text", report)) }
     }
 }

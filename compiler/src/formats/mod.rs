@@ -2,14 +2,23 @@
 
 mod draft;
 mod functions;
-#[cfg(feature = "json")]
-pub(crate) mod json;
+mod hmmlearn;
+mod json;
 pub(crate) mod km;
+pub(crate) mod matrix_market;
+mod notes;
+pub(crate) mod peps;
 pub(crate) mod prism;
+mod sets;
 mod sources;
+pub(crate) mod stored;
+mod stored_network;
 mod tokens;
+mod translation;
+#[cfg(feature = "write")]
+pub(crate) mod write;
 
-pub(crate) use sources::Sources;
+pub(crate) use {sources::Sources, translation::Translation};
 
 use crate::diagnostics::{Failed, Place, Report, Severity, nearest};
 use crate::limits::Budget;
@@ -17,6 +26,9 @@ use crate::model::NetworkModel;
 use crate::property::Property;
 use std::collections::BTreeMap;
 use std::path::Path;
+
+/// How far from its right value a sum in another tool's file may be, since such files round their numbers.
+const TOLERANCE: f64 = 1e-5;
 
 /// A format of model files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,15 +38,25 @@ pub enum Format {
     Km,
     /// Kronmark's own JSON: `.json`.
     Json,
+    /// The attributes of a model of hmmlearn: `.hmmlearn.json`, though any `.json` file is read by what it holds.
+    Hmmlearn,
+    /// A PEPS network: `.san`.
+    Peps,
     /// A PRISM `ctmc`: `.sm` or `.prism`.
     Prism,
+    /// A generator in the Matrix Market format: `.mtx`.
+    MatrixMarket,
 }
 
 impl Format {
     /// The format that a file's extension stands for.
     pub fn of(path: impl AsRef<Path>) -> Option<Format> {
-        match &*path.as_ref().extension()?.to_string_lossy().to_lowercase() {
+        let name = path.as_ref().file_name()?.to_string_lossy().to_lowercase();
+        match name.rsplit_once('.')?.1 {
             "km" => Some(Format::Km),
+            "json" if name.ends_with(".hmmlearn.json") => Some(Format::Hmmlearn),
+            "san" => Some(Format::Peps),
+            "mtx" | "mm" => Some(Format::MatrixMarket),
             "json" => Some(Format::Json),
             // The last two are PRISM's for other types of model, which the reader then refuses by name.
             "sm" | "prism" | "pm" | "nm" => Some(Format::Prism),

@@ -13,7 +13,7 @@ fn values(model: &HmmModel) -> Vec<f64> {
 #[track_caller]
 fn assert_reads_back(model: &HmmModel) {
     let mut texts = vec![("m.km", model.to_km().unwrap())];
-    #[cfg(feature = "json")]
+    #[cfg(feature = "write")]
     texts.push(("m.json", model.to_json().unwrap()));
     for (path, text) in texts.drain(..) {
         let read = hmm(compile(path, &text, &Overrides::new()).unwrap());

@@ -4,7 +4,7 @@
 
 use super::system::{System, Variable};
 use crate::diagnostics::Place;
-use crate::formats::functions::{Program, parts};
+use crate::formats::functions::{Program, automaton_at, parts};
 use crate::limits;
 use kronmark_runtime::network::{Expr, Node};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -63,7 +63,12 @@ pub(super) fn explore(
     let mut trials = trials.collect::<Result<Vec<_>, _>>()?;
     let cost: u64 = trials.iter().map(|trial| (trial.cost * trial.effect.cases.len()) as u64).sum();
     let mut states = vec![own.iter().map(|variable| variable.init as i32).collect::<Vec<_>>()];
-    let mut indices = HashMap::from([(states[0].clone(), 0)]);
+    if let ([only], true) = (own, system.starts_anywhere) {
+        states.extend(
+            only.values().into_iter().flatten().filter(|&value| value != only.init).map(|value| vec![value as i32]),
+        );
+    }
+    let mut indices: HashMap<_, _> = states.iter().cloned().zip(0..).collect();
     let (mut inputs, mut target, mut moves, mut from) = (Vec::new(), Vec::new(), 0, 0);
     while from < states.len() {
         allowance.0 =
@@ -127,15 +132,11 @@ fn sorted(mut automaton: Automaton) -> Automaton {
     Automaton { states: numbered.into_iter().map(|state| state.0).collect(), start: rank[0], ..automaton }
 }
 
-fn variable_at(nodes: &[Node], expr: Expr) -> Option<usize> {
-    if let Node::State(variable) = nodes[expr.0 as usize] { Some(variable) } else { None }
-}
-
 /// The largest parts of an expression that read only other variables than these.
 fn foreign_parts(nodes: &[Node], root: Expr, variables: &Range<usize>) -> Vec<Expr> {
     let mut reads_own = BTreeSet::new();
     for expr in parts(nodes, root, |_| false) {
-        let is_own = variable_at(nodes, expr).is_some_and(|variable| variables.contains(&variable));
+        let is_own = automaton_at(nodes, expr).is_some_and(|variable| variables.contains(&variable));
         if is_own || nodes[expr.0 as usize].operands().any(|operand| reads_own.contains(&operand)) {
             reads_own.insert(expr);
         }
@@ -157,7 +158,7 @@ fn trial(
     let given = Vec::from_iter(read.collect::<BTreeSet<_>>());
     let mut cases = vec![Vec::new()];
     for &part in &given {
-        let program = Program::new(nodes, part, |expr| variable_at(nodes, expr));
+        let program = Program::new(nodes, part, |expr| automaton_at(nodes, expr));
         let values = program.possible_values(|variable| system.variables[variable].values());
         let values = values.filter(|values| values.len() * cases.len() <= most).ok_or_else(|| {
             (rule.place, format!("what this update reads of other variables passes the limit of {most} values"))
@@ -170,7 +171,7 @@ fn trial(
         let input = |expr: Expr| match (foreign.binary_search(&expr), given.binary_search(&expr)) {
             (Ok(_), Ok(index)) => Some(variables.len() + index),
             (Ok(_), Err(_)) => Some(usize::MAX),
-            (Err(_), _) => variable_at(nodes, expr).map(|variable| variable - variables.start),
+            (Err(_), _) => automaton_at(nodes, expr).map(|variable| variable - variables.start),
         };
         (Program::new(nodes, root, input), foreign.iter().all(|part| given.contains(part)))
     };

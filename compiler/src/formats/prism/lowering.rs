@@ -2,11 +2,13 @@
 
 use super::automata::{Allowance, Automaton, explore};
 use super::syntax::Type;
-use super::system::System;
+use super::system::{System, Variable};
 use crate::diagnostics::{Outcome, Report};
 use crate::evaluate::{Graph, relink};
-use crate::formats::draft::{Draft, as_name};
+use crate::formats::draft::Draft;
 use crate::formats::functions::{Program, Reads, find_reads, parts};
+use crate::formats::notes::Notes;
+use crate::formats::sets::as_name;
 use crate::formats::tokens::Token;
 use crate::limits;
 use crate::model::Set;
@@ -30,7 +32,13 @@ pub(super) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(system: &'a System, source: &'a mut Graph, draft: &'a mut Draft, report: &mut Report) -> Outcome<Self> {
+    pub fn new(
+        system: &'a System,
+        source: &'a mut Graph,
+        draft: &'a mut Draft,
+        notes: &Notes,
+        report: &mut Report,
+    ) -> Outcome<Self> {
         let (automata, owners, reads, lowered) = Default::default();
         let mut lowering = Lowering { system, source, draft, automata, owners, reads, lowered };
         let mut allowance = Allowance(10 * limits::STEPS);
@@ -42,7 +50,7 @@ impl<'a> Lowering<'a> {
                 let whole =
                     explore(system, lowering.source.nodes(), variables.clone(), &rules, MODULE_STATES, &mut allowance);
                 if let Ok(automaton) = whole {
-                    lowering.add(automaton, system.modules[module]);
+                    lowering.add(automaton, system.modules[module], None);
                     continue;
                 }
             }
@@ -52,7 +60,13 @@ impl<'a> Lowering<'a> {
                 let automaton =
                     explore(system, nodes, alone.clone(), &lowering.rules(&alone, module), 1 << 20, &mut allowance);
                 let name = module.map_or(system.variables[variable].name, |module| system.modules[module]);
-                lowering.add(automaton.map_err(|(place, why)| report.error(place, why))?, name);
+                let (automaton, declared) =
+                    (automaton.map_err(|(place, why)| report.error(place, why))?, &system.variables[variable]);
+                lowering.add(
+                    automaton,
+                    name,
+                    notes.names(declared.name.text, (declared.high - declared.low) as usize + 1, report)?,
+                );
             }
         }
         Ok(lowering)
@@ -66,25 +80,17 @@ impl<'a> Lowering<'a> {
         rules.map(|(index, _)| index).collect()
     }
 
-    fn add(&mut self, automaton: Automaton, name: Token) {
+    /// `labels` names each value in the range of its only variable.
+    fn add(&mut self, automaton: Automaton, name: Token, labels: Option<&[String]>) {
         let (states, variables) = (&automaton.states, &self.system.variables[automaton.variables.clone()]);
-        let (first, last) = (states[0][0], states[states.len() - 1][0]);
-        let mut set = Set { place: name.place, ..Set::default() };
-        if variables.len() == 1
-            && variables[0].kind == Type::Int
-            && first >= 0
-            && (last - first) as usize + 1 == states.len()
-        {
-            (set.first_number, set.count) = (Some(first as u64), states.len());
-        } else {
-            for state in states {
-                let values = state.iter().zip(variables).map(|(&value, variable)| match variable.kind {
-                    Type::Bool => (value != 0).to_string(),
-                    _ => value.to_string(),
-                });
-                set.add(&values.collect::<Vec<_>>().join(","), Vec::new(), name.place);
-            }
-        }
+        let spell = |(&value, variable): (&i32, &Variable)| match (labels, variable.kind) {
+            (Some(labels), _) => labels[(f64::from(value) - variable.low) as usize].clone(),
+            (None, Type::Bool) => (value != 0).to_string(),
+            _ => value.to_string(),
+        };
+        let names = states.iter().map(|state| state.iter().zip(variables).map(spell).collect::<Vec<_>>().join(","));
+        let names: Vec<_> = names.collect();
+        let set = if labels.is_some() { Set::named(&names, name.place) } else { Set::of_names(&names, name.place) };
         // A module may have the name of a variable.
         let mut unique = as_name(name.text);
         while self.draft.automata.groups.iter().any(|group| group.name == unique) {

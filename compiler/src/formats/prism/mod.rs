@@ -10,11 +10,12 @@ mod syntax;
 mod system;
 
 use super::draft::Draft;
+use super::notes::{Notes, measure_name};
 use super::tokens::Tokens;
 use super::{Read, Request};
 use crate::diagnostics::{Failed, Outcome, Place, Report};
 use crate::property::Property;
-use expressions::{MARKS, Shape, Tree, expression};
+use expressions::{MARKS, Tree, expression};
 use kronmark_runtime::network::{Expr, MeasureKind};
 use lowering::Lowering;
 use scope::Scope;
@@ -38,49 +39,74 @@ pub(crate) fn read(request: &Request, report: &mut Report) -> Outcome<Read> {
             constant.value = Some(alone(text, place, report)?);
         }
     }
-    let conditions = request.conditions.iter().map(|&place| Ok((place, alone(text, place, report)?)));
-    let conditions = conditions.collect::<Outcome<Vec<_>>>()?;
+    let mut notes = Notes::read(text, request.model, "//", report)?;
+    if !asked.is_empty() {
+        // A property means what it would to PRISM.
+        notes = Notes { states: notes.states, ..Notes::default() };
+    }
+    let noted = notes.measures.iter().map(|&place| {
+        let tokens = &mut Tokens::new(text, place, MARKS, report);
+        Ok((measure_name(tokens)?, rest(tokens)?, place))
+    });
+    let noted = noted.collect::<Outcome<Vec<_>>>()?;
 
     let (keyword, mut scope) = (file.keyword.unwrap_or_default(), Scope::new(report));
-    let system = System::resolve(&file, &mut scope)?;
+    let system = System { starts_anywhere: !notes.start.is_empty(), ..System::resolve(&file, &mut scope)? };
     if system.variables.is_empty() {
         return Err(scope.report.error(keyword, "the model has no variable"));
     }
-    let mut measures = measures(&file, own_labels, &system, &scope);
-    for (place, tree) in &conditions {
-        let declared =
-            measures.iter().find(|it| matches!(tree.shape, Shape::Name(name) if name == it.0 && !scope.has(name)));
-        let function = declared.map_or_else(|| scope.typed(tree, Type::Bool), |measure| Ok(measure.1))?;
-        measures.push((text[place.range()].to_owned(), function, *place));
-    }
+    // A solver works until every measure is accurate, so with properties there are only theirs.
+    let measures = if asked.is_empty() { measures(&file, own_labels, &system, &scope) } else { Vec::new() };
+    // A condition may be the name of a measure, which a note may have given it.
+    let is_measure = |text: &str| {
+        measures.iter().map(|it| &it.0).chain(noted.iter().map(|it| &it.0)).any(|name| name == text.trim())
+    };
+    let conditions = request.conditions.iter().map(|&place| {
+        let read = || alone(text, place, scope.report).and_then(|tree| scope.typed(&tree, Type::Bool));
+        Ok((place, (!is_measure(&text[place.range()])).then(read).transpose()?))
+    });
+    let conditions = conditions.collect::<Outcome<Vec<_>>>()?;
+    let noted = noted.iter().map(|(name, tree, place)| Ok((name, scope.result(tree, &measures)?, *place)));
+    let noted = noted.collect::<Outcome<Vec<_>>>()?;
     let questions: Vec<_> = asked.iter().filter_map(|(_, written)| written.resolve(&mut scope, &system).ok()).collect();
     if scope.report.has_errors() {
         return Err(Failed);
     }
 
     let (Scope { graph: mut source, report, .. }, mut draft) = (scope, Draft::new(request.name, keyword));
-    let mut lowering = Lowering::new(&system, &mut source, &mut draft, report)?;
+    let mut lowering = Lowering::new(&system, &mut source, &mut draft, &notes, report)?;
     lowering.add_events(report)?;
     let mut add = |name: &str, function: Expr, place: Place| {
         let function = lowering.lower(function);
         lowering.draft.add_measure(name, MeasureKind::Expectation, function, place)
     };
-    // A solver works until every measure is accurate, so with properties there are only theirs.
-    for (name, function, place) in measures.iter().filter(|_| asked.is_empty()) {
-        add(name, *function, *place);
-    }
+    measures.iter().for_each(|(name, function, place)| _ = add(name, *function, *place));
     let properties = asked.iter().zip(questions).map(|((name, written), question)| Property {
         name: (*name).to_owned(),
         question: question.map(|function| add(name, function, written.place)),
     });
     let properties = properties.collect();
+    for (name, function, place) in noted {
+        let function = lowering.lower(function);
+        lowering.draft.add_noted(text, name, function, place);
+    }
+    for (place, function) in conditions {
+        let name = &text[place.range()];
+        let function = function.map(|function| lowering.lower(function)).or_else(|| lowering.draft.expectation(name));
+        let function = function.ok_or_else(|| report.error(place, "a result has no value in a single state"))?;
+        lowering.draft.add_measure(name, MeasureKind::Expectation, function, place);
+    }
+    draft.follow(&notes, report)?;
     let consts = file.constants.iter().map(|constant| constant.name.text.to_owned()).collect();
     Ok(Read { model: draft.finish(request, report)?, consts, properties })
 }
 
 fn alone<'t>(text: &'t str, place: Place, report: &mut Report) -> Outcome<Tree<'t>> {
-    let mut tokens = Tokens::new(text, place, MARKS, report);
-    let tree = expression(&mut tokens)?;
+    rest(&mut Tokens::new(text, place, MARKS, report))
+}
+
+fn rest<'t>(tokens: &mut Tokens<'t, '_>) -> Outcome<Tree<'t>> {
+    let tree = expression(tokens)?;
     tokens.expect_end().map(|()| tree)
 }
 
@@ -91,7 +117,10 @@ fn measures(file: &File, labels: usize, system: &System, scope: &Scope) -> Vec<(
     });
     let labels =
         file.labels[..labels].iter().map(|(it, _)| (it.text.to_owned(), scope.labels[it.text], it.place, "_label"));
-    let mut taken = HashSet::new();
+    let same = |label: &(String, Expr, Place, _)| {
+        system.rewards.iter().any(|it| it.name == Some(&label.0) && it.rate == label.1)
+    };
+    let (labels, mut taken) = (labels.filter(|label| !same(label)), HashSet::new());
     let unique = |(mut name, function, place, suffix): (String, _, _, _)| {
         while !taken.insert(name.clone()) {
             name += suffix;

@@ -29,6 +29,8 @@ pub(super) struct Scope<'a> {
     renaming: HashMap<&'a str, &'a str>,
     /// Constants and formulas by name. There is `None` for one that is being worked out.
     known: HashMap<&'a str, Option<Outcome<Typed>>>,
+    measures: HashMap<String, usize>,
+    reads_measures: bool,
     depths: Depths,
     depth: usize,
     pub report: &'a mut Report,
@@ -36,8 +38,8 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(report: &'a mut Report) -> Self {
-        let (graph, names, labels, renaming, known, depths) = Default::default();
-        Scope { graph, names, labels, renaming, known, depths, depth: 0, report }
+        let (graph, names, labels, renaming, known, measures, depths) = Default::default();
+        Scope { graph, names, labels, renaming, known, measures, reads_measures: false, depths, depth: 0, report }
     }
 
     pub fn declare(&mut self, name: Token<'a>, meaning: Meaning<'a>) -> Outcome<()> {
@@ -62,6 +64,17 @@ impl<'a> Scope<'a> {
     /// A name under the present renaming.
     pub fn renamed(&self, name: Token<'a>) -> Token<'a> {
         Token { text: self.renaming.get(name.text).unwrap_or(&name.text), ..name }
+    }
+
+    /// A function of the constants and of some measures, whose names hide any others.
+    pub fn result(&mut self, tree: &Tree<'a>, measures: &[(String, Expr, Place)]) -> Outcome<Expr> {
+        if self.measures.is_empty() {
+            self.measures = measures.iter().enumerate().map(|(index, measure)| (measure.0.clone(), index)).collect();
+        }
+        self.reads_measures = true;
+        let function = self.typed(tree, Type::Double);
+        self.reads_measures = false;
+        function
     }
 
     pub fn typed(&mut self, tree: &Tree<'a>, wanted: Type) -> Outcome<Expr> {
@@ -101,6 +114,9 @@ impl<'a> Scope<'a> {
         Ok(match tree.shape {
             Shape::Number(value, is_int) => (self.graph.constant(value), if is_int { Type::Int } else { Type::Double }),
             Shape::Truth(holds) => (self.graph.constant(holds.into()), Type::Bool),
+            Shape::Name(name) if self.reads_measures && self.measures.contains_key(name) => {
+                (self.graph.add(Node::Measure(self.measures[name])), Type::Double)
+            }
             Shape::Name(name) => self.name(name, tree.place)?,
             Shape::Label(name) => match self.labels.get(name) {
                 Some(&label) => (label, Type::Bool),

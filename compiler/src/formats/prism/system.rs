@@ -4,7 +4,7 @@ use super::expressions::Tree;
 use super::scope::{Meaning, Scope};
 use super::syntax::{self, Declaration, File, Module, Type};
 use crate::diagnostics::{Failed, Outcome, Place};
-use crate::formats::functions::{Program, Reads, conjuncts, find_reads};
+use crate::formats::functions::{Program, Reads, automaton_at, conjuncts, find_reads};
 use crate::formats::tokens::Token;
 use crate::formats::unknown;
 use crate::limits;
@@ -20,6 +20,8 @@ pub(super) struct System<'a> {
     /// For each action, the total rate at which each of its modules offers it. The empty name is for no action.
     pub offers: BTreeMap<&'a str, BTreeMap<usize, Expr>>,
     pub rewards: Vec<Rewards<'a>>,
+    /// Whether a note may start a variable at any value.
+    pub starts_anywhere: bool,
 }
 
 pub(super) struct Variable<'a> {
@@ -239,8 +241,7 @@ impl<'a> System<'a> {
             variable.init = only;
         }
         let start: Vec<_> = self.variables.iter().map(|variable| variable.init).collect();
-        let variable = |expr: Expr| if let Node::State(index) = nodes[expr.0 as usize] { Some(index) } else { None };
-        match Program::new(nodes, condition, variable).run(&start) {
+        match Program::new(nodes, condition, |expr| automaton_at(nodes, expr)).run(&start) {
             1.0 => Ok(()),
             _ => Err(scope.report.error(init.place, "no state meets this condition")),
         }

@@ -1,0 +1,260 @@
+//! Reads Kronmark's own versioned JSON.
+
+use super::json::{Json, Value};
+use super::km::{comment, members};
+use super::{Translation, hmmlearn, stored_network};
+use crate::diagnostics::{Outcome, Place, Report};
+use crate::model::{Axis, Group, Set, member_count};
+use crate::syntax::is_name;
+use kronmark_runtime::model::rules::{MAX_SIGNALS, MAX_STATES};
+
+pub(super) const HMM: &str = "kronmark-hmm";
+pub(super) const CHAIN: &str = "kronmark-chain";
+pub(super) const NETWORK: &str = "kronmark-san";
+pub(super) const VERSION: u32 = 1;
+
+/// Ours or hmmlearn's, whichever the text is. `name` is for a model that has none of its own.
+pub(crate) fn translate(text: &str, name: &str, report: &mut Report) -> Outcome<Translation> {
+    let json = super::json::parse(text, Place::new(0, text.len()), report)?;
+    let start = Place { end: json.place.start + 1, ..json.place };
+    let Some(format) = json
+        .get("format")
+        .filter(|it| matches!(&it.value, Value::Text(text) if [HMM, CHAIN, NETWORK].contains(&&**text)))
+    else {
+        if json.get("startprob_").or(json.get("transmat_")).is_some() {
+            return hmmlearn::translate(&json, name, report);
+        }
+        let help = format!("ours has a `\"format\"` such as \"{HMM}\", and hmmlearn's has `\"startprob_\"`");
+        return Err(report.error_with_help(start, "this is not a Kronmark model, nor one of hmmlearn", help));
+    };
+    let version = json.field("version", report)?;
+    let number = version.number(report)?;
+    if number != f64::from(VERSION) {
+        let message = format!("the model has format version {number}; this release reads version {VERSION}");
+        return Err(report.error(version.place, message));
+    }
+    let (format, mut reader) = (format.text(report)?, Reader { km: Translation::default(), report });
+    if let Some(doc) = json.get("doc") {
+        reader.km.put(doc.place, comment(Some(doc.text(reader.report)?)));
+    }
+    match format {
+        HMM => reader.hmm(&json),
+        CHAIN => stored_network::chain(&mut reader, &json),
+        _ => stored_network::network(&mut reader, &json),
+    }?;
+    reader.km.put(start, "}");
+    Ok(reader.km)
+}
+
+pub(super) struct Reader<'r> {
+    pub km: Translation,
+    pub report: &'r mut Report,
+}
+
+impl Reader<'_> {
+    /// Puts some words, and then the `name` of an object.
+    pub fn named(&mut self, words: &str, object: &Json) -> Outcome<()> {
+        let name = object.field("name", self.report)?;
+        let text = self.identifier(name)?;
+        self.km.put(name.place, format_args!("{words} {text}"));
+        Ok(())
+    }
+
+    pub fn identifier<'j>(&mut self, json: &'j Json) -> Outcome<&'j str> {
+        let text = json.text(self.report)?;
+        if is_name(text) {
+            Ok(text)
+        } else {
+            Err(self.report.error(json.place, format!("{text:?} is not an identifier")))
+        }
+    }
+
+    /// The first and the last value of each index of a family.
+    pub fn axes(&mut self, family: &Json) -> Outcome<Vec<Axis>> {
+        let mut axes = Vec::new();
+        for range in family.list_at("indices", self.report)? {
+            let ends = range.numbers(2, self.report)?;
+            axes.push(Axis { first: ends[0] as i64, count: (ends[1] - ends[0] + 1.0) as usize });
+            if ends.iter().any(|end| end.fract() != 0.0 || end.abs() > 1e15)
+                || !(1..=MAX_SIGNALS).contains(&member_count(&axes))
+            {
+                return Err(self.report.error(range.place, "these indices are fractional, empty or too many"));
+            }
+        }
+        Ok(axes)
+    }
+
+    /// The set that a list of members makes.
+    pub fn members(&mut self, list: &Json) -> Outcome<Set> {
+        let mut set = Set::default();
+        for member in list.list(self.report)? {
+            let (name, quoted) = match (&member.value, member.get("text")) {
+                (Value::Text(name), _) => (&**name, !is_name(name)),
+                (_, Some(text)) => (text.text(self.report)?, true),
+                _ => (member.field("name", self.report).and_then(|name| self.identifier(name))?, false),
+            };
+            if let Value::Object(_) = member.value {
+                member.allow(if quoted { "text" } else { "name indices" }, self.report)?;
+            }
+            let axes = self.axes(member)?;
+            set.push(Group { name: name.into(), quoted, axes, first: set.count, doc: None, place: member.place });
+        }
+        if set.count == 0 { Err(list.expected("at least one name", self.report)) } else { Ok(set) }
+    }
+
+    /// Puts an HMM's states or signals: named in the model, or else a range that its numbers describe.
+    fn set(&mut self, model: &Json, numbers: &Json, noun: &str, count: usize) -> Outcome<Set> {
+        let names =
+            model.get(&format!("{noun}s")).filter(|names| !matches!(&names.value, Value::List(all) if all.is_empty()));
+        let first = numbers.get(&format!("first_{noun}")).map_or(Ok(0), |first| first.index(1 << 53, self.report))?;
+        let range = Set { first_number: Some(first as u64), count, ..Set::default() };
+        let (set, place) = (names.map_or(Ok(range), |names| self.members(names))?, names.unwrap_or(numbers).place);
+        if set.count != count || count == 0 {
+            return Err(self
+                .report
+                .error(place, format!("there are names for {} {noun}s, but numbers for {count}", set.count)));
+        }
+        self.km.put(place, members(&format!("{noun}s"), &set));
+        Ok(set)
+    }
+
+    fn hmm(&mut self, json: &Json) -> Outcome<()> {
+        json.allow("format version name doc states signals other hmm", self.report)?;
+        let hmm = json.field("hmm", self.report)?;
+        hmm.allow(
+            "signals start transitions emissions distributions end first_state first_signal precision",
+            self.report,
+        )?;
+        if let Some(precision) = hmm.get("precision") {
+            let name = self.identifier(precision)?;
+            self.km.put(precision.place, format_args!("#[float({name})]"));
+        }
+        self.named("#[allow(unused)] hmm", json)?;
+        self.km.put(hmm.place, "{");
+        let transitions = hmm.field("transitions", self.report)?;
+        let count = transitions.list(self.report)?.len().min(MAX_STATES + 1);
+        let states = self.set(json, hmm, "state", count)?;
+        let start = hmm.field("start", self.report)?;
+        self.km.put(start.place, "start");
+        self.row(start, &states)?;
+        self.arms("transitions", transitions, &states, |this, row| this.row(row, &states))?;
+        if let Some(end) = hmm.get("end") {
+            let names = end.list(self.report)?.iter().map(|it| Ok(states.source_name(it.index(count, self.report)?)));
+            self.km.put(end.place, format_args!("end {{ {} }}", names.collect::<Outcome<Vec<_>>>()?.join(", ")));
+        }
+        let signals = hmm.field("signals", self.report)?.index(MAX_SIGNALS + 1, self.report)?;
+        let unused = if signals == 0 { hmm.get("emissions") } else { hmm.get("distributions") };
+        unused.map(|list| list.list_of(0, self.report)).transpose()?;
+        if let Some(other) = json.get("other") {
+            other.index(signals, self.report)?;
+        }
+        if signals == 0 {
+            let distributions = hmm.field("distributions", self.report)?;
+            return self.arms("emissions", distributions, &states, Self::distribution);
+        }
+        let (signals, emissions) = (self.set(json, hmm, "signal", signals)?, hmm.field("emissions", self.report)?);
+        if let Some(other) = json.get("other") {
+            let name = signals.source_name(other.index(signals.count, self.report)?);
+            self.km.put(other.place, format_args!("other {name};"));
+        }
+        self.arms("emissions", emissions, &states, |this, row| this.row(row, &signals))
+    }
+
+    /// Puts a table that has an item for each state.
+    pub fn arms(
+        &mut self,
+        keyword: &str,
+        table: &Json,
+        states: &Set,
+        arm: impl Fn(&mut Self, &Json) -> Outcome<()>,
+    ) -> Outcome<()> {
+        self.km.put(table.place, format_args!("{keyword} {{"));
+        for (state, row) in table.list_of(states.count, self.report)?.iter().enumerate() {
+            self.km.put(row.place, format_args!("{} =>", states.source_name(state)));
+            arm(self, row)?;
+            self.km.put(row.place, ",");
+        }
+        self.km.put(table.place, "}");
+        Ok(())
+    }
+
+    /// Puts `[[index, value], …]` as the inside of a row.
+    pub fn entries(
+        &mut self,
+        entries: &Json,
+        columns: &Set,
+        value: fn(&mut Self, &Json) -> Outcome<()>,
+    ) -> Outcome<()> {
+        for entry in entries.list(self.report)? {
+            let pair = entry.list_of(2, self.report)?;
+            let member = columns.source_name(pair[0].index(columns.count, self.report)?);
+            self.km.put(pair[0].place, format_args!("{member}:"));
+            value(self, &pair[1])?;
+            self.km.put(entry.place, ",");
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, row: &Json, columns: &Set) -> Outcome<()> {
+        row.allow("fill entries", self.report)?;
+        let (fill, entries) = (row.field("fill", self.report)?, row.field("entries", self.report)?);
+        self.km.put(row.place, "{");
+        self.entries(entries, columns, Self::numbers)?;
+        let value = fill.number(self.report)?;
+        if value != 0.0 && entries.list(self.report)?.len() < columns.count {
+            self.km.put(fill.place, format_args!("_: {value:?}"));
+        }
+        self.km.put(row.place, "}");
+        Ok(())
+    }
+
+    /// Puts a number, or lists of them.
+    pub fn numbers(&mut self, json: &Json) -> Outcome<()> {
+        let Value::List(items) = &json.value else {
+            return json.number(self.report).map(|number| self.km.put(json.place, format_args!("{number:?}")));
+        };
+        self.km.put(json.place, "[");
+        items.iter().try_for_each(|item| self.numbers(item).map(|()| self.km.put(item.place, ",")))?;
+        self.km.put(json.place, "]");
+        Ok(())
+    }
+
+    /// The one key of an object, which must be among these, and its value.
+    fn variant<'j>(&mut self, json: &'j Json, keys: &str) -> Outcome<(&'j str, &'j Json)> {
+        json.allow(keys, self.report)?;
+        match &json.value {
+            Value::Object(fields) if fields.len() == 1 => Ok((&fields[0].0, &fields[0].2)),
+            _ => {
+                Err(self.report.error(json.place, format!("expected just one of the keys {}", keys.replace(' ', ", "))))
+            }
+        }
+    }
+
+    fn distribution(&mut self, json: &Json) -> Outcome<()> {
+        let (family, body) = self.variant(json, "normal poisson exponential dirichlet mixture")?;
+        if family == "mixture" {
+            self.km.put(json.place, "mixture {");
+            for component in body.list(self.report)? {
+                let pair = component.list_of(2, self.report)?;
+                self.numbers(&pair[0])?;
+                self.km.put(component.place, ":");
+                self.distribution(&pair[1])?;
+                self.km.put(component.place, ",");
+            }
+            self.km.put(json.place, "}");
+            return Ok(());
+        }
+        let Value::Object(arguments) = &body.value else { return Err(body.expected("an object", self.report)) };
+        body.allow("mean spread rate alpha", self.report)?;
+        self.km.put(json.place, format_args!("{family}("));
+        for (key, place, value) in arguments {
+            let (key, value) =
+                if key == "spread" { self.variant(value, "deviations covariance")? } else { (&**key, value) };
+            self.km.put(*place, format_args!("{}:", if key == "deviations" { "sd" } else { key }));
+            self.numbers(value)?;
+            self.km.put(*place, ",");
+        }
+        self.km.put(json.place, ")");
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! A model in another format as `.km` text, so that it passes the same checks, with the way back to the file.
+
+use crate::diagnostics::Place;
+use crate::model::Set;
+use std::fmt::{Display, Write};
+
+#[derive(Default)]
+pub(crate) struct Translation {
+    pub text: String,
+    /// Where each piece of the text begins, and what it came from.
+    pieces: Vec<(u32, Place)>,
+    /// Names for the states of a chain whose text numbers them.
+    pub states: Option<Set>,
+}
+
+impl Translation {
+    pub fn put(&mut self, source: Place, text: impl Display) {
+        self.pieces.push((self.text.len() as u32, source));
+        let _ = write!(self.text, "{text} ");
+    }
+
+    /// The place in the file that a place in the text came from.
+    pub fn source(&self, place: Place) -> Place {
+        self.pieces[self.pieces.partition_point(|piece| piece.0 <= place.start) - 1].1
+    }
+}
