@@ -65,6 +65,8 @@ def accuracy(row: Row, ours: Answer, storm: Answer | None, prism: Answer | None,
 
 def measure(row: Row, model: Path, arguments: argparse.Namespace, notes: list[str]) -> list[str]:
     storm, prism = (ask_peer(peer, row, model, arguments) for peer in ("storm", "prism"))
+    if not arguments.runs:
+        return [row.name, "", "", cost(storm), cost(prism)]
     runs = [ask_kronmark(arguments.kronmark, row, model, arguments.limit) for _ in range(arguments.runs)]
     ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
     notes += [f"MISSED {row.name}: {ours.failure}"] if ours.failure else []
@@ -83,7 +85,7 @@ def main() -> None:
     parser.add_argument("--prism", type=Path, help="the path of PRISM's bin/prism")
     parser.add_argument("--kronmark", type=Path, help="a command to time in place of a fresh build")
     parser.add_argument("--reuse-peers", action="store_true", help="keep the peers' figures from earlier runs")
-    parser.add_argument("--runs", type=int, default=3, help="Kronmark's time is the middle of this many (default 3)")
+    parser.add_argument("--runs", type=int, default=3, help="Kronmark's time is the middle of these (3); 0 skips it")
     parser.add_argument("--limit", type=float, default=240, help="the seconds that one run may take (default 240)")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(names):

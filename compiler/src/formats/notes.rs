@@ -16,7 +16,7 @@ pub(super) struct Notes<'t> {
     /// Global states with their probabilities.
     pub start: Vec<(Vec<String>, f64, Place)>,
     pub discrete: Option<Place>,
-    /// The notes that begin with `measure` or `result`, which each reader reads in its own way.
+    /// The notes that begin with `measure`, `result` or `let`, which each reader reads in its own way.
     pub measures: Vec<Place>,
 }
 
@@ -37,7 +37,7 @@ impl<'t> Notes<'t> {
 
     fn add(&mut self, text: &'t str, place: Place, report: &mut Report) -> Outcome<()> {
         let tokens = &mut Tokens::new(text, place, &[], report);
-        if tokens.is("measure") || tokens.is("result") {
+        if tokens.is("measure") || tokens.is("result") || tokens.is("let") {
             self.measures.push(place);
             return Ok(());
         } else if tokens.eat("discrete") {

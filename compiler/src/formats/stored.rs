@@ -7,6 +7,7 @@ use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::{Axis, Group, Set, member_count};
 use crate::syntax::is_name;
 use kronmark_runtime::model::rules::{MAX_SIGNALS, MAX_STATES};
+use std::collections::HashSet;
 
 pub(super) const HMM: &str = "kronmark-hmm";
 pub(super) const CHAIN: &str = "kronmark-chain";
@@ -122,7 +123,7 @@ impl Reader<'_> {
         json.allow("format version name doc states signals other hmm", self.report)?;
         let hmm = json.field("hmm", self.report)?;
         hmm.allow(
-            "signals start transitions emissions distributions end first_state first_signal precision",
+            "signals start transitions emissions distributions end silent first_state first_signal precision",
             self.report,
         )?;
         if let Some(precision) = hmm.get("precision") {
@@ -137,7 +138,9 @@ impl Reader<'_> {
         let start = hmm.field("start", self.report)?;
         self.km.put(start.place, "start");
         self.row(start, &states)?;
-        self.arms("transitions", transitions, &states, |this, row| this.row(row, &states))?;
+        let silent = hmm.list_at("silent", self.report)?.iter().map(|state| state.index(count, self.report));
+        let silent = silent.collect::<Outcome<HashSet<_>>>()?;
+        self.arms("transitions", transitions, &states, |this, _, row| this.row(row, &states))?;
         if let Some(end) = hmm.get("end") {
             let names = end.list(self.report)?.iter().map(|it| Ok(states.source_name(it.index(count, self.report)?)));
             self.km.put(end.place, format_args!("end {{ {} }}", names.collect::<Outcome<Vec<_>>>()?.join(", ")));
@@ -150,14 +153,23 @@ impl Reader<'_> {
         }
         if signals == 0 {
             let distributions = hmm.field("distributions", self.report)?;
-            return self.arms("emissions", distributions, &states, Self::distribution);
+            return self.arms("emissions", distributions, &states, |this, state, it| {
+                if silent.contains(&state) { this.word("silent", it) } else { this.distribution(it) }
+            });
         }
         let (signals, emissions) = (self.set(json, hmm, "signal", signals)?, hmm.field("emissions", self.report)?);
         if let Some(other) = json.get("other") {
             let name = signals.source_name(other.index(signals.count, self.report)?);
             self.km.put(other.place, format_args!("other {name};"));
         }
-        self.arms("emissions", emissions, &states, |this, row| this.row(row, &signals))
+        self.arms("emissions", emissions, &states, |this, state, row| {
+            if silent.contains(&state) { this.word("silent", row) } else { this.row(row, &signals) }
+        })
+    }
+
+    fn word(&mut self, word: &str, source: &Json) -> Outcome<()> {
+        self.km.put(source.place, word);
+        Ok(())
     }
 
     /// Puts a table that has an item for each state.
@@ -166,12 +178,12 @@ impl Reader<'_> {
         keyword: &str,
         table: &Json,
         states: &Set,
-        arm: impl Fn(&mut Self, &Json) -> Outcome<()>,
+        arm: impl Fn(&mut Self, usize, &Json) -> Outcome<()>,
     ) -> Outcome<()> {
         self.km.put(table.place, format_args!("{keyword} {{"));
         for (state, row) in table.list_of(states.count, self.report)?.iter().enumerate() {
             self.km.put(row.place, format_args!("{} =>", states.source_name(state)));
-            arm(self, row)?;
+            arm(self, state, row)?;
             self.km.put(row.place, ",");
         }
         self.km.put(table.place, "}");

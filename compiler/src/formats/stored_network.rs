@@ -17,7 +17,7 @@ pub(super) fn chain(reader: &mut Reader, json: &Json) -> Outcome<()> {
     let states = states(reader, json)?;
     for keyword in ["rates", "transitions"] {
         if let Some(table) = json.get(keyword) {
-            reader.arms(keyword, table, &states, |reader, entries| row(reader, entries, &states))?;
+            reader.arms(keyword, table, &states, |reader, _, entries| row(reader, entries, &states))?;
         }
     }
     functions(reader, json)

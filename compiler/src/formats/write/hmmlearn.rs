@@ -7,7 +7,8 @@ use kronmark_runtime::model::{Distribution, Row, Spread};
 use serde_json::{Value, json};
 
 pub(super) fn write(model: &HmmModel) -> Written<String> {
-    let (definition, states) = (&model.definition, model.states.count);
+    let definition = &model.definition.flattened().map_err(|why| why.to_string())?;
+    let states = definition.transitions.len();
     if definition.end.is_some() {
         return Err("hmmlearn has no `end` states".into());
     } else if states.saturating_mul(states.max(definition.signals)) > MAX_ENTRIES {
@@ -15,9 +16,9 @@ pub(super) fn write(model: &HmmModel) -> Written<String> {
     }
     let row = |row: &Row, width| row.values(width).collect::<Value>();
     let table = |rows: &[Row], width| rows.iter().map(|it| row(it, width)).collect::<Value>();
-    let names = |set: &Set| (set.first_number != Some(0)).then(|| set.names().collect::<Value>());
+    let names = |set: &Set| (set.first_number != Some(0) && set.count > 0).then(|| set.names().collect::<Value>());
     let mut json = json!({
-        "name": model.name, "state_names": names(&model.states), "signal_names": names(&model.signals),
+        "name": model.name, "state_names": names(&model.states).filter(|_| model.definition.silent.is_empty()), "signal_names": names(&model.signals),
         "other_signal": model.other, "startprob_": row(&definition.start, states),
         "transmat_": table(&definition.transitions, states),
     });

@@ -67,7 +67,9 @@ pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Writ
     let first =
         if let States::Named(names) = &names { Set::of_names(names, Place::default()).first_number } else { None };
     chain.automata[0].states = States::Range { first: first.unwrap_or(0) as i64, count: states.len() as u32 };
-    notes.0.extend(Outline::new(&chain, true, warnings)?.measures()?.iter().map(Measures::to_km));
+    let mut outline = Outline::new(&chain, true, warnings)?;
+    notes.0.extend(outline.measures()?.iter().map(Measures::to_km));
+    notes.0.extend(outline.speller.definitions.iter().map(|(name, text)| format!("let {name} = {text};")));
 
     let size = states.len();
     let mut text =

@@ -94,6 +94,7 @@ fn command(speller: &mut Speller, automaton: usize, run: &Run, factors: [Option<
     let (mut guard, mut rate, mut splits) = (speller.is_among(automaton, &sources), None, 0);
     // Conditions go from the rate to the guard, since PRISM refuses a command that is enabled at a rate of 0.
     let mut waiting: Vec<_> = factors.into_iter().rev().flatten().collect();
+    let mut divisors = Vec::new();
     while let Some(factor) = waiting.pop() {
         let is_fixed = speller.reads[factor.0 as usize] == Reads::Nothing;
         match *speller.node(factor) {
@@ -103,6 +104,12 @@ fn command(speller: &mut Speller, automaton: usize, run: &Run, factors: [Option<
                 let test = speller.truth(test)?;
                 guard = speller.infix(Binary::And, guard, test);
                 waiting.push(then);
+            }
+            Node::Binary(Binary::Divide, left, right)
+                if !is_fixed && speller.reads[right.0 as usize] == Reads::Nothing =>
+            {
+                divisors.push(speller.number(right)?);
+                waiting.push(left);
             }
             Node::Binary(Binary::Multiply, left, right) if !is_fixed && splits < 16 => {
                 splits += 1;
@@ -122,11 +129,13 @@ fn command(speller: &mut Speller, automaton: usize, run: &Run, factors: [Option<
             }
         }
     }
+    let rate = rate.unwrap_or_else(|| speller.constant(1.0));
+    let rate = divisors.into_iter().fold(rate, |rate, divisor| speller.infix(Binary::Divide, rate, divisor));
     let variable = &speller.automata[automaton];
     let target = match (run.step, &sources[..]) {
         (0, _) => variable.clone(),
         (step, &[only]) => speller.states[automaton][(only as i64 + step) as usize].clone(),
         (step, _) => format!("{variable} {} {}", if step < 0 { '-' } else { '+' }, step.abs()),
     };
-    Ok(Some(format!("{} -> {} : ({variable}' = {target})", guard.text, rate.map_or("1".into(), |rate| rate.within(5)))))
+    Ok(Some(format!("{} -> {} : ({variable}' = {target})", guard.text, rate.within(5))))
 }

@@ -26,11 +26,13 @@ pub(super) struct Text {
     level: u8,
     depth: usize,
     pub is_truth: bool,
+    /// For a truth value: a variable that is 1 where it holds, and otherwise 0.
+    flag: Option<String>,
 }
 
 impl Text {
     pub fn atom(text: impl Into<String>) -> Text {
-        Text { text: text.into(), level: ATOM, depth: 0, is_truth: false }
+        Text { text: text.into(), level: ATOM, depth: 0, is_truth: false, flag: None }
     }
 
     /// As an operand that must hold together at least this tightly.
@@ -135,10 +137,10 @@ impl<'a> Speller<'a> {
     }
 
     fn as_number(&self, text: Text) -> Text {
-        if text.is_truth && self.syntax == Syntax::Prism {
-            self.choose(text, Text::atom("1"), Text::atom("0"))
-        } else {
-            text
+        match &text.flag {
+            _ if !text.is_truth || self.syntax != Syntax::Prism => text,
+            Some(flag) => Text::atom(flag),
+            None => self.choose(text, Text::atom("1"), Text::atom("0")),
         }
     }
 
@@ -183,12 +185,18 @@ impl<'a> Speller<'a> {
         let tighter = if self.syntax == Syntax::Peps { ATOM } else { level + 1 };
         let first = if left.level == level && level != 3 { left.text } else { left.within(tighter) };
         let text = format!("{first} {mark} {}", right.within(tighter));
-        Text { text, level, depth: 1 + left.depth.max(right.depth), is_truth: level <= 3 }
+        Text { text, level, depth: 1 + left.depth.max(right.depth), is_truth: level <= 3, flag: None }
     }
 
     fn prefix(&self, mark: char, operand: &Text) -> Text {
         let text = format!("{mark}{}", operand.within(ATOM));
-        Text { text, level: if mark == '!' { 3 } else { 4 }, depth: operand.depth + 1, is_truth: mark == '!' }
+        Text {
+            text,
+            level: if mark == '!' { 3 } else { 4 },
+            depth: operand.depth + 1,
+            is_truth: mark == '!',
+            flag: None,
+        }
     }
 
     fn choose(&self, test: Text, then: Text, otherwise: Text) -> Text {
@@ -204,7 +212,7 @@ impl<'a> Speller<'a> {
                 return self.infix(Binary::Add, self.infix(Binary::Multiply, test, then), other);
             }
         };
-        Text { text, level: 0, depth, is_truth }
+        Text { text, level: 0, depth, is_truth, flag: None }
     }
 
     /// The sum or the disjunction of some texts. Long ones are grouped, so that they nest little.
@@ -230,7 +238,11 @@ impl<'a> Speller<'a> {
     }
 
     pub fn is_in(&self, automaton: usize, state: usize) -> Text {
-        self.infix(Binary::Equal, self.current(automaton).0, Text::atom(&self.states[automaton][state]))
+        let flag = (state == 1 && self.states[automaton] == ["0", "1"]).then(|| self.automata[automaton].clone());
+        Text {
+            flag,
+            ..self.infix(Binary::Equal, self.current(automaton).0, Text::atom(&self.states[automaton][state]))
+        }
     }
 
     /// The index of an automaton's state.
@@ -273,7 +285,7 @@ impl<'a> Speller<'a> {
             let depth = 1 + items.iter().map(|item| item.depth).fold(index.depth, usize::max);
             let (is_truth, items) = (items.iter().all(|item| item.is_truth), items.iter().map(|item| &*item.text));
             let text = format!("[{}][{}]", items.collect::<Vec<_>>().join(", "), index.text);
-            return Text { text, level: ATOM, depth, is_truth };
+            return Text { text, level: ATOM, depth, is_truth, flag: None };
         }
         let (half, middle) = (items.len() / 2, first + items.len() / 2);
         let is_early = self.infix(Binary::Less, index.clone(), self.constant(middle as f64));
@@ -350,6 +362,7 @@ impl<'a> Speller<'a> {
             {
                 self.is_in(automaton, state as usize)
             }
+            (Binary::And, _, Node::Constant(1.0), _) => self.as_truth(second),
             (Binary::Remainder, Syntax::Peps, ..) => self.tabulate(expr, "%")?,
             (Binary::Pow, Syntax::Peps, ..) => self.tabulate(expr, "pow")?,
             (Binary::Remainder, Syntax::Prism, ..) => {
