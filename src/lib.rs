@@ -1,14 +1,18 @@
 //! The models in `models/`, embedded as an application would embed them.
 
+kronmark::include_model!("appliances");
 kronmark::include_model!("board");
+kronmark::include_model!("contagion");
 kronmark::include_model!("earthquakes");
 kronmark::include_model!("gaps");
 kronmark::include_model!("gc");
 kronmark::include_model!("geyser");
 kronmark::include_model!("greek");
 kronmark::include_model!("heads_or_tails");
+kronmark::include_model!("house");
 kronmark::include_model!("line");
 kronmark::include_model!("philosophers");
+kronmark::include_model!("profile");
 kronmark::include_model!("regimes");
 kronmark::include_model!("ruin");
 kronmark::include_model!("shares");
@@ -16,6 +20,7 @@ kronmark::include_model!("sharing");
 kronmark::include_model!("soda");
 kronmark::include_model!("stiff");
 kronmark::include_model!("switch");
+kronmark::include_model!("triphone");
 kronmark::include_model!("two_automata");
 kronmark::include_model!("two_or_one");
 kronmark::include_model!("underflow");

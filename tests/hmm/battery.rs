@@ -122,7 +122,7 @@ impl<M: Model<State: PartialEq, Signal: Label>> Subject<M> {
         );
 
         // With a short slice of NaN: no lanes, no tilting, and checkpoints.
-        let mut floats = vec![f64::NAN; workspace_len(states, signals.len())];
+        let mut floats = vec![f64::NAN; workspace_len(model.extent(), signals.len())];
         let (mut workspace, mut again) = (Workspace::fixed(&mut floats), path.states.clone());
         again.reverse();
         assert_close(

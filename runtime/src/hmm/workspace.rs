@@ -70,8 +70,8 @@ pub const fn scoring_len(states: usize) -> usize {
 }
 
 /// The length of a [fixed](Workspace::fixed) workspace in which sequences of up to `steps` steps are decoded or smoothed
-/// with one extra forward pass. It grows as the square root of `steps`. Where an observation has more components than
-/// the model has states, give that number as `states`.
+/// with one extra forward pass. It grows as the square root of `steps`. `states` is the model's
+/// [`extent`](crate::Inference::extent), which is usually its number of states.
 #[must_use]
 pub const fn workspace_len(states: usize, steps: usize) -> usize {
     reversal_len(states, steps.isqrt() + 6)

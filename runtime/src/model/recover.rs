@@ -12,11 +12,13 @@ impl Tables<'_> {
         if shape.chains > 0 {
             return self.structure().into();
         }
-        let (start, end) = self.start_and_end(shape.states);
+        let (transitions, (start, end)) = (self.transition_rows(), self.start_and_end(shape.states));
+        // A state with nowhere to go must be a declared end, even where all are.
+        let end = end.or_else(|| transitions.contains(&Row::default()).then(|| (0..shape.states as u32).collect()));
         Definition {
             signals: shape.signals,
             start,
-            transitions: self.transition_rows(),
+            transitions,
             emissions: if shape.signals > 0 { self.emission_rows() } else { Vec::new() },
             distributions: self.distributions(),
             end,

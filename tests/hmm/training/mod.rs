@@ -6,6 +6,7 @@ mod counts;
 mod pitfalls;
 mod recovery;
 mod running;
+mod structured;
 
 use kronmark::ndarray::{arr1, arr2};
 use kronmark::train::{Method, Options};

@@ -40,6 +40,12 @@ pub trait Inference: Model {
         self.tables().shape.states
     }
 
+    /// What to give [`workspace_len`](crate::workspace_len) and [`stream_len`](crate::stream_len): the number of states, or
+    /// more where an observation or a structured model's step is larger. A generated model has it as `EXTENT` too.
+    fn extent(&self) -> usize {
+        self.tables().shape.extent()
+    }
+
     /// The number of signals; 0 where states emit from distributions.
     fn signal_count(&self) -> usize {
         self.tables().shape.signals

@@ -14,8 +14,8 @@ use super::model::{self, Model, Observed};
 use super::workspace::scoring_len;
 use crate::error::ErrorKind;
 
-/// The `f64`s that a [`Smoother`] or a [`Decoder`] with this lag works in. Where an observation has more components than
-/// the model has states, give that number as `states`.
+/// The `f64`s that a [`Smoother`] or a [`Decoder`] with this lag works in. `states` is the model's
+/// [`extent`](crate::Inference::extent), which is usually its number of states.
 #[must_use]
 pub const fn stream_len(states: usize, lag: usize) -> usize {
     lag.saturating_add(2).saturating_mul(3 * states).saturating_add(states + scoring_len(states))
