@@ -81,7 +81,9 @@ def main() -> None:
     names = [row.name for rows in TABLES.values() for row in rows]
     parser = argparse.ArgumentParser(prog="benches/run networks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(names)}; all by default")
-    parser.add_argument("--suite", type=Path, help="a folder with the models of the PRISM Benchmark Suite in or below it")
+    parser.add_argument(
+        "--suite", type=Path, help="a folder with the models of the PRISM Benchmark Suite in or below it"
+    )
     parser.add_argument("--prism", type=Path, help="the path of PRISM's bin/prism")
     parser.add_argument("--kronmark", type=Path, help="a command to time in place of a fresh build")
     parser.add_argument("--reuse-peers", action="store_true", help="keep the peers' figures from earlier runs")

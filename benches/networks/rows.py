@@ -54,10 +54,12 @@ TABLES = {
         Row("fms-7-until-1", "fms.sm", "n=7", 'R{"productivity"}=? [ C<=1 ]', 8400),
     ],
     "Other shapes": [
-        Row("depots-1000", "depots.km", "ROOM=1000", 'R{"stock"}=? [ S ]', 2000, "stock", TWICE, "-sparse -gaussseidel"),
+        Row(
+            "depots-1000", "depots.km", "ROOM=1000", 'R{"stock"}=? [ S ]', 2000, "stock", TWICE, "-sparse -bgaussseidel"
+        ),
         Row("rumour-20", "rumour.km", "N=20", 'R{"aware"}=? [ S ]', 20, "aware", TWICE),
-        Row("pallets-20", "pallets.km", "STATIONS=8,PALLETS=20", 'R{"first"}=? [ S ]', 20, "first", TWICE),
+        Row("pallets-20", "pallets.km", "STATIONS=8,PALLETS=20", 'R{"first"}=? [ S ]', 20, "first", TWICE, BACKWARDS),
         Row("kits-7", "kits.km", "BINS=7,ROOM=5", 'R{"parts"}=? [ S ]', 35, "parts", TWICE),
-        Row("fleet-13", "fleet.km", "N=13,SPARES=5", 'R{"in_service"}=? [ F "lost" ]', None, "lost", TWICE),
+        Row("fleet-13", "fleet.km", "N=13,SPARES=5", 'R{"in_service"}=? [ F "lost" ]', None, "lost", TWICE, BACKWARDS),
     ],
 }

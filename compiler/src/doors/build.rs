@@ -4,6 +4,7 @@ use super::file::compile_leniently;
 use super::overrides::Overrides;
 use super::text::read;
 use crate::diagnostics::Error;
+use crate::formats::Format;
 use crate::limits::Budget;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -20,7 +21,7 @@ pub(super) fn output_path(out_dir: &Path, stem: &str) -> PathBuf {
     out_dir.join(OUTPUT_FOLDER).join(format!("{stem}.rs"))
 }
 
-/// Compiles `.km` files in a build script, for `kronmark::include_model!`.
+/// Compiles model files in a build script, for `kronmark::include_model!`.
 ///
 /// ```no_run
 /// // build.rs
@@ -50,7 +51,7 @@ impl Build {
         self
     }
 
-    /// Adds every `.km` file that is directly in a directory.
+    /// Adds every file that is directly in a directory, and has the extension of a [`Format`].
     pub fn directory(&mut self, path: impl AsRef<Path>) -> &mut Build {
         self.directories.push(path.as_ref().to_owned());
         self
@@ -102,14 +103,14 @@ impl Build {
                 let entry = entry.map_err(cannot("read", directory))?;
                 // Editors and archivers leave hidden files beside the real ones.
                 let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
-                if !is_hidden && entry.path().extension().is_some_and(|extension| extension == "km") {
+                if !is_hidden && Format::of(entry.path()).is_some() {
                     paths.push(entry.path());
                 }
             }
         }
         let mut by_stem = BTreeMap::new();
         for path in paths {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().trim_end_matches(".hmmlearn").to_owned();
             if let Some(twin) = by_stem.insert(stem, path.clone()).filter(|twin| *twin != path) {
                 let (twin, path) = (twin.display(), path.display());
                 return Err(Error::plain(format!("{twin} and {path} have one stem, by which models are included")));

@@ -3,7 +3,7 @@
 use super::conversion;
 use super::overrides::Overrides;
 use super::reading::{self, Reading};
-use super::text::read;
+use super::text::{read, rust_path};
 use crate::diagnostics::{Diagnostic, Error, Outcome};
 use crate::generate::{Declaration, generate};
 use crate::model::Model;
@@ -32,12 +32,16 @@ pub struct Compiled {
 
 /// Reads and checks a model file. Its extension gives its [`Format`](crate::Format), which is otherwise `.km`.
 ///
+/// With the `rust-files` feature, `main.rs` stands for the only model in that file's macros, and `main.rs:Name` for one
+/// of several.
+///
 /// # Errors
 ///
 /// If the file cannot be read, the model has errors, or an override names no const.
 pub fn load(path: impl AsRef<Path>, overrides: &Overrides) -> Result<Compiled, Error> {
     let shown = path.as_ref().display().to_string();
-    compile(&shown, &read(path.as_ref(), &shown).map_err(Error::plain)?, overrides)
+    let file = if let Some((file, Some(_))) = rust_path(&shown) { Path::new(file) } else { path.as_ref() };
+    compile(&shown, &read(file, &shown).map_err(Error::plain)?, overrides)
 }
 
 /// Checks the text of a model file. `path` gives its format, and its name in diagnostics.

@@ -4,6 +4,7 @@ use super::build::{FACADE, output_path};
 use super::inline::Inline;
 use super::overrides::Overrides;
 use super::reading::{Reading, analyze};
+use super::settings;
 use super::text::read;
 use crate::check::{Settings, check};
 use crate::diagnostics::{Diagnostic, Failed, Outcome, Place, Report, Severity};
@@ -37,6 +38,11 @@ fn everywhere() -> (Span, Span) {
 }
 
 fn model(kind: ModelKind, krate: &TokenStream, input: TokenStream) -> TokenStream {
+    let mut overrides = Overrides::new().with_budget(Budget::MACRO);
+    let input = match settings::take(input, &mut overrides) {
+        Ok(trees) => TokenStream::from_iter(trees),
+        Err((why, span)) => return error(why, (span, span)),
+    };
     let Some(inline) = Inline::new(input) else { return error("this model's text is too long", everywhere()) };
     let (mut report, mut output) = (Report::default(), TokenStream::new());
     let mut conditions = TokenStream::new();
@@ -51,7 +57,7 @@ fn model(kind: ModelKind, krate: &TokenStream, input: TokenStream) -> TokenStrea
                 check(&header, &body, &settings, &mut report)
             }
             Invocation::File(path, place) => {
-                let file = File { path, place, spans: inline.spans(place) };
+                let file = File { path, place, spans: inline.spans(place), overrides };
                 file.model(&header, &mut declaration, &mut report, &mut output)
             }
         };
@@ -73,6 +79,7 @@ struct File {
     path: String,
     place: Place,
     spans: (Span, Span),
+    overrides: Overrides,
 }
 
 impl File {
@@ -94,15 +101,18 @@ impl File {
         output.extend(quote!(
             const _: &[u8] = ::core::include_bytes!(#watched);
         ));
-        let Reading { compiled, diagnostics } =
-            analyze(&self.path, &text, &Overrides::new().with_budget(Budget::MACRO), Some(header))
-                .map_err(|error| report.error(self.place, error.to_string()))?;
+        let Reading { compiled, diagnostics } = analyze(&self.path, &text, &self.overrides, Some(header))
+            .map_err(|error| report.error(self.place, error.0.trim_start_matches("error: ")))?;
         for (diagnostic, rendered) in diagnostics {
             // A span cannot point into the file, so the message carries the snippet. rustc adds the first word.
             let words = rendered.split_once(": ").map_or(&*rendered, |(_, words)| words);
             output.extend(raise(&diagnostic, words, self.spans, &declaration.conditions));
         }
-        let (model, own) = compiled?.into_parts();
+        let compiled = compiled?;
+        if let Err(error) = self.overrides.check_names(&compiled.consts) {
+            report.error(self.place, error.0.trim_start_matches("error: "));
+        }
+        let (model, own) = compiled.into_parts();
         if !declaration.attributes.is_empty() {
             declaration.attributes.extend(quote!(#[doc = ""]));
         }

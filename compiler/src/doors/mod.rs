@@ -9,6 +9,9 @@ mod inline;
 mod macros;
 mod overrides;
 mod reading;
+#[cfg(feature = "rust-files")]
+mod rust_file;
+mod settings;
 mod text;
 
 pub use build::Build;

@@ -2,7 +2,7 @@
 
 use super::file::Compiled;
 use super::overrides::{Overrides, consts};
-use super::text::without_mark;
+use super::text::{rust_path, without_mark};
 use crate::check::check;
 use crate::diagnostics::{Diagnostic, Error, Failed, Outcome, Place, Report};
 use crate::formats::{self, Format, Read, Request, Sources, Translation};
@@ -10,7 +10,7 @@ use crate::generate::Declaration;
 use crate::limits::SOURCE_BYTES;
 use crate::model::Model;
 use crate::syntax::parse_file;
-use crate::syntax::tree::{Header, ModelKind};
+use crate::syntax::tree::{Body, Header, ModelKind};
 use kronmark_runtime::network::States;
 use std::path::Path;
 
@@ -33,6 +33,9 @@ pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Opti
     if format != Format::Prism && !overrides.properties.is_empty() {
         return ask_prism_form(path, text, overrides);
     }
+    if let Some((file, wanted)) = rust_path(path).filter(|_| outer.is_none()) {
+        return analyze_rust(file, wanted, text, overrides);
+    }
     let stem = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
     let name = &heck::AsUpperCamelCase(stem.split('.').next().unwrap_or_default()).to_string();
     let report = &mut reader.report;
@@ -49,9 +52,36 @@ pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Opti
         Format::Peps => reader.foreign(formats::peps::read, name, &mut sources, whole),
         Format::Prism => reader.foreign(formats::prism::read, name, &mut sources, whole),
     };
-    let drawn = |diagnostic| (sources.render(&diagnostic), diagnostic);
-    let diagnostics = reader.report.finish().into_iter().map(drawn).map(|(drawing, it)| (it, drawing)).collect();
-    Ok(Reading { compiled, diagnostics })
+    Ok(reader.finish(compiled, &sources))
+}
+
+/// Checks the model that a macro in a Rust file has, or names.
+#[cfg(feature = "rust-files")]
+fn analyze_rust(path: &str, wanted: Option<&str>, text: &str, overrides: &Overrides) -> Result<Reading, Error> {
+    use crate::syntax::{parse_invocation, tree::Invocation};
+
+    let (found, mut sources) = (super::rust_file::find(path, text, wanted, overrides)?, Sources::default());
+    sources.add(path, text);
+    let mut reader = Reader { path, overrides: &found.overrides, outer: None, report: Report::default() };
+    let compiled = match parse_invocation(found.kind, &found.text, &mut reader.report) {
+        Ok((header, Invocation::Inline(body))) => reader.parsed((header, &body), text, text, &|place| place)?,
+        Ok((header, Invocation::File(file, _))) if !reader.report.has_errors() => {
+            let absolute = std::path::absolute(path).unwrap_or_default();
+            let manifest = absolute.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+            let full = manifest.or(absolute.parent()).unwrap_or(&absolute).join(&file);
+            let text = super::text::read(&full, &file).map_err(Error::plain)?;
+            let reading = analyze(&file, &text, &found.overrides, Some(&header))?;
+            reading.compiled.iter().try_for_each(|compiled| found.overrides.check_names(&compiled.consts))?;
+            return Ok(reading);
+        }
+        _ => Err(Failed),
+    };
+    Ok(reader.finish(compiled, &sources))
+}
+
+#[cfg(not(feature = "rust-files"))]
+fn analyze_rust(path: &str, _: Option<&str>, _: &str, _: &Overrides) -> Result<Reading, Error> {
+    Err(Error::plain(format!("{path} is Rust, which needs the `rust-files` feature of kronmark-compiler")))
 }
 
 /// Properties are asked of the PRISM form of a model, whose measures are its labels and rewards.
@@ -85,9 +115,25 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn finish(self, compiled: Outcome<Compiled>, sources: &Sources) -> Reading {
+        let diagnostics = self.report.finish();
+        let drawings: Vec<_> = diagnostics.iter().map(|diagnostic| sources.render(diagnostic)).collect();
+        Reading { compiled, diagnostics: diagnostics.into_iter().zip(drawings).collect() }
+    }
+
     /// `source` gives the place in `file` that a place in `text` stands for.
     fn km(&mut self, text: &str, file: &str, source: &dyn Fn(Place) -> Place) -> Result<Outcome<Compiled>, Error> {
-        let Ok((mut header, body)) = parse_file(text, &mut self.report) else { return Ok(Err(Failed)) };
+        let Ok((header, body)) = parse_file(text, &mut self.report) else { return Ok(Err(Failed)) };
+        self.parsed((header, &body), text, file, source)
+    }
+
+    fn parsed(
+        &mut self,
+        (mut header, body): (Header, &Body),
+        text: &str,
+        file: &str,
+        source: &dyn Fn(Place) -> Place,
+    ) -> Result<Outcome<Compiled>, Error> {
         let mut declaration = Declaration::new(&header);
         declaration.add_attributes(&header, |place| {
             let tokens = text[place.range()].parse();
@@ -98,8 +144,8 @@ impl Reader<'_> {
             header.precision = outer.precision.or(header.precision);
             header.attributes.extend(outer.attributes.iter().cloned());
         }
-        let model = check(&header, &body, &self.overrides.settings(&body)?, &mut self.report);
-        let consts = consts(&body).map(|(_, name)| name.to_owned()).collect();
+        let model = check(&header, body, &self.overrides.settings(body)?, &mut self.report);
+        let consts = consts(body).map(|(_, name)| name.to_owned()).collect();
         Ok(model.map(|mut model| {
             if let Model::Network(network) = &mut model {
                 network.places.iter_mut().for_each(|place| *place = source(*place));

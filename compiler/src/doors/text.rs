@@ -32,6 +32,12 @@ pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
     text.filter(|_| rest.is_empty()).ok_or_else(|| format!("{shown} begins as UTF-16 text, but is damaged"))
 }
 
+/// A Rust file, and the model that follows its path after a colon, if one does.
+pub(super) fn rust_path(path: &str) -> Option<(&str, Option<&str>)> {
+    let named = path.rsplit_once(':').filter(|(file, name)| file.ends_with(".rs") && !name.contains('.'));
+    named.map(|(file, name)| (file, Some(name))).or(path.ends_with(".rs").then_some((path, None)))
+}
+
 /// Rust, too, ignores a byte-order mark.
 pub(super) fn without_mark(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)

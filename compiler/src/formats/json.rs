@@ -155,6 +155,10 @@ impl Json {
         }
     }
 
+    pub fn truth(&self, report: &mut Report) -> Outcome<bool> {
+        if let Value::Truth(truth) = self.value { Ok(truth) } else { Err(self.expected("`true` or `false`", report)) }
+    }
+
     pub fn text(&self, report: &mut Report) -> Outcome<&str> {
         if let Value::Text(text) = &self.value { Ok(text) } else { Err(self.expected("text", report)) }
     }

@@ -85,8 +85,8 @@ fn layout(banner: &str, place: Place, report: &mut Report) -> Outcome<(bool, boo
     }
 }
 
-fn entries<'t>(
-    lines: &mut dyn Iterator<Item = (&'t str, Place)>,
+fn entries(
+    lines: &mut dyn Iterator<Item = (&str, Place)>,
     is_dense: bool,
     is_symmetric: bool,
     header: Place,

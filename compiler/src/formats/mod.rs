@@ -12,7 +12,6 @@ pub(crate) mod prism;
 mod sets;
 mod sources;
 pub(crate) mod stored;
-mod stored_network;
 mod tokens;
 mod translation;
 #[cfg(feature = "write")]

@@ -21,11 +21,18 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 }
 
 #[test]
-fn utf_16_is_refused_with_its_cure() {
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("utf16.km");
-    std::fs::write(&path, format!("\u{feff}{COIN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
-        .unwrap();
-    assert!(load(&path, &Overrides::new()).unwrap_err().to_string().contains("utf16.km:1: this is not UTF-8 text"));
+fn utf_16_is_read_and_latin_1_is_refused() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("encoded.km");
+    let saved = |bytes: Vec<u8>| {
+        std::fs::write(&path, bytes).unwrap();
+        load(&path, &Overrides::new())
+    };
+    let text = format!("\u{feff}{}", COIN.replace("Heads", "Tête"));
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(crate::hmm(saved(text.encode_utf16().flat_map(order).collect()).unwrap()).signals.name(0), "Tête");
+    }
+    let error = saved(text.chars().skip(1).map(|letter| letter as u8).collect()).unwrap_err().to_string();
+    assert!(error.contains("encoded.km:6: this is not UTF-8 text"), "{error}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(super) fn write(model: &HmmModel) -> Written<String> {
     let table = |rows: &[Row], width| rows.iter().map(|it| row(it, width)).collect::<Value>();
     let names = |set: &Set| (set.first_number != Some(0) && set.count > 0).then(|| set.names().collect::<Value>());
     let mut json = json!({
-        "name": model.name, "state_names": names(&model.states).filter(|_| model.definition.silent.is_empty()), "signal_names": names(&model.signals),
+        "name": model.name, "state_names": names(&model.states), "signal_names": names(&model.signals),
         "other_signal": model.other, "startprob_": row(&definition.start, states),
         "transmat_": table(&definition.transitions, states),
     });

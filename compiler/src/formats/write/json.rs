@@ -14,10 +14,18 @@ impl HmmModel {
     /// There is none for a distribution of the user's own.
     pub fn to_json(&self) -> Option<String> {
         let hmm = serde_json::to_value(&self.definition).ok()?;
-        Some(text(json!({
-            "format": HMM, "version": VERSION, "name": self.name, "doc": self.doc,
-            "states": members(&self.states), "signals": members(&self.signals), "other": self.other, "hmm": hmm,
-        })))
+        let mut json =
+            json!({ "format": HMM, "version": VERSION, "name": self.name, "doc": self.doc, "other": self.other });
+        if let Some(names) = &self.structure {
+            let sets = |sets: &[Set]| sets.iter().map(members_or_range).collect();
+            (json["chains"], json["states"]) = (members(&names.chains), sets(&names.states));
+            (json["outputs"], json["alphabets"]) = (members(&names.outputs), sets(&names.alphabets));
+            json["approximate"] = self.is_approximate.then_some(true).into();
+            json["hmm"] = json!({ "structure": hmm["structure"], "precision": hmm["precision"] });
+        } else {
+            (json["states"], json["signals"], json["hmm"]) = (members(&self.states), members(&self.signals), hmm);
+        }
+        Some(text(json))
     }
 }
 
@@ -47,10 +55,12 @@ fn function(text: String) -> Value {
     text.parse::<serde_json::Number>().map_or(text.into(), Value::Number)
 }
 
+fn members_or_range(set: &Set) -> Value {
+    set.first_number.map_or_else(|| members(set), |first| json!({ "first": first, "count": set.count }))
+}
+
 fn automaton(outline: &Outline, at: usize) -> [(String, Value); 2] {
-    let set = &outline.sets[at];
-    let states = set.first_number.map_or_else(|| members(set), |first| json!({ "first": first, "count": set.count }));
-    [("states".into(), states), ("start".into(), json!(outline.starts[at]))]
+    [("states".into(), members_or_range(&outline.sets[at])), ("start".into(), json!(outline.starts[at]))]
 }
 
 pub(super) fn write(definition: &Definition, is_chain: bool, warnings: &mut Vec<String>) -> Written<String> {

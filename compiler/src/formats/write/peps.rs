@@ -7,7 +7,7 @@ use super::speller::{Speller, Syntax};
 use super::{Written, start};
 use crate::formats::peps::RESERVED;
 use kronmark_runtime::network::{Binary, Definition, Expr, MeasureKind, States};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 struct Writer<'a> {
     speller: Speller<'a>,
@@ -104,13 +104,11 @@ impl Writer<'_> {
         let (name, states) = (self.speller.automata[automaton].clone(), self.speller.states[automaton].clone());
         let (mut arcs, mut locals) = (vec![String::new(); states.len()], BTreeMap::new());
         let mut local = |this: &mut Self, rate: Option<Expr>| {
-            if !locals.contains_key(&rate) {
-                locals.insert(
-                    rate,
-                    this.event(&format!("{name}_{}", if rate.is_some() { "move" } else { "stay" }), false, rate)?,
-                );
-            }
-            Written::Ok(locals[&rate].clone())
+            let kind = if rate.is_some() { "move" } else { "stay" };
+            Written::Ok(match locals.entry(rate) {
+                Entry::Occupied(known) => String::clone(known.get()),
+                Entry::Vacant(new) => new.insert(this.event(&format!("{name}_{kind}"), false, rate)?).clone(),
+            })
         };
         for run in &moves.runs[automaton] {
             let label = match run.cause {

@@ -1,8 +1,12 @@
 //! Reads Kronmark's own versioned JSON.
 
+mod network;
+mod numbers;
+mod structured;
+
 use super::json::{Json, Value};
-use super::km::{comment, members};
-use super::{Translation, hmmlearn, stored_network};
+use super::km::{comment, distribution, members};
+use super::{Translation, hmmlearn};
 use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::{Axis, Group, Set, member_count};
 use crate::syntax::is_name;
@@ -40,8 +44,8 @@ pub(crate) fn translate(text: &str, name: &str, report: &mut Report) -> Outcome<
     }
     match format {
         HMM => reader.hmm(&json),
-        CHAIN => stored_network::chain(&mut reader, &json),
-        _ => stored_network::network(&mut reader, &json),
+        CHAIN => network::chain(&mut reader, &json),
+        _ => network::network(&mut reader, &json),
     }?;
     reader.km.put(start, "}");
     Ok(reader.km)
@@ -103,6 +107,16 @@ impl Reader<'_> {
         if set.count == 0 { Err(list.expected("at least one name", self.report)) } else { Ok(set) }
     }
 
+    pub fn members_or_range(&mut self, json: &Json) -> Outcome<Set> {
+        let Value::Object(_) = json.value else { return self.members(json) };
+        json.allow("first count", self.report)?;
+        let (first, count) = (json.field("first", self.report)?, json.field("count", self.report)?);
+        match count.index(MAX_STATES + 1, self.report)? {
+            0 => Err(count.expected("at least 1", self.report)),
+            count => Ok(Set { first_number: Some(first.index(1 << 53, self.report)? as u64), count, ..Set::default() }),
+        }
+    }
+
     /// Puts an HMM's states or signals: named in the model, or else a range that its numbers describe.
     fn set(&mut self, model: &Json, numbers: &Json, noun: &str, count: usize) -> Outcome<Set> {
         let names =
@@ -120,10 +134,13 @@ impl Reader<'_> {
     }
 
     fn hmm(&mut self, json: &Json) -> Outcome<()> {
-        json.allow("format version name doc states signals other hmm", self.report)?;
         let hmm = json.field("hmm", self.report)?;
+        if let Some(structure) = hmm.get("structure") {
+            return structured::hmm(self, json, hmm, structure);
+        }
+        json.allow("format version name doc states signals other hmm", self.report)?;
         hmm.allow(
-            "signals start transitions emissions distributions end silent first_state first_signal precision",
+            "signals start transitions emissions distributions end silent structure first_state first_signal precision",
             self.report,
         )?;
         if let Some(precision) = hmm.get("precision") {
@@ -211,7 +228,7 @@ impl Reader<'_> {
         row.allow("fill entries", self.report)?;
         let (fill, entries) = (row.field("fill", self.report)?, row.field("entries", self.report)?);
         self.km.put(row.place, "{");
-        self.entries(entries, columns, Self::numbers)?;
+        self.entries(entries, columns, Self::number)?;
         let value = fill.number(self.report)?;
         if value != 0.0 && entries.list(self.report)?.len() < columns.count {
             self.km.put(fill.place, format_args!("_: {value:?}"));
@@ -220,53 +237,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Puts a number, or lists of them.
-    pub fn numbers(&mut self, json: &Json) -> Outcome<()> {
-        let Value::List(items) = &json.value else {
-            return json.number(self.report).map(|number| self.km.put(json.place, format_args!("{number:?}")));
-        };
-        self.km.put(json.place, "[");
-        items.iter().try_for_each(|item| self.numbers(item).map(|()| self.km.put(item.place, ",")))?;
-        self.km.put(json.place, "]");
-        Ok(())
-    }
-
-    /// The one key of an object, which must be among these, and its value.
-    fn variant<'j>(&mut self, json: &'j Json, keys: &str) -> Outcome<(&'j str, &'j Json)> {
-        json.allow(keys, self.report)?;
-        match &json.value {
-            Value::Object(fields) if fields.len() == 1 => Ok((&fields[0].0, &fields[0].2)),
-            _ => {
-                Err(self.report.error(json.place, format!("expected just one of the keys {}", keys.replace(' ', ", "))))
-            }
-        }
+    pub fn number(&mut self, json: &Json) -> Outcome<()> {
+        json.number(self.report).map(|number| self.km.put(json.place, format_args!("{number:?}")))
     }
 
     fn distribution(&mut self, json: &Json) -> Outcome<()> {
-        let (family, body) = self.variant(json, "normal poisson exponential dirichlet mixture")?;
-        if family == "mixture" {
-            self.km.put(json.place, "mixture {");
-            for component in body.list(self.report)? {
-                let pair = component.list_of(2, self.report)?;
-                self.numbers(&pair[0])?;
-                self.km.put(component.place, ":");
-                self.distribution(&pair[1])?;
-                self.km.put(component.place, ",");
-            }
-            self.km.put(json.place, "}");
-            return Ok(());
-        }
-        let Value::Object(arguments) = &body.value else { return Err(body.expected("an object", self.report)) };
-        body.allow("mean spread rate alpha", self.report)?;
-        self.km.put(json.place, format_args!("{family}("));
-        for (key, place, value) in arguments {
-            let (key, value) =
-                if key == "spread" { self.variant(value, "deviations covariance")? } else { (&**key, value) };
-            self.km.put(*place, format_args!("{}:", if key == "deviations" { "sd" } else { key }));
-            self.numbers(value)?;
-            self.km.put(*place, ",");
-        }
-        self.km.put(json.place, ")");
-        Ok(())
+        let text = distribution(&numbers::distribution(json, self.report)?, 0);
+        self.word(&text.unwrap_or_default(), json)
     }
 }

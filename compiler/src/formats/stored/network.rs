@@ -1,12 +1,12 @@
 //! Reads chains and networks from Kronmark's own JSON, where a function is a number or a text in the model language.
 
-use super::json::{Json, Value};
-use super::km::members;
-use super::stored::Reader;
+use super::Reader;
 use crate::diagnostics::{Outcome, Report};
+use crate::formats::json::{Json, Value};
+use crate::formats::km::members;
+use crate::formats::sets::family;
 use crate::model::{Set, member_count};
 use crate::syntax::{Symbols, parse_value};
-use kronmark_runtime::model::rules::MAX_STATES;
 
 const COMMON: &str = "format version name doc params lets measures reachable";
 
@@ -42,14 +42,7 @@ pub(super) fn network(reader: &mut Reader, json: &Json) -> Outcome<()> {
 /// Puts the states and the start.
 fn states(reader: &mut Reader, owner: &Json) -> Outcome<Set> {
     let states = owner.field("states", reader.report)?;
-    let set = if let Value::Object(_) = states.value {
-        states.allow("first count", reader.report)?;
-        let first = states.field("first", reader.report)?.index(1 << 53, reader.report)?;
-        let count = states.field("count", reader.report)?.index(MAX_STATES + 1, reader.report)?;
-        Set { first_number: Some(first as u64), count: count.max(1), ..Set::default() }
-    } else {
-        reader.members(states)?
-    };
+    let set = reader.members_or_range(states)?;
     reader.km.put(states.place, members("states", &set));
     let start = owner.field("start", reader.report)?;
     reader.km.put(start.place, "start");
@@ -85,7 +78,7 @@ fn step(reader: &mut Reader, json: &Json, states: &Set) -> Outcome<()> {
 }
 
 fn function(reader: &mut Reader, json: &Json) -> Outcome<()> {
-    let Value::Text(text) = &json.value else { return reader.numbers(json) };
+    let Value::Text(text) = &json.value else { return reader.number(json) };
     // Only an expression may go in, so that a text cannot end its own item and begin another.
     let mut inner = Report::default();
     _ = parse_value(text, Symbols::default(), &mut inner);
@@ -117,7 +110,7 @@ fn functions(reader: &mut Reader, json: &Json) -> Outcome<()> {
         measure.allow(&format!("name indices {keyword}"), reader.report)?;
         reader.named(keyword, measure)?;
         let (axes, value) = (reader.axes(measure)?, measure.field(keyword, reader.report)?);
-        let (head, index) = super::sets::family(&axes);
+        let (head, index) = family(&axes);
         reader.km.put(measure.place, format_args!("{head} ="));
         if axes.is_empty() {
             function(reader, value)?;
