@@ -29,6 +29,7 @@
 //! | `std` | yes | choosing the SIMD instructions at run time |
 //! | `rayon` | yes | batches over threads |
 //! | `serde` | | serialization of `Hmm`, results, states and signals |
+//! | `mpi` | | `Mpi`, for solving, training and scoring across machines |
 #![no_std]
 
 mod macros;
@@ -40,12 +41,15 @@ pub use kronmark_runtime::{
 };
 #[cfg(feature = "alloc")]
 pub use kronmark_runtime::{
-    Hmm, Path, Sample, Sampler, chain, conversion,
+    Hmm, Path, Sample, Sampler, Scorer, chain, conversion, log_likelihood_shared,
     model::{
         Custom, Definition, Distribution, DistributionFault, Family, Fault, ModelError, Precision, Row, Spread, Table,
     },
     ndarray, network, rand_core, seeded, tensor, train,
 };
+
+#[cfg(feature = "mpi")]
+pub use kronmark_runtime::Mpi;
 
 /// Structured HMMs as plain data: several hidden chains, and outputs that each read a few of them.
 #[cfg(feature = "alloc")]

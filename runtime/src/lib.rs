@@ -17,6 +17,8 @@ mod hmm;
 #[cfg(feature = "inference")]
 mod label;
 pub mod model;
+#[cfg(feature = "mpi")]
+mod mpi;
 #[cfg(feature = "alloc")]
 pub mod network;
 mod number;
@@ -49,10 +51,15 @@ pub use {
     hmm::api::sampler::{Sample, Sampler},
     hmm::gibbs::{SampledPaths, Sweeps},
     hmm::sampling::seeded,
+    hmm::shares::log_likelihood_shared,
+    hmm::stream::Scorer,
     hmm::train,
     model::{ModelError, Precision},
     ndarray, rand_core,
 };
+
+#[cfg(feature = "mpi")]
+pub use mpi::Mpi;
 
 /// What generated code refers to. None of it is stable.
 #[cfg(feature = "inference")]

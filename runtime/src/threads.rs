@@ -12,6 +12,15 @@ pub(crate) fn count() -> usize {
     1
 }
 
+/// Sets the number of threads, unless the user has, or work has begun.
+#[cfg(feature = "mpi")]
+pub(crate) fn default_to(_count: usize) {
+    #[cfg(feature = "rayon")]
+    if std::env::var_os("RAYON_NUM_THREADS").is_none() {
+        _ = rayon::ThreadPoolBuilder::new().num_threads(_count.max(1)).build_global();
+    }
+}
+
 /// Calls `work` with each index below `count`.
 #[cfg(feature = "rayon")]
 fn share(count: usize, work: &(dyn Fn(usize) + Sync)) {

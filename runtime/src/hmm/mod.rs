@@ -28,6 +28,8 @@ mod pass;
 mod routes;
 #[cfg(feature = "arrays")]
 pub(crate) mod sampling;
+#[cfg(feature = "arrays")]
+pub(crate) mod shares;
 mod solo;
 mod stage;
 pub(crate) mod stream;

@@ -11,7 +11,13 @@ fn mix(bits: u64) -> u64 {
 /// The seed of one of many independent streams.
 #[inline(always)]
 pub(crate) fn stream(seed: u64, index: usize) -> u64 {
-    mix(seed.wrapping_add((index as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    mix(skipping(seed, index.wrapping_add(1)))
+}
+
+/// The seed whose streams are those of another from some index on.
+#[inline(always)]
+pub(crate) fn skipping(seed: u64, streams: usize) -> u64 {
+    seed.wrapping_add((streams as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 /// A stream's number at some place: uniform in 0..1, and far enough below 1 that a multiple of it stays below the whole.

@@ -2,10 +2,14 @@
 
 mod decoder;
 mod filter;
+#[cfg(feature = "arrays")]
+mod scorer;
 mod smoother;
 
 pub use decoder::Decoder;
 pub use filter::Filter;
+#[cfg(feature = "arrays")]
+pub use scorer::Scorer;
 pub use smoother::Smoother;
 
 use super::evidence::Missing;

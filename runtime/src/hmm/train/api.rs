@@ -11,17 +11,25 @@ use super::space::{Point, Space, lay_out};
 use crate::error::{Error, ErrorKind, Result, expect_len};
 use crate::hmm::evidence::{Evidence, Missing, Places, UNLABELLED};
 use crate::hmm::model::Observed;
+use crate::hmm::shares::agree;
 use crate::hmm::workspace::Workspace;
 use crate::observation::{INVALID, index_of};
+use crate::threads::ranks::{Alone, Communicator};
 use crate::{Hmm, Label, Model, Observation};
 use alloc::vec::Vec;
 
 impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     fn with_data<S: AsRef<[Signal]> + Sync, T>(&self, sequences: &[S], work: impl FnOnce(Data<'_>) -> T) -> T {
-        work(Data { evidence: &Observed { model: self, sequences }, count: sequences.len(), is_labelled: false })
+        work(Data {
+            evidence: &Observed { model: self, sequences },
+            count: sequences.len(),
+            is_labelled: false,
+            ranks: &Alone,
+        })
     }
 
     fn train_on(&self, data: Data<'_>, options: &Options<'_>) -> Result<Fit<Self>, TrainError> {
+        let data = Data { ranks: options.ranks(), ..data };
         Ok(run::train(&self.definition(), data, options)?.try_map(|definition| Hmm::from_definition(&definition))?)
     }
 
@@ -55,14 +63,18 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     {
         let shape = self.tables().shape;
         let index = |label: T| label.into().map(|state| index_of(state, shape.first_state, shape.states as u32));
-        expect_len(sequences.len(), labels.len())?;
-        for (sequence, (signals, labels)) in sequences.iter().zip(labels).enumerate() {
-            let located = |error: Error| Error { sequence: Some(sequence), ..error };
-            expect_len(signals.as_ref().len(), labels.as_ref().len()).map_err(|kind| located(kind.into()))?;
-            if let Some(step) = labels.as_ref().iter().position(|&label| index(label) == Some(INVALID)) {
-                return Err(located(ErrorKind::InvalidState.at(step)).into());
+        let check = || {
+            expect_len(sequences.len(), labels.len())?;
+            for (sequence, (signals, labels)) in sequences.iter().zip(labels).enumerate() {
+                let located = |error: Error| Error { sequence: Some(sequence), ..error };
+                expect_len(signals.as_ref().len(), labels.as_ref().len()).map_err(|kind| located(kind.into()))?;
+                if let Some(step) = labels.as_ref().iter().position(|&label| index(label) == Some(INVALID)) {
+                    return Err(located(ErrorKind::InvalidState.at(step)));
+                }
             }
-        }
+            Ok(())
+        };
+        agree(options.ranks(), sequences.len(), check())?;
         let label = |sequence: usize, step: usize| index(labels[sequence].as_ref()[step]).unwrap_or(UNLABELLED);
         self.with_data(sequences, |data| {
             self.train_on(Data { evidence: &Labelled(data.evidence, &label), is_labelled: true, ..data }, options)
@@ -75,13 +87,15 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     /// If a sequence is invalid or impossible.
     pub fn counts<S: AsRef<[Signal]> + Sync>(&self, sequences: &[S]) -> Result<Counts, TrainError> {
         let layout = lay_out(self.definition())?;
-        Ok(self.with_data(sequences, |data| data.collect(layout.tables(), Paths::All, &mut Workspace::new()))?)
+        self.with_data(sequences, |data| data.collect(layout.tables(), Paths::All, &mut Workspace::new()))
     }
 
     /// This model's space under the options, once the counts are known to be its own.
     fn space_for(&self, counts: &Counts, options: &Options<'_>) -> Result<Space, TrainError> {
-        let (definition, nothing) =
-            (self.definition(), Data { evidence: &Missing { len: 0, signals: 0 }, count: 0, is_labelled: false });
+        let (definition, nothing) = (
+            self.definition(),
+            Data { evidence: &Missing { len: 0, signals: 0 }, count: 0, is_labelled: false, ranks: &Alone },
+        );
         let space = Space::new(&definition, options)?;
         let own = nothing.collect(lay_out(definition)?.tables(), Paths::None, &mut Workspace::new())?;
         counts.check_like(&own)?;
@@ -148,7 +162,7 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     }
 
     /// Starts online Baldi-Chauvin training, for sequences that arrive one at a time. The rates are those of the options'
-    /// method if that is Baldi-Chauvin, and otherwise the defaults.
+    /// method if that is Baldi-Chauvin, and otherwise the defaults. It learns alone, whatever the communicator.
     ///
     /// # Errors
     /// If an option is wrong.
@@ -178,10 +192,23 @@ impl<Signal: Observation> Hmm<usize, Signal> {
         sequences: &[S],
         seed: u64,
     ) -> Result<Self, TrainError> {
+        Self::guess_among(states, emits, sequences, seed, &Alone)
+    }
+
+    fn guess_among<S: AsRef<[Signal]> + Sync>(
+        states: usize,
+        emits: &Emits,
+        sequences: &[S],
+        seed: u64,
+        ranks: &dyn Communicator,
+    ) -> Result<Self, TrainError> {
         let outline = Self::from_definition(&emits.outline(states))?;
-        outline.criteria(sequences)?;
         let space = Space::new(&outline.definition(), &Options::default())?;
-        let point = outline.with_data(sequences, |data| space.guess(data, seed))?;
+        let point = outline.with_data(sequences, |data| {
+            let data = Data { ranks, ..data };
+            data.collect(space.layout(&space.start)?.tables(), Paths::None, &mut Workspace::new())?;
+            space.guess(data, seed)
+        })?;
         Ok(Self::from_definition(&space.definition(&point))?)
     }
 
@@ -195,7 +222,7 @@ impl<Signal: Observation> Hmm<usize, Signal> {
         sequences: &[S],
         options: &Options<'_>,
     ) -> Result<Fit<Self>, TrainError> {
-        Self::guess(states, emits, sequences, options.seed)?
+        Self::guess_among(states, emits, sequences, options.seed, options.ranks())?
             .train(sequences, &Options { restarts: options.restarts.max(4), ..options.clone() })
     }
 }

@@ -71,7 +71,8 @@ impl Session<'_> {
         pass: usize,
         workspace: &mut Workspace<'_>,
     ) -> Result<alloc::vec::Vec<super::Note>, TrainError> {
-        let (count, seed, mut notes) = (self.data.count, stream(self.options.seed, pass), alloc::vec::Vec::new());
+        let (own, count) = self.data.place();
+        let (seed, mut notes) = (stream(self.options.seed, pass), alloc::vec::Vec::new());
         // A prime beyond any count steps through every sequence once.
         let stride = (((1u128 << 61) - 1) % count as u128) as usize;
         let mut sequence = (seed % count as u64) as usize;
@@ -79,8 +80,8 @@ impl Session<'_> {
             sequence = (sequence + stride) % count;
             let one = Session {
                 data: Data {
-                    evidence: &Selection { evidence: self.data.evidence, sequence: &|_| sequence },
-                    count: 1,
+                    evidence: &Selection { evidence: self.data.evidence, sequence: &|_| sequence - own.start },
+                    count: own.contains(&sequence).into(),
                     ..self.data
                 },
                 ..*self

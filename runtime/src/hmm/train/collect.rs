@@ -1,6 +1,7 @@
 //! The one computation of counts that every method shares.
 
 use super::counts::{Counts, consolidate, fingerprint};
+use super::report::TrainError;
 use super::statistics::{Accumulate, Shares, WORK, offsets};
 use crate::error::{Error, Result};
 use crate::hmm::batch::{answer_block, answer_in_lanes};
@@ -10,14 +11,14 @@ use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::kernel::{CHUNK, Kernels, Tally};
 use crate::hmm::pass::{Decoding, Drawing, Scoring, Smoothing};
 use crate::hmm::routes::Routes;
-use crate::threads;
-
+use crate::hmm::shares::{agree, place};
 use crate::hmm::workspace::{Arena, Heap, Workspace, zeros};
 use crate::model::Row;
 use crate::model::tables::{BLOCK, Tables};
-use crate::number::chance::{stream, uniform};
+use crate::number::chance::{skipping, stream, uniform};
 use crate::number::simd::Task;
 use crate::number::vector::{Vector, cells, cells_mut};
+use crate::threads::{self, ranks::Communicator};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -28,6 +29,8 @@ pub(super) struct Data<'a> {
     pub evidence: &'a dyn Evidence,
     pub count: usize,
     pub is_labelled: bool,
+    /// These are one rank's sequences. Counts, steps and errors are those of all the ranks.
+    pub ranks: &'a dyn Communicator,
 }
 
 /// What is counted.
@@ -51,16 +54,42 @@ const BLOCK_STEPS: usize = 1 << 16;
 
 impl Data<'_> {
     pub fn steps(&self) -> usize {
+        place(self.ranks, self.own_steps()).1
+    }
+
+    /// Where these sequences stand among those of all the ranks, and how many those are.
+    pub fn place(&self) -> (Range<usize>, usize) {
+        place(self.ranks, self.count)
+    }
+
+    /// The results of separate fits. Ranks must take them in one order, and so one at a time.
+    pub fn map<T: Send>(&self, count: usize, fit: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        if self.ranks.size() > 1 { (0..count).map(fit).collect() } else { threads::map(count, fit) }
+    }
+
+    pub fn own_steps(&self) -> usize {
         (0..self.count).map(|sequence| self.evidence.len(sequence)).sum()
     }
 
     /// The model has no background. `workspace` serves when there is one shard.
-    pub fn collect(&self, tables: Tables<'_>, paths: Paths, workspace: &mut Workspace<'_>) -> Result<Counts> {
+    pub fn collect(
+        &self,
+        tables: Tables<'_>,
+        paths: Paths,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<Counts, TrainError> {
+        // A sequence's draws depend on its number alone, whichever rank and block it is in.
+        let paths =
+            if let Paths::Drawn(seed) = paths { Paths::Drawn(skipping(seed, self.place().0.start)) } else { paths };
+        agree(self.ranks, self.count, self.collect_own(tables, paths, workspace))?.summed_over(self.ranks)
+    }
+
+    fn collect_own(&self, tables: Tables<'_>, paths: Paths, workspace: &mut Workspace<'_>) -> Result<Counts> {
         let engine = Engine { is_labelled: self.is_labelled, ..engine(tables) };
         // A shard's work should dwarf that of setting up and adding its counts.
         let least_steps = ((1 << 22) + 256 * tables.probabilities.len())
             / (tables.shape.lanes[0].weights.1 + 4 * engine.states() + 16);
-        let shards = self.split(0..self.count, least_steps.max(self.steps() / SHARDS), usize::MAX);
+        let shards = self.split(0..self.count, least_steps.max(self.own_steps() / SHARDS), usize::MAX);
         let shards: Vec<_> = shards.collect();
         if shards.len() <= 1 {
             return self.collect_shard(engine, 0..self.count, paths, workspace);
@@ -105,7 +134,7 @@ impl Data<'_> {
                 Paths::All => collector.add_posteriors(feed, values, workspace, &mut counts),
                 Paths::Best => collector.add_paths(feed, values, workspace, false),
                 Paths::Drawn(seed) => {
-                    feed.seed = stream(seed, block.start);
+                    feed.seed = skipping(seed, block.start);
                     collector.add_paths(feed, values, workspace, true)
                 }
             };
@@ -263,14 +292,19 @@ impl<'a> Collector<'a> {
         };
         for (sequence, ends) in starts[..=values.len()].windows(2).enumerate().filter(|(_, ends)| ends[1] > ends[0]) {
             let path = &paths[ends[0]..ends[1]];
-            let mut chances = (0..).map(|place| uniform(stream(feed.seed ^ 1, sequence), place));
+            let mut chances = (0..).map(|place| uniform(stream(feed.seed.wrapping_add(1), sequence), place));
             let mut chance = || chances.next().unwrap_or(0.0);
             let chance = is_drawn.then_some(&mut chance as &mut dyn FnMut() -> f64);
             let whole = self.tables.shape.has_silent_states().then(|| Routes(&self.tables).complete(path, chance));
             let whole = whole.as_deref().unwrap_or(path);
             self.start[whole[0] as usize] += 1.0;
             tally.add_path(&self.tables, whole);
-            self.add(&feed, sequence, 0, Shares::Hard(path, is_drawn.then(|| (stream(!feed.seed, sequence), 0))));
+            self.add(
+                &feed,
+                sequence,
+                0,
+                Shares::Hard(path, is_drawn.then(|| (stream(feed.seed.wrapping_add(2), sequence), 0))),
+            );
         }
         (self.path, heap(workspace).tally) = (paths, Some(tally));
         Ok(())

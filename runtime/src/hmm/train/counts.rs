@@ -2,9 +2,11 @@
 
 use super::options::Entry;
 use super::report::TrainError;
+use crate::hmm::shares::merge;
 use crate::model::Row;
 use crate::model::tables::Tables;
 use crate::number::chance::stream;
+use crate::threads::ranks::Communicator;
 use alloc::vec::Vec;
 
 /// The expected number of times that each start, transition and emission happened, under one model. Counts of separate
@@ -94,6 +96,49 @@ impl Counts {
             && self.rows.iter().all(is_sound)
             && !self.statistics.iter().any(|sum| sum.is_nan());
         if is_like { Ok(()) } else { Err(TrainError::ForeignCounts) }
+    }
+
+    /// The counts of all the ranks together.
+    pub(super) fn summed_over(self, ranks: &dyn Communicator) -> Result<Counts, TrainError> {
+        if ranks.size() == 1 {
+            return Ok(self);
+        }
+        // An empty list tells that two ranks have different models.
+        let packed = merge(ranks, self.pack(), &|one, other| {
+            let pair = Counts::unpack(&one)
+                .zip(Counts::unpack(&other))
+                .filter(|pair| pair.0.fingerprint == pair.1.fingerprint);
+            pair.map_or_else(Vec::new, |(mut one, other)| {
+                one.add(&other);
+                one.pack()
+            })
+        });
+        Counts::unpack(&packed).ok_or(TrainError::ForeignCounts)
+    }
+
+    fn pack(&self) -> Vec<f64> {
+        let (fingerprint, steps, sums) = (self.fingerprint as f64, self.steps as f64, self.statistics.len() as f64);
+        let mut packed =
+            [&[fingerprint, self.log_likelihood, steps, self.has_partial.into(), sums], &self.statistics[..]].concat();
+        for row in &self.rows {
+            packed.push(row.entries.len() as f64);
+            packed.extend(row.entries.iter().flat_map(|&(member, count)| [member.into(), count]));
+        }
+        packed
+    }
+
+    fn unpack(packed: &[f64]) -> Option<Counts> {
+        let (&[fingerprint, log_likelihood, steps, has_partial, sums], mut rest) = packed.split_first_chunk()?;
+        let (statistics, mut rows) = (rest.split_off(..sums as usize)?.into(), Vec::new());
+        while let Some(&len) = rest.split_off_first() {
+            let pairs = rest.split_off(..2 * len as usize)?.as_chunks().0;
+            rows.push(Row {
+                fill: 0.0,
+                entries: pairs.iter().map(|&[member, count]| (member as u32, count)).collect(),
+            });
+        }
+        let (fingerprint, steps) = (fingerprint as u64, steps as u64);
+        Some(Counts { fingerprint, log_likelihood, steps, rows, statistics, has_partial: has_partial > 0.0 })
     }
 
     pub(super) fn add(&mut self, other: &Counts) {

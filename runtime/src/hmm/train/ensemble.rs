@@ -1,7 +1,7 @@
 //! Ensembles: fits to separate data, aligned and averaged.
 
 use super::align::align;
-use super::collect::{Data, engine};
+use super::collect::{Data, Paths, engine};
 use super::options::{Members, Method};
 use super::report::{Status, TrainError};
 use super::session::{Outcome, Session};
@@ -10,9 +10,9 @@ use super::summary::Draws;
 use crate::hmm::evidence::{Evidence, Places, Recorded, Selection};
 use crate::hmm::lotteries::Lotteries;
 use crate::hmm::sampling::seeded;
-use crate::hmm::workspace::zeros;
-use crate::number::chance::stream;
-use crate::threads;
+use crate::hmm::shares::agree;
+use crate::hmm::workspace::{Workspace, zeros};
+use crate::number::chance::{skipping, stream};
 use alloc::vec::Vec;
 
 /// Fewer sequences than this have too few distinct resamples.
@@ -21,34 +21,44 @@ const FEWEST_RESAMPLED: usize = 8;
 impl Session<'_> {
     /// For resamples, `whole` is the fit to all the data; otherwise it has made no update.
     pub fn combine(&self, whole: Outcome, members: Members) -> Result<Outcome, TrainError> {
-        let sequences = self.data.count;
+        let (own, sequences) = self.data.place();
         let count = match members {
             Members::Resamples(count) => count,
             Members::Sequences(most) => most.min(sequences),
         };
+        if let Members::Sequences(_) = members {
+            // Faults are found here, where sequences have their own numbers.
+            self.count(&whole.point, Paths::All, &mut Workspace::new())?;
+        }
         let fit = |member: usize| {
             let seed = stream(!self.options.seed, member);
-            let fit_to = |evidence: &dyn Evidence, count: usize, first: &dyn Fn(usize) -> usize| {
+            let fit_to = |evidence: &dyn Evidence, count: usize| {
                 let session = Session { data: Data { evidence, count, ..self.data }, ..*self };
-                let fit =
-                    session.climb(whole.point.clone(), Method::BaumWelch).map_err(|error| error.renumbered(first));
-                fit.map(|fit| (fit, session.data.steps() as f64))
+                Ok::<_, TrainError>((
+                    session.climb(whole.point.clone(), Method::BaumWelch)?,
+                    session.data.steps() as f64,
+                ))
             };
-            let selected = |sequence: &(dyn Fn(usize) -> usize + Sync), count| {
-                fit_to(&Selection { evidence: self.data.evidence, sequence }, count, sequence)
+            // Each rank takes the chosen sequences that are its own.
+            let selected = |chosen: &mut dyn Iterator<Item = usize>| {
+                let chosen: Vec<_> = chosen.filter(|sequence| own.contains(sequence)).collect();
+                fit_to(
+                    &Selection { evidence: self.data.evidence, sequence: &|at| chosen[at] - own.start },
+                    chosen.len(),
+                )
             };
             match members {
-                Members::Sequences(_) => {
-                    selected(&|sequence| member + sequence * count, (sequences - member).div_ceil(count))
-                }
+                Members::Sequences(_) => selected(&mut (member..sequences).step_by(count)),
                 _ if sequences >= FEWEST_RESAMPLED => {
-                    selected(&|place| (stream(seed, place) % sequences as u64) as usize, sequences)
+                    selected(&mut (0..sequences).map(|place| (stream(seed, place) % sequences as u64) as usize))
                         .map(|fit| (fit.0, 1.0))
                 }
-                _ => fit_to(&Simulated::new(self, &whole.point, seed)?, sequences, &|sequence| sequence),
+                _ => fit_to(&Simulated::new(self, &whole.point, skipping(seed, own.start))?, own.len()),
             }
         };
-        let mut fits = threads::map(count, |member| (!self.is_cancelled()).then(|| fit(member)))
+        let mut fits = self
+            .data
+            .map(count, |member| (!self.is_cancelled()).then(|| fit(member)))
             .into_iter()
             .flatten()
             .collect::<Result<Vec<_>, _>>()?;
@@ -99,17 +109,6 @@ impl Session<'_> {
     }
 }
 
-impl TrainError {
-    fn renumbered(self, sequence: &dyn Fn(usize) -> usize) -> TrainError {
-        match self {
-            TrainError::Data(error) => {
-                TrainError::Data(crate::Error { sequence: error.sequence.map(sequence), ..error })
-            }
-            other => other,
-        }
-    }
-}
-
 /// Sequences drawn from a model, with the lengths, the gaps and the labelled steps of the real ones.
 struct Simulated<'a> {
     real: &'a dyn Evidence,
@@ -120,12 +119,11 @@ struct Simulated<'a> {
 
 impl<'a> Simulated<'a> {
     fn new(session: &Session<'a>, point: &Point, seed: u64) -> Result<Self, TrainError> {
-        let (layout, lotteries, rng) =
-            (session.space.layout(point)?, Lotteries::new(session.space.definition(point)), &mut seeded(seed));
+        let (layout, lotteries) = (session.space.layout(point)?, Lotteries::new(session.space.definition(point)));
         let (tables, real) = (layout.tables(), session.data.evidence);
         let (dimension, pitch) = (tables.shape.dimension, tables.shape.dimension.max(1));
-        let mut simulate = |sequence: usize| -> crate::Result<_> {
-            let len = real.len(sequence);
+        let simulate = |sequence: usize| -> crate::Result<_> {
+            let (len, rng) = (real.len(sequence), &mut seeded(stream(seed, sequence)));
             let (mut floats, mut states) = (zeros(len.saturating_mul(pitch))?, zeros(len)?);
             match dimension {
                 0 => real.encode(sequence, 0, &mut states)?,
@@ -149,7 +147,8 @@ impl<'a> Simulated<'a> {
             })?;
             Ok((floats, states))
         };
-        Ok(Simulated { real, pitch, sequences: (0..session.data.count).map(&mut simulate).collect::<Result<_, _>>()? })
+        let Data { count, ranks, .. } = session.data;
+        Ok(Simulated { real, pitch, sequences: agree(ranks, count, (0..count).map(simulate).collect())? })
     }
 
     fn recorded(&self, sequence: usize) -> Recorded<'_> {

@@ -10,7 +10,6 @@ use crate::hmm::sampling::seeded;
 use crate::hmm::workspace::Workspace;
 use crate::model::{Distribution, Spread};
 use crate::number::chance::stream;
-use crate::threads;
 use alloc::vec::Vec;
 use rand_core::Rng;
 
@@ -37,7 +36,9 @@ impl Chains {
 
 impl Session<'_> {
     pub fn sample(&self, point: Point, chains: Chains) -> Result<Outcome, TrainError> {
-        let mut runs = threads::map(chains.count, |chain| self.run_chain(point.clone(), chains, chain))
+        let mut runs = self
+            .data
+            .map(chains.count, |chain| self.run_chain(point.clone(), chains, chain))
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         let mut outcome = Outcome::at(point);

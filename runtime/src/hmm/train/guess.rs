@@ -9,6 +9,7 @@ use super::statistics::Shares;
 use crate::hmm::evidence::{Places, Recorded};
 use crate::hmm::feed::Feed;
 use crate::hmm::sampling::{dirichlet_draw, seeded, uniform};
+use crate::hmm::shares::{concatenate, place};
 use crate::model::{Definition, Distribution, Row};
 use crate::number::chance::pick;
 use alloc::vec;
@@ -73,6 +74,8 @@ impl Space {
             let recorded = Recorded { floats: &sample, pitch: dimension, first: 0, len: clusters.len() };
             let mut collector = Collector::new(layout.tables(), Paths::All)?;
             collector.add(&Feed::new(engine(layout.tables()), &recorded), 0, 0, Shares::Soft(&shares));
+            // Ranks on different processors could round these sums differently.
+            data.ranks.broadcast(&mut collector.statistics);
             let beliefs = Beliefs::new(
                 self,
                 &Prior { parts: &point.parts, weights: &vec![0.0; count] },
@@ -88,18 +91,23 @@ impl Space {
 
 /// Observations from all over the data, one after another, leaving out those that are wholly missing.
 fn sample(data: Data<'_>, dimension: usize, rng: &mut dyn Rng) -> Result<Vec<f64>, TrainError> {
-    let gap = data.steps().div_ceil(SAMPLE).max(1);
-    let (mut sample, mut values, mut step) = (Vec::new(), vec![0.0; dimension], 0);
-    for sequence in 0..data.count {
-        while step < data.evidence.len(sequence) {
-            data.evidence.observe(sequence, step, 1, Places { values: &mut values, stride: 0, pitch: 1, dimension })?;
+    let (own, steps) = place(data.ranks, data.own_steps());
+    let (gap, mut sample, mut values) = (steps.div_ceil(SAMPLE).max(1), Vec::new(), vec![0.0; dimension]);
+    // Every rank walks over all the steps, and reads those that are its own.
+    let (mut step, mut sequence, mut start) = (0, 0, own.start);
+    while step < steps {
+        if own.contains(&step) {
+            while step >= start + data.evidence.len(sequence) {
+                (start, sequence) = (start + data.evidence.len(sequence), sequence + 1);
+            }
+            let places = Places { values: &mut values, stride: 0, pitch: 1, dimension };
+            data.evidence.observe(sequence, step - start, 1, places)?;
             sample.extend(values.iter().filter(|_| values.iter().any(|value| !value.is_nan())));
-            // Uneven gaps, so that data with a period is not seen at one phase.
-            step += 1 + (uniform(rng) * (2 * gap - 1) as f64) as usize;
         }
-        step -= data.evidence.len(sequence);
+        // Uneven gaps, so that data with a period is not seen at one phase.
+        step += 1 + (uniform(rng) * (2 * gap - 1) as f64) as usize;
     }
-    Ok(sample)
+    Ok(concatenate(data.ranks, sample))
 }
 
 /// Each point's cluster, by k-means++ and a few of Lloyd's rounds, on standardized components.

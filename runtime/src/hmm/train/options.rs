@@ -1,6 +1,7 @@
 //! What a caller can ask of training.
 
 use super::report::TrainError;
+use crate::threads::ranks::Communicator;
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
@@ -36,6 +37,9 @@ pub struct Options<'a> {
     pub tied: Vec<Vec<Entry>>,
     /// Called after each update, perhaps from several threads. `Break` cancels training, which returns what it has.
     pub progress: Option<&'a (dyn Fn(Progress) -> ControlFlow<()> + Sync)>,
+    /// The processes that train together. Each passes the same model and options, and its own share of the sequences.
+    /// All get the fit that one process would, up to rounding, from the shares one after another. By default there is one.
+    pub communicator: Option<&'a dyn Communicator>,
 }
 
 impl Default for Options<'_> {
@@ -54,6 +58,7 @@ impl Default for Options<'_> {
             frozen: Vec::new(),
             tied: Vec::new(),
             progress: None,
+            communicator: None,
         }
     }
 }

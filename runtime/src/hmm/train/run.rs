@@ -8,7 +8,6 @@ use super::space::{Space, lay_out};
 use crate::hmm::workspace::Workspace;
 use crate::model::Definition;
 use crate::number::chance::stream;
-use crate::threads;
 
 pub(super) fn train(
     definition: &Definition,
@@ -30,7 +29,7 @@ pub(super) fn train(
         ),
         Method::Ensemble(Members::Resamples(members)) => (starts, iterations.saturating_mul(members)),
         Method::Ensemble(Members::Sequences(members)) => {
-            (if starts > 1 { starts } else { 0 }, iterations.saturating_mul(members.min(data.count)))
+            (if starts > 1 { starts } else { 0 }, iterations.saturating_mul(members.min(data.place().1)))
         }
         _ => (starts, 0),
     };
@@ -46,9 +45,7 @@ pub(super) fn train(
     session.add_intervals(&mut outcome);
 
     let Outcome { definition, status, iterations, history, counts, mut notes, estimates, posterior, .. } = outcome;
-    let count = |paths| {
-        Ok::<_, TrainError>(data.collect(lay_out(definition.clone())?.tables(), paths, &mut Workspace::new())?)
-    };
+    let count = |paths| data.collect(lay_out(definition.clone())?.tables(), paths, &mut Workspace::new());
     let log_likelihood =
         outcome.log_likelihood.map_or_else(|| count(Paths::None).map(|counts| counts.log_likelihood), Ok)?;
     if let Some(counts) = counts.or_else(|| count(Paths::All).ok()).filter(|_| iterations > 0) {
@@ -70,7 +67,7 @@ impl Session<'_> {
             // Guessing takes the data to be valid.
             self.count(&self.space.start, Paths::None, &mut Workspace::new())?;
         }
-        let outcomes = threads::map(self.options.restarts + 1, |restart| match restart {
+        let outcomes = self.data.map(self.options.restarts + 1, |restart| match restart {
             0 => Some(fit(self.space.start.clone())),
             _ => (!self.is_cancelled())
                 .then(|| self.space.guess(self.data, stream(self.options.seed, restart)).and_then(fit)),

@@ -34,7 +34,8 @@ impl<Signal: Observation> Hmm<usize, Signal> {
     ) -> Result<Vec<Candidate<Signal>>, TrainError> {
         let candidate = |states| {
             let fit = Self::learn(states, emits, sequences, options)?;
-            Ok(Candidate { states, held_out: fit.model.log_likelihood_batch(held_out)?.iter().sum(), fit })
+            let scores = crate::log_likelihood_shared(&fit.model, held_out, options.ranks())?;
+            Ok(Candidate { states, held_out: scores.iter().sum(), fit })
         };
         sizes.into_iter().map(candidate).collect()
     }

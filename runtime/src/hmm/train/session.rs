@@ -10,6 +10,7 @@ use super::space::{Point, Space};
 use super::variational::Posterior;
 use crate::hmm::workspace::Workspace;
 use crate::model::Definition;
+use crate::threads::ranks::{Alone, Communicator};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -28,8 +29,10 @@ impl Watch {
 
     fn report(&self, options: &Options<'_>, objective: f64) -> bool {
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
-        if options.progress.is_some_and(|progress| progress(Progress { done, total: self.total, objective }).is_break())
-        {
+        let progress = options.progress.map(|progress| progress(Progress { done, total: self.total, objective }));
+        let mut breaks = [f64::from(progress.is_some_and(|flow| flow.is_break()))];
+        options.communicator.inspect(|ranks| ranks.sum(&mut breaks));
+        if breaks[0] > 0.0 {
             self.is_cancelled.store(true, Ordering::Relaxed);
         }
         self.is_cancelled.load(Ordering::Relaxed)
@@ -100,7 +103,7 @@ impl Outcome {
 
 impl Session<'_> {
     pub fn count(&self, point: &Point, paths: Paths, workspace: &mut Workspace<'_>) -> Result<Counts, TrainError> {
-        Ok(self.data.collect(self.space.layout(point)?.tables(), paths, workspace)?)
+        self.data.collect(self.space.layout(point)?.tables(), paths, workspace)
     }
 
     /// Reports an update, and returns whether training has been cancelled.
@@ -149,7 +152,11 @@ impl Space {
     }
 }
 
-impl Options<'_> {
+impl<'a> Options<'a> {
+    pub(super) fn ranks(&self) -> &'a dyn Communicator {
+        self.communicator.unwrap_or(&Alone)
+    }
+
     /// The Bayesian methods need a proper prior.
     pub(super) fn proper_prior_weight(&self) -> f64 {
         if self.prior_weight > 0.0 { self.prior_weight } else { 0.01 }

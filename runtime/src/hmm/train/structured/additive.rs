@@ -10,6 +10,7 @@ use crate::hmm::train::report::TrainError;
 use crate::model::{Additive, Spread};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::Vector;
+use crate::threads::ranks::Communicator;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -32,6 +33,13 @@ pub(super) struct Residuals {
 }
 
 impl Residuals {
+    pub fn summed_over(mut self, ranks: &dyn Communicator) -> Residuals {
+        let mut has_partial = [f64::from(self.has_partial)];
+        let sums = self.weights.iter_mut().chain(&mut self.sums).chain([&mut self.products]).map(Vec::as_mut_slice);
+        sums.chain([&mut has_partial[..]]).for_each(|sums| ranks.sum(sums));
+        Residuals { has_partial: has_partial[0] > 0.0, ..self }
+    }
+
     pub fn add(&mut self, other: &Residuals) {
         let ours = self.weights.iter_mut().chain(&mut self.sums).flatten().chain(&mut self.products);
         ours.zip(other.weights.iter().chain(&other.sums).flatten().chain(&other.products))

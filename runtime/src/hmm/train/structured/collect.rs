@@ -8,11 +8,12 @@ use crate::hmm::evidence::Places;
 use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::kernel::factored::sum_to_factors;
 use crate::hmm::pass::{Scoring, Smoothing};
+use crate::hmm::shares::agree;
 use crate::hmm::train::collect::{Data, engine, tally};
 use crate::hmm::train::report::TrainError;
 use crate::hmm::workspace::{Workspace, zeros};
 use crate::model::Layout;
-use crate::threads;
+use crate::threads::{self, ranks::Communicator};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -48,8 +49,21 @@ impl Sums {
             }
         };
         let mut shards = threads::map(count, shard).into_iter();
-        let first = shards.next().expect("at least one shard")?;
-        shards.try_fold(first, |mut all, more| more.map(|more| all.add(&more)).map(|()| all))
+        let first = shards.next().expect("at least one shard");
+        let own = first
+            .and_then(|first| shards.try_fold(first, |mut all, more| more.map(|more| all.add(&more)).map(|()| all)));
+        // Only the data differs between ranks, so any other error is on all of them.
+        let own = own
+            .map(Ok)
+            .or_else(|error| if let TrainError::Data(error) = error { Ok(Err(error)) } else { Err(error) })?;
+        agree(data.ranks, data.count, own)?.summed_over(data.ranks)
+    }
+
+    fn summed_over(mut self, ranks: &dyn Communicator) -> Result<Sums, TrainError> {
+        ranks.sum(core::slice::from_mut(&mut self.log_likelihood));
+        self.weights.iter_mut().chain([&mut self.starts]).for_each(|sums| ranks.sum(sums));
+        self.outputs = self.outputs.into_iter().map(|sums| sums.summed_over(ranks)).collect::<Result<_, _>>()?;
+        Ok(self)
     }
 
     fn add(&mut self, other: &Sums) {

@@ -15,6 +15,7 @@ use crate::hmm::train::space::{Point, Space};
 use crate::hmm::train::statistics::Shares;
 use crate::model::{Cases, Definition, Layout, Output, Row};
 use crate::number::simd::Processor;
+use crate::threads::ranks::Communicator;
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -33,6 +34,14 @@ pub(super) enum OutputSums {
 }
 
 impl OutputSums {
+    pub fn summed_over(self, ranks: &dyn Communicator) -> Result<OutputSums, TrainError> {
+        Ok(match self {
+            OutputSums::None => OutputSums::None,
+            OutputSums::Table(counts) => OutputSums::Table(counts.summed_over(ranks)?),
+            OutputSums::Additive(residuals) => OutputSums::Additive(residuals.summed_over(ranks)),
+        })
+    }
+
     pub fn add(&mut self, other: &OutputSums) {
         match (self, other) {
             (OutputSums::Table(counts), OutputSums::Table(more)) => counts.add(more),

@@ -1,0 +1,67 @@
+//! The log-likelihood of a sequence that arrives in slices.
+
+use crate::error::{Result, impossible_as_zero};
+use crate::hmm::driver::score_more;
+use crate::hmm::model::{self, Model, Observed};
+use crate::hmm::solo::assign_boundary;
+use crate::hmm::workspace::Workspace;
+use crate::model::tables::Direction;
+
+/// Scores a sequence that is too long to hold, a slice at a time. Long slices go as fast as a whole sequence does.
+pub struct Scorer<M: Model> {
+    model: M,
+    carried: M::Buffer,
+    workspace: Workspace<'static>,
+    /// The latest signal. Its step has not been taken, since it may be the sequence's last.
+    latest: Option<M::Signal>,
+    taken: usize,
+    total: Result<f64>,
+}
+
+impl<M: Model<Signal: Clone>> Scorer<M> {
+    /// The scorer of an empty sequence.
+    pub fn new(model: M) -> Self {
+        let (engine, mut carried) = (model::engine(&model), model.buffer());
+        let vector = carried.as_mut()[..2 * engine.states()].as_chunks_mut().0;
+        assign_boundary(&engine.tables, Direction::Forward, vector);
+        Scorer { model, carried, workspace: Workspace::new(), latest: None, taken: 0, total: Ok(0.0) }
+    }
+
+    /// Adds to the sequence. Any error waits for [`finish`](Self::finish).
+    pub fn extend(&mut self, signals: &[M::Signal]) {
+        let Some((first, last)) = signals.first().zip(signals.last()) else { return };
+        if let Some(latest) = self.latest.replace(last.clone()) {
+            self.advance(&[latest, first.clone()], false);
+        }
+        self.advance(signals, false);
+    }
+
+    /// ln P(all the signals), which is -∞ if they are impossible.
+    ///
+    /// # Errors
+    /// For the first signal that was not valid, with its step in the whole sequence.
+    pub fn finish(mut self) -> Result<f64> {
+        if let Some(last) = self.latest.take() {
+            self.advance(&[last], true);
+        }
+        impossible_as_zero(self.total)
+    }
+
+    /// Takes the steps of all the signals but the last.
+    fn advance(&mut self, signals: &[M::Signal], closes: bool) {
+        if self.total.is_err_and(|error| !error.is_impossible()) {
+            return;
+        }
+        let observed = Observed { model: &self.model, sequences: &[signals] };
+        let vector = &mut self.carried.as_mut()[..2 * self.model.tables().shape.states];
+        let total = score_more(observed.feed(), &mut self.workspace, vector, self.total, closes);
+        self.total = total.map_err(|error| error.after(self.taken));
+        self.taken = self.taken.wrapping_add(signals.len() - 1);
+    }
+}
+
+impl<M: Model> core::fmt::Debug for Scorer<M> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Scorer").field("taken", &self.taken).finish_non_exhaustive()
+    }
+}
