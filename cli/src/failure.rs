@@ -12,11 +12,25 @@ pub enum Failure {
     /// The arguments make no sense together with the model.
     Misuse(String),
     Output(io::Error),
+    /// A signal has stopped a solve.
+    Interrupted,
+    /// Another rank knows why, and will say.
+    Elsewhere,
 }
 
 impl Failure {
     pub fn status(&self) -> u8 {
-        if let Failure::Misuse(_) = self { 2 } else { 1 }
+        match self {
+            Failure::Misuse(_) => 2,
+            Failure::Interrupted => 130,
+            _ => 1,
+        }
+    }
+
+    /// Says why on standard error, and gives the status.
+    pub fn report(&self) -> u8 {
+        crate::output::complain(self);
+        self.status()
     }
 }
 
@@ -26,6 +40,10 @@ impl fmt::Display for Failure {
             Failure::Model(error) => error.fmt(formatter),
             Failure::Refused(message) | Failure::Misuse(message) => write!(formatter, "error: {message}"),
             Failure::Output(error) => write!(formatter, "error: cannot write the output: {error}"),
+            Failure::Interrupted => {
+                formatter.write_str("interrupted; the same command goes on from the last checkpoint")
+            }
+            Failure::Elsewhere => formatter.write_str("error: another rank has failed"),
         }
     }
 }

@@ -33,7 +33,8 @@ pub const SOLVE: &str = "Examples:
   kronmark solve models/sharing.km --set N=12
   kronmark solve models/line.km --at 60 --plot filling.svg
   kronmark solve models/sharing.km --set demand=0.5..4:0.5 --plot sweep.svg
-  kronmark solve models/sharing.km --until full";
+  kronmark solve models/sharing.km --until full
+  mpirun -np 4 kronmark solve models/sharing.km --set N=26 --set P=13 --mpi --checkpoint sharing.ckpt";
 
 pub const SIMULATE: &str = "Example:
   kronmark simulate models/line.km --time 10000 --runs 64";

@@ -105,6 +105,14 @@ pub fn extension(path: &Path) -> String {
 }
 
 impl Command {
+    pub fn is_on_mpi(&self) -> bool {
+        use Command as C;
+        matches!(
+            self,
+            C::Solve(Solve { mpi: true, .. }) | C::Train(Train { mpi: true, .. }) | C::Score(Score { mpi: true, .. })
+        )
+    }
+
     pub fn model(&self) -> Option<&ModelFile> {
         match self {
             Command::Check(model)

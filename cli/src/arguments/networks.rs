@@ -1,7 +1,7 @@
 //! The arguments of the subcommands for chains and networks.
 
 use super::{ModelFile, Steps, svg_file};
-use crate::commands::Properties;
+use crate::commands::{Properties, Saving};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
@@ -36,6 +36,11 @@ pub struct Solve {
     /// Also draw the measures, over time up to `--at` or over a range of `--set`
     #[arg(long, value_name = "FILE.svg", value_parser = svg_file)]
     pub plot: Option<PathBuf>,
+    /// Share the work among the ranks that mpirun or srun starts
+    #[arg(long)]
+    pub mpi: bool,
+    #[command(flatten)]
+    pub saving: Saving,
     #[command(flatten)]
     pub properties: Properties,
 }

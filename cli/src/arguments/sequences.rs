@@ -16,6 +16,9 @@ pub struct Score {
     /// Print CSV, with a row for each sequence
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
+    /// Share the work among the ranks that mpirun or srun starts
+    #[arg(long)]
+    pub mpi: bool,
 }
 
 #[derive(Args)]
@@ -27,6 +30,18 @@ pub struct Decode {
     /// Also print each state's probability at each step, given the whole sequence
     #[arg(long)]
     pub posteriors: bool,
+    /// Also print the posteriors of each chain of a structured model
+    #[arg(long)]
+    pub chain_posteriors: bool,
+    /// Estimate a structured model's path by Gibbs sampling, as an #[approximate] one always does
+    #[arg(long)]
+    pub gibbs: bool,
+    /// The sweeps that each run of Gibbs sampling counts, after as many that it does not
+    #[arg(long, value_name = "K", default_value = "100")]
+    pub sweeps: NonZeroUsize,
+    /// The same seed gives the same estimates
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
     /// Print the K most probable paths
     #[arg(long, value_name = "K")]
     pub best: Option<NonZeroUsize>,
@@ -34,7 +49,7 @@ pub struct Decode {
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
     /// Print the runs of one state as BED
-    #[arg(long, conflicts_with_all = ["json", "csv", "posteriors", "best"])]
+    #[arg(long, conflicts_with_all = ["json", "csv", "posteriors", "chain_posteriors", "best"])]
     pub bed: bool,
     /// Also draw the first sequences, with their paths and posteriors
     #[arg(long, value_name = "FILE.svg", value_parser = svg_file)]
@@ -86,6 +101,9 @@ pub struct Train {
     /// The same seed gives the same model
     #[arg(long, value_name = "S", default_value_t = 0)]
     pub seed: u64,
+    /// Share the work among the ranks that mpirun or srun starts
+    #[arg(long)]
+    pub mpi: bool,
     /// Also draw the objective after each update
     #[arg(long, value_name = "FILE.svg", value_parser = svg_file)]
     pub plot: Option<PathBuf>,

@@ -17,11 +17,24 @@ pub fn run(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {
 }
 
 fn hmm(model: &HmmModel) -> Fields {
-    let observed = match model.definition.distributions.first() {
-        Some(distribution) => ("dimension", distribution.dimension().into()),
-        None => ("signals", model.signals.count().into()),
+    let observed = match model.definition.dimension() {
+        0 => ("signals", model.signals.count().into()),
+        dimension => ("dimension", dimension.into()),
     };
-    vec![("name", model.name.clone().into()), ("states", model.states.count().into()), observed]
+    let mut fields = vec![("name", model.name.clone().into()), ("states", model.states.count().into()), observed];
+    if let Some(structure) = &model.definition.structure {
+        let cost = structure.cost();
+        fields[1].1 = count(cost.states);
+        fields.extend([
+            ("chains", structure.chains.len().into()),
+            ("outputs", structure.outputs.len().into()),
+            ("products_a_step", count(cost.products)),
+            ("largest_tensor", count(cost.largest_tensor)),
+            ("bytes", count(cost.bytes)),
+            ("exact", (cost.is_feasible && !model.is_approximate).into()),
+        ]);
+    }
+    fields
 }
 
 fn network(model: &NetworkModel) -> Fields {

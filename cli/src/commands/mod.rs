@@ -1,6 +1,7 @@
 //! What each subcommand does.
 
 mod check;
+mod checkpoint;
 mod convert;
 mod decode;
 mod graph;
@@ -12,6 +13,7 @@ mod solve;
 mod sweep;
 mod train;
 
+pub use checkpoint::Saving;
 pub use convert::Convert;
 pub use properties::Properties;
 
@@ -21,12 +23,10 @@ use crate::failure::{Failure, Result};
 use crate::output::{Out, diagnose};
 use clap::CommandFactory;
 use kronmark_compiler::{Compiled, HmmModel, Model, Overrides};
-use kronmark_runtime::model::Distribution;
 use kronmark_runtime::network::BUILD_BUDGET;
-use loaded::{Index, Loaded};
+use loaded::Index;
 use serde_json::json;
 use std::io::Write;
-use std::path::Path;
 
 pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()> {
     let Some(file) = command.model() else { return complete(command, out) };
@@ -46,7 +46,7 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
         (Command::Graph(options), _) => graph::run(&compiled, options, *json, out),
         (Command::Solve(options), _) => solve::solve(&compiled, options, *json, out),
         (Command::Simulate(options), _) => solve::simulate(&compiled, options, *json, out),
-        (Command::Check(_), Model::Network(_)) => check::run(&compiled, *json, out),
+        (Command::Check(_), _) => check::run(&compiled, *json, out),
         (_, Model::Network(_)) => {
             let path = file.path.display();
             Err(Failure::Refused(format!(
@@ -54,33 +54,25 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
             )))
         }
         (_, Model::Hmm(model)) => {
-            let run = match model.definition.distributions.first().map(Distribution::dimension) {
+            let run = match model.definition.dimension() {
                 // Narrow indices make a genome take a quarter of the memory.
-                None if model.states.count().max(model.signals.count()) <= 256 => run_with::<u8, u8>,
-                None => run_with::<u32, u32>,
-                Some(1) => run_with::<u32, f64>,
-                Some(_) => run_with::<u32, Vec<Option<f64>>>,
+                0 if model.states.count().max(model.signals.count()) <= 256 => run_with::<u8, u8>,
+                0 => run_with::<u32, u32>,
+                1 => run_with::<u32, f64>,
+                _ => run_with::<u32, Vec<Option<f64>>>,
             };
-            run(command, &file.path, &compiled, model, *json, out)
+            run(command, model, *json, out)
         }
     }
 }
 
-fn run_with<I: Index, S: Signal>(
-    command: &Command,
-    path: &Path,
-    compiled: &Compiled,
-    model: &HmmModel,
-    json: bool,
-    out: &mut Out,
-) -> Result<()> {
-    let loaded = Loaded::<I, S>::new(model, path)?;
+fn run_with<I: Index, S: Signal>(command: &Command, model: &HmmModel, json: bool, out: &mut Out) -> Result<()> {
     match command {
-        Command::Score(options) => score::run(&loaded, options, json, out),
-        Command::Decode(options) => decode::run(&loaded, options, json, out),
-        Command::Sample(options) => sample::run(&loaded, options, json, out),
-        Command::Train(options) => train::run(&loaded, options, json, out),
-        _ => check::run(compiled, json, out),
+        Command::Score(options) => score::run::<I, S>(model, options, json, out),
+        Command::Decode(options) => decode::run::<I, S>(model, options, json, out),
+        Command::Sample(options) => sample::run::<I>(model, options, json, out),
+        Command::Train(options) => train::run::<I, S>(model, options, json, out),
+        _ => unreachable!("the other commands take any model"),
     }
 }
 

@@ -1,36 +1,32 @@
 //! `kronmark sample`.
 
-use super::loaded::{Index, Loaded};
+use super::loaded::{Index, Visited, by_index, exact};
 use crate::arguments::Sample;
-use crate::data::{Alphabet, Signal};
+use crate::data::{Alphabet, usual_columns};
 use crate::failure::{Failure, Result};
-use crate::output::{Listing, Names, Out, joined, json_number, unwritable};
+use crate::output::{Listing, Names, Out, Spelling, Style, csv_text, joined, unwritable};
+use atomic_write_file::AtomicWriteFile;
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::{Drawn, Inference, seeded};
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
-    let model = loaded.model;
-    let Some(distribution) = model.definition.distributions.first() else {
-        let (names, separator) = if json { (Names::new(&model.signals, true), ",") } else { as_data::<I>(model)? };
-        return draw(loaded, options, Listing::new(json, "", ""), out, &|out, _, signals: &[I]| {
+pub fn run<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
+    let (dimension, spelling) =
+        (model.definition.dimension(), Spelling::new(model, if json { Style::Json } else { Style::Csv }));
+    if dimension == 0 {
+        let (names, separator) = if json { (spelling.signals, ",") } else { as_data::<I>(model)? };
+        return draw::<I, I>(model, options, Listing::new(json, "", ""), out, &|out, _, signals| {
             names.write_joined(out, signals, separator)?;
             out.write_all(if json { b"" } else { b"\n" })
         });
-    };
+    }
     // Single numbers go one sequence a line, and vectors into a table.
-    let dimension = distribution.dimension();
-    let heading = format!("sequence{}\n", (1..=dimension).map(|at| format!(",x{at}")).collect::<String>());
+    let mut columns = usual_columns(model);
+    columns.extend((columns.len()..dimension).map(|at| format!("x{}", at + 1)));
+    let heading = format!("sequence,{}\n", columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","));
     let listing = Listing::new(json, if dimension > 1 { &heading } else { "" }, "");
-    let numbers = |out: &mut Out, values: &[f64]| {
-        joined(out, values, ",", |out, value| match distribution.is_count() {
-            true => write!(out, "{value}"),
-            false => json_number(out, *value),
-        })
-    };
-    draw(loaded, options, listing, out, &|out, sequence, steps: &[Vec<f64>]| {
+    draw::<I, Vec<f64>>(model, options, listing, out, &|out, sequence, steps| {
         let (open, separator, close) = match (json, dimension) {
             (true, 1) => (String::new(), ",", ""),
             (true, _) => ("[".into(), ",", "]"),
@@ -39,7 +35,7 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Sample, json: b
         };
         joined(out, steps, separator, |out, values| {
             out.write_all(open.as_bytes())?;
-            numbers(out, values)?;
+            spelling.write_numbers(out, values.iter().copied().map(Some))?;
             out.write_all(close.as_bytes())
         })?;
         out.write_all(if json { b"" } else { b"\n" })
@@ -49,29 +45,37 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Sample, json: b
 /// Writes the observations of the sequence with this number, from 1.
 type WriteSignals<'w, D> = &'w dyn Fn(&mut Out, usize, &[D]) -> io::Result<()>;
 
-fn draw<I: Index, S: Signal, D: Drawn>(
-    loaded: &Loaded<I, S>,
+fn draw<I: Index, D: Drawn>(
+    model: &HmmModel,
     options: &Sample,
     mut listing: Listing,
     out: &mut Out,
     write: WriteSignals<D>,
 ) -> Result<()> {
-    let (model, sampler, mut random) = (loaded.model, loaded.hmm.observing::<D>().sampler(), seeded(options.seed));
-    let states = Names::new(&model.states, listing.json);
+    let (steps, mut random) = (options.steps.get(), seeded(options.seed));
+    let refuse = |why: &dyn std::fmt::Display| Failure::Refused(format!("cannot sample {steps} steps: {why}"));
+    let hmm = (!model.is_approximate).then(|| exact::<I, D>(model, &options.model.path)).transpose()?;
+    let sampler = hmm.map(|hmm| hmm.sampler());
+    let structure = model.is_approximate.then(|| by_index(model).structure).flatten().unwrap_or_default();
+    let styles = [Style::Json, Style::Tables];
+    let mut names = styles.map(|style| Names::of_states(model, style));
     let mut hidden = options.states.as_deref().map(|path| StatesFile::create(path, model)).transpose()?;
     for sequence in 1..=options.count.get() {
-        let sample = sampler.sample(options.steps.get(), &mut random);
-        let sample = sample
-            .map_err(|error| Failure::Refused(format!("cannot sample {} steps: {}", options.steps, error.kind)))?;
-        if let Some(file) = &mut hidden {
-            file.write(&sample.states)?;
-        }
+        let (states, signals) = if let Some(sampler) = &sampler {
+            sampler.sample(steps, &mut random).map(|it| (it.states, it.signals)).map_err(|error| refuse(&error.kind))?
+        } else {
+            let (states, values) = structure.sample(steps, &mut random).map_err(|error| refuse(&error))?;
+            let (visited, states) = Visited::of::<I>(&states);
+            model.structure.iter().for_each(|chains| names = styles.map(|style| visited.names(chains, style)));
+            (states, values.rows().into_iter().filter_map(|row| D::from_draw(None, &row.to_vec())).collect())
+        };
+        hidden.iter_mut().try_for_each(|file| file.write(&names[1], &states))?;
         listing.begin_sequence(out)?;
         if listing.json {
-            states.write_field(out, "states", &sample.states)?;
+            names[0].write_field(out, "states", &states)?;
             out.write_all(b",\"signals\":[")?;
         }
-        write(out, sequence, &sample.signals)?;
+        write(out, sequence, &signals)?;
         out.write_all(if listing.json { b"]" } else { b"" })?;
     }
     hidden.map(StatesFile::finish).transpose()?;
@@ -93,30 +97,31 @@ fn as_data<I: Index>(model: &HmmModel) -> Result<(Names, &'static str)> {
         Some(letter) if alphabet.is_lettered && name.chars().count() > 1 => letter.into(),
         _ => name,
     };
-    Ok((Names::spelled(&model.signals, spell), separator))
+    Ok((Names::Known(model.signals.names().map(spell).collect()), separator))
 }
 
 /// Where the hidden states go.
 struct StatesFile<'a> {
     path: &'a Path,
-    file: BufWriter<File>,
-    names: Names,
+    file: BufWriter<AtomicWriteFile>,
     separator: &'static str,
 }
 
 impl<'a> StatesFile<'a> {
     fn create(path: &'a Path, model: &HmmModel) -> Result<Self> {
-        let file = BufWriter::new(File::create(path).map_err(|error| unwritable(path, &error))?);
-        let separator = if model.states.names().any(|name| name.contains(' ')) { "\t" } else { " " };
-        Ok(StatesFile { path, file, names: Names::new(&model.states, false), separator })
+        let file = BufWriter::new(AtomicWriteFile::open(path).map_err(|error| unwritable(path, &error))?);
+        let sets = model.structure.as_ref().map_or(std::slice::from_ref(&model.states), |names| &names.states);
+        let separator = if sets.iter().flat_map(|set| set.names()).any(|name| name.contains(' ')) { "\t" } else { " " };
+        Ok(StatesFile { path, file, separator })
     }
 
-    fn write(&mut self, states: &[impl Index]) -> Result<()> {
-        let written = self.names.write_joined(&mut self.file, states, self.separator);
+    fn write(&mut self, names: &Names, states: &[impl Index]) -> Result<()> {
+        let written = names.write_joined(&mut self.file, states, self.separator);
         written.and_then(|()| self.file.write_all(b"\n")).map_err(|error| unwritable(self.path, &error))
     }
 
-    fn finish(mut self) -> Result<()> {
-        self.file.flush().map_err(|error| unwritable(self.path, &error))
+    fn finish(self) -> Result<()> {
+        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
+        file.and_then(AtomicWriteFile::commit).map_err(|error| unwritable(self.path, &error))
     }
 }

@@ -1,63 +1,53 @@
 //! `kronmark score`, in bounded memory.
 
-use super::loaded::{Index, Loaded};
+use super::loaded::{Index, exact};
 use crate::arguments::Score;
-use crate::data::{Batch, Batches, Origin, Signal, refusal};
+use crate::data::{Batch, Batches, Origin, Signal, open_share, refusal};
 use crate::failure::Result;
-use crate::output::{Listing, Out, csv_number, csv_text, json_number};
-use kronmark_runtime::Inference;
+use crate::output::{Listing, Out, csv_number, csv_text, in_turn, json_number};
+use kronmark_compiler::HmmModel;
+use kronmark_runtime::{Inference, Scorer};
 use std::io::{self, Write};
 
 /// The bytes in a batch, and in the longest sequence that is held whole.
 const BYTES: usize = 1 << 23;
 
-pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, options: &Score, json: bool, out: &mut Out) -> Result<()> {
+pub fn run<I: Index, S: Signal>(model: &HmmModel, options: &Score, json: bool, out: &mut Out) -> Result<()> {
+    let hmm = exact::<I, Option<S>>(model, &options.model.path)?;
     let steps = BYTES / size_of::<Option<S>>();
-    let (batches, mut batch) = (Batches::new(S::open(&options.data, loaded.model)?, steps, steps), Batch::default());
+    let (source, before) = open_share(&options.data, model)?;
+    let (batches, mut batch) = (Batches::new(source, steps, steps), Batch::default());
     let heading =
         if options.csv { "sequence,steps,log_likelihood\n" } else { "    log-likelihood       steps  sequence\n" };
-    let mut listing = Listing::new(json, heading, "");
-    while batches.next(&mut batch)? {
-        let scores =
-            if batch.is_part { vec![stream(loaded, &batches, &mut batch)?] } else { whole(loaded, &batches, &batch)? };
-        for (origin, score) in batch.origins.iter().zip(scores) {
-            write(out, &mut listing, options.csv, origin, score)?;
+    let mut listing = Listing::new(json, heading, "").continued(before > 0);
+    in_turn(out, |out| {
+        let mut long = None;
+        while batches.next(&mut batch)? {
+            let refuse = |error| refusal(&batches.path, error, &batch.origins);
+            if batch.is_part || long.is_some() {
+                let (scorer, steps) = long.get_or_insert_with(|| (Scorer::new(hmm.clone()), 0));
+                scorer.extend(&batch.observations);
+                *steps += batch.observations.len();
+                if let Some((scorer, steps)) = long.take_if(|_| !batch.is_part) {
+                    write(
+                        out,
+                        &mut listing,
+                        options.csv,
+                        &batch.origins[0],
+                        (steps, scorer.finish().map_err(refuse)?),
+                    )?;
+                }
+                continue;
+            }
+            let sequences = batch.sequences();
+            let scores = hmm.log_likelihood_batch(&sequences).map_err(refuse)?;
+            for ((origin, sequence), score) in batch.origins.iter().zip(sequences).zip(scores) {
+                write(out, &mut listing, options.csv, origin, (sequence.len(), score))?;
+            }
         }
-    }
+        Ok(())
+    })?;
     Ok(listing.finish(out)?)
-}
-
-/// The length and the score of each sequence.
-fn whole<I: Index, S: Signal>(
-    loaded: &Loaded<I, S>,
-    batches: &Batches<S>,
-    batch: &Batch<S>,
-) -> Result<Vec<(usize, f64)>> {
-    let sequences = batch.sequences();
-    let scores = loaded.hmm.log_likelihood_batch(&sequences);
-    let scores = scores.map_err(|error| refusal(&batches.path, error, &batch.origins))?;
-    Ok(sequences.iter().map(|sequence| sequence.len()).zip(scores).collect())
-}
-
-/// The length and the score of a sequence that comes in parts, from its first part to its last.
-fn stream<I: Index, S: Signal>(
-    loaded: &Loaded<I, S>,
-    batches: &Batches<S>,
-    part: &mut Batch<S>,
-) -> Result<(usize, f64)> {
-    let (mut steps, mut is_first, mut read) = (0, true, Ok(true));
-    let mut chunks = std::iter::from_fn(|| {
-        if !std::mem::take(&mut is_first) {
-            (part.is_part && matches!(read, Ok(true))).then(|| read = batches.next(part))?;
-        }
-        steps += part.observations.len();
-        Some(std::mem::take(&mut part.observations))
-    });
-    let score = loaded.hmm.log_likelihood_iter(chunks.by_ref().flatten());
-    // Scoring may stop once a sequence is impossible, but the rest must still be checked and passed.
-    chunks.for_each(drop);
-    read?;
-    Ok((steps, score.map_err(|error| refusal(&batches.path, error, &part.origins))?))
 }
 
 fn write(

@@ -1,16 +1,17 @@
 //! `kronmark solve` and `kronmark simulate`.
 
+use super::checkpoint::is_interrupted;
 use crate::arguments::{Simulate, Solve, SolveMethod, Times};
 use crate::failure::{Failure, Result};
-use crate::output::{Fields, Out, count, joined, json_number, one_line, significant, write_fields};
-use crate::progress;
+use crate::output::{Fields, Out, count, in_turn, json_number, one_line, significant, write_fields};
+use crate::{progress, ranks};
 use kronmark_compiler::Compiled;
 use kronmark_runtime::network::prelude::*;
 use kronmark_runtime::network::{
     Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution, Solver,
 };
 use serde_json::{Map, Value, json};
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub fn refusal(compiled: &Compiled) -> impl Fn(Error) -> Failure {
     |error| match error {
         Error::Fault(fault) => Failure::Refused(format!("{}: {fault}", compiled.locate(fault.origin))),
         Error::Argument(message) => Failure::Misuse(message),
+        Error::Cancelled => Failure::Interrupted,
         error => Failure::Refused(error.to_string()),
     }
 }
@@ -31,9 +33,9 @@ fn with_progress() -> Options {
             Some(error) => format!("{}, error {error:.1e}", progress.stage),
             None => progress.stage.to_owned(),
         });
-        ControlFlow::Continue(())
+        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    Options { progress: Some(Arc::new(observer)), ..Options::default() }
+    Options { progress: Some(Arc::new(observer)), communicator: ranks::job(), ..Options::default() }
 }
 
 pub fn options(arguments: &Solve) -> Options {
@@ -52,7 +54,10 @@ pub fn options(arguments: &Solve) -> Options {
 }
 
 pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) -> Result<()> {
-    let options = options(arguments);
+    if arguments.saving.checkpoint.is_some() && arguments.properties.are_asked() && compiled.properties.len() > 1 {
+        return Err(Failure::Misuse("a checkpoint serves one question, so give each property a run of its own".into()));
+    }
+    let options = Options { checkpoint: arguments.saving.begin()?, ..options(arguments) };
     if arguments.properties.are_asked() {
         return Ok(write_fields(out, json, &super::properties::solve(compiled, arguments, options, json)?)?);
     }
@@ -64,7 +69,7 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
         arguments.distribution || (declared(&network, arguments) == 0 && !json && solution.states() <= LOCAL_STATES)
     };
     match solution.filter(is_wanted) {
-        Some(solution) => Ok(write_with_distribution(out, json, &fields, &solution, &network.definition())?),
+        Some(solution) => write_with_distribution(out, json, &fields, &solution, &network.definition()),
         None => Ok(write_fields(out, json, &fields)?),
     }
 }
@@ -125,21 +130,31 @@ fn write_with_distribution(
     fields: &[(&str, Value)],
     solution: &Solution<San>,
     definition: &Definition,
-) -> io::Result<()> {
-    let mut entries = solution.distribution().map(|(state, probability)| (definition.spell(&state), probability));
-    if !json {
+) -> Result<()> {
+    let entries = solution.distribution().map(|(state, probability)| (definition.spell(&state), probability));
+    if json {
+        out.write_all(b"{")?;
+        fields.iter().try_for_each(|(key, value)| write!(out, "\"{key}\":{value},"))?;
+        out.write_all(b"\"distribution\":{")?;
+    } else {
         write_fields(out, json, fields)?;
         writeln!(out, "\n{:<16}state", "probability")?;
-        return entries.try_for_each(|(state, value)| writeln!(out, "{:<16}{}", significant(value), one_line(state)));
     }
-    out.write_all(b"{")?;
-    fields.iter().try_for_each(|(key, value)| write!(out, "\"{key}\":{value},"))?;
-    out.write_all(b"\"distribution\":{")?;
-    joined(out, entries, ",", |out, (state, probability)| {
-        write!(out, "\n{}:", Value::from(state))?;
-        json_number(out, probability)
+    let own = solution.probabilities().len() as f64;
+    let mut is_begun = ranks::job().is_some_and(|job| job.gather(own)[..job.rank()].iter().any(|&held| held > 0.0));
+    in_turn(out, |out| {
+        for (state, probability) in entries {
+            if json {
+                let comma = if std::mem::replace(&mut is_begun, true) { "," } else { "" };
+                write!(out, "{comma}\n{}:", Value::from(state))?;
+                json_number(out, probability)?;
+            } else {
+                writeln!(out, "{:<16}{}", significant(probability), one_line(state))?;
+            }
+        }
+        Ok(())
     })?;
-    out.write_all(b"}}\n")
+    Ok(out.write_all(if json { b"}}\n" } else { b"" })?)
 }
 
 pub fn simulate(compiled: &Compiled, arguments: &Simulate, json: bool, out: &mut Out) -> Result<()> {

@@ -1,14 +1,13 @@
 //! `kronmark train`.
 
-use super::loaded::{Index, Loaded};
+use super::loaded::{Index, exact, with_numbers};
 use crate::arguments::{Train, extension};
-use crate::data::{Batch, Signal, refusal};
+use crate::data::{Batch, Signal, open_share, refusal};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, Pending, diagnose, one_line, significant, write_fields};
 use crate::picture::{Chart, Series};
-use crate::progress;
+use crate::{progress, ranks};
 use kronmark_compiler::HmmModel;
-use kronmark_runtime::model::Definition;
 use kronmark_runtime::train::{Estimate, Options, Progress, TrainError};
 use serde_json::{Value, json};
 use std::ops::ControlFlow;
@@ -16,8 +15,8 @@ use std::ops::ControlFlow;
 /// How many of a fit's notes are shown on standard error. The JSON has all.
 const SHOWN_NOTES: usize = 20;
 
-pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: bool, out: &mut Out) -> Result<()> {
-    let (model, path) = (loaded.model, &arguments.output);
+pub fn run<I: Index, S: Signal>(model: &HmmModel, arguments: &Train, json: bool, out: &mut Out) -> Result<()> {
+    let (hmm, path) = (exact::<I, Option<S>>(model, &arguments.model.path)?, &arguments.output);
     let format = match &*extension(path) {
         "km" => HmmModel::to_km,
         "json" => HmmModel::to_json,
@@ -25,7 +24,7 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
     };
     let output = Pending::check(path)?;
     let plot = arguments.plot.as_deref().map(Pending::check).transpose()?;
-    let mut reader = S::open(&arguments.data, model)?;
+    let ((mut reader, before), job) = (open_share::<S>(&arguments.data, model)?, ranks::job());
     let batch = Batch::of_all(&mut *reader)?;
 
     let progress = |progress: Progress| {
@@ -41,16 +40,20 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         restarts: arguments.restarts.unwrap_or(defaults.restarts),
         seed: arguments.seed,
         progress: Some(&progress),
+        communicator: job.as_deref(),
         ..defaults
     };
-    let fit = loaded.hmm.train(&batch.sequences(), &options).map_err(|error| match error {
-        TrainError::Data(error) => refusal(reader.path(), error, &batch.origins),
+    let fit = hmm.train(&batch.sequences(), &options).map_err(|error| match error {
+        TrainError::Data(mut error) => {
+            // The rank that has the sequence knows where it is in the file.
+            error.sequence = Some(error.sequence.unwrap_or(0).wrapping_sub(before));
+            let is_own = error.sequence < Some(batch.origins.len());
+            if is_own { refusal(reader.path(), error, &batch.origins) } else { Failure::Elsewhere }
+        }
         error => Failure::Refused(error.to_string()),
     })?;
 
-    let (mut trained, Definition { first_state, first_signal, .. }) = (model.clone(), &model.definition);
-    trained.definition =
-        Definition { first_state: *first_state, first_signal: *first_signal, ..fit.model.definition() };
+    let trained = with_numbers(model, fit.model.definition());
     let text = format(&trained).ok_or_else(|| Failure::Refused("this model cannot be written".into()))?;
     output.write(text.as_bytes())?;
     if let Some(plot) = plot {
@@ -59,7 +62,12 @@ pub fn run<I: Index, S: Signal>(loaded: &Loaded<I, S>, arguments: &Train, json: 
         plot.write(draw(&format!("Training {}", model.name), &subtitle, &fit.history).as_bytes())?;
     }
 
-    let (state, signal) = (|index| model.states.name(index), |index| model.signals.name(index));
+    let (states, signals) =
+        model.structure.as_ref().map_or((&model.states, &model.signals), |it| (&it.chains, &it.outputs));
+    let state = |index| states.name(index);
+    let signal = |index| {
+        if model.structure.is_some() && signals.count() == 0 { "emissions".into() } else { signals.name(index) }
+    };
     let notes: Vec<_> = fit.notes.iter().map(|note| note.describe(&state, &signal)).collect();
     notes.iter().take(SHOWN_NOTES).for_each(|note| diagnose(&format_args!("note: {}", one_line(note.clone()))));
     if notes.len() > SHOWN_NOTES {

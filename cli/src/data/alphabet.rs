@@ -2,7 +2,7 @@
 
 use super::table::Cells;
 use crate::failure::{Failure, Result};
-use kronmark_compiler::{HmmModel, nearest};
+use kronmark_compiler::{HmmModel, Set, nearest};
 use kronmark_runtime::Label;
 use rustc_hash::FxHashMap;
 
@@ -24,7 +24,11 @@ pub struct Alphabet<S> {
 
 impl<S: Label> Alphabet<S> {
     pub fn new(model: &HmmModel, missing: &[String]) -> Result<Alphabet<S>> {
-        let names: Vec<_> = model.signals.names().collect();
+        Alphabet::of(&model.signals, model.other, missing)
+    }
+
+    pub fn of(signals: &Set, other: Option<usize>, missing: &[String]) -> Result<Alphabet<S>> {
+        let names: Vec<_> = signals.names().collect();
         let mut spellings: FxHashMap<Box<[u8]>, _> =
             (0..).zip(&names).map(|(index, name)| (name.as_bytes().into(), Some(S::from_number(index)))).collect();
         for token in missing {
@@ -33,11 +37,10 @@ impl<S: Label> Alphabet<S> {
             }
         }
         spellings.entry(b"?"[..].into()).or_insert(None);
-        let is_lettered =
-            names.iter().enumerate().all(|(at, name)| name.chars().count() == 1 || model.other == Some(at));
+        let is_lettered = names.iter().enumerate().all(|(at, name)| name.chars().count() == 1 || other == Some(at));
         let is_free = |separator: &&str| !names.iter().chain(missing).any(|name| name.contains(separator));
         let separators = SEPARATORS.into_iter().filter(is_free).collect();
-        let other = model.other.map(|other| S::from_number(other as u64));
+        let other = other.map(|other| S::from_number(other as u64));
         Ok(Alphabet { spellings, names, other, is_lettered, separators })
     }
 
@@ -64,7 +67,9 @@ impl<S: Label> Alphabet<S> {
         }
         let help = match nearest(text, self.names.iter().map(String::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),
-            None if text.contains(' ') => "a signal's name has a space, so put commas or tabs between signals".into(),
+            None if text.contains(' ') && !self.is_separator(b' ') => {
+                "a signal's name has a space, so put commas or tabs between signals".into()
+            }
             None => {
                 let some: Vec<_> = self.names.iter().take(12).map(|name| excerpt(name)).collect();
                 let more = if self.names.len() > some.len() { " …" } else { "" };
@@ -87,7 +92,7 @@ impl<S: Label> Cells for Alphabet<S> {
     }
 
     #[inline]
-    fn read(&self, text: &[u8]) -> Result<Option<S>, String> {
+    fn read(&self, _: usize, text: &[u8]) -> Result<Option<S>, String> {
         self.find(text).or(text.is_empty().then_some(None)).map_or_else(|| self.outside(text), Ok)
     }
 }

@@ -8,7 +8,7 @@ use crate::failure::{Failure, Result};
 use kronmark_compiler::nearest;
 use std::cmp::Reverse;
 
-/// A tie goes to the earlier one. The comma is last, so that a lone column may hold decimal commas.
+/// A tie goes to one that the header has, and then to the earlier one. The comma is last, so that a lone column may hold decimal commas.
 const DELIMITERS: [u8; 4] = *b"\t;|,";
 
 /// How many rows of titles and notes may stand above the header.
@@ -22,6 +22,8 @@ pub struct Layout {
     pub names: Vec<String>,
     pub columns: Vec<usize>,
     pub group: Option<usize>,
+    /// Whether the header was found by a name in it.
+    pub is_named: bool,
 }
 
 type IsValue<'a> = &'a dyn Fn(&str) -> bool;
@@ -40,11 +42,12 @@ fn is_title(rows: &[Vec<String>], is_value: IsValue) -> bool {
     let is_words = |row: &Vec<String>| row.iter().all(|cell| cell.is_empty() || !is_value(cell));
     let mut below = rows[1..].iter().take_while(|row| is_words(row));
     let mut is_apart = false;
-    is_words(&rows[0])
-        && below.any(|row| {
-            is_apart |= row.is_empty();
-            row.len() > rows[0].len() || (is_apart && !row.is_empty())
-        })
+    let is_above = below.any(|row| {
+        is_apart |= row.is_empty();
+        row.len() > rows[0].len() || (is_apart && !row.is_empty())
+    });
+    // Excel reads the delimiter from such a line.
+    rows[0][0].starts_with("sep=") || (is_words(&rows[0]) && is_above)
 }
 
 /// The columns with this name: those spelled exactly so, or else those that differ only in case and spacing.
@@ -65,21 +68,33 @@ fn header(lines: &mut Lines, wanted: &[&String], is_value: IsValue) -> Result<(u
         let best = filled.min_by_key(|&at| (Reverse(found(at)), is_title(&rows[at..], is_value)));
         candidates.extend(best.map(|at| (found(at), delimiter, at, rows[at].clone())));
     }
-    let best = candidates.into_iter().min_by_key(|(found, _, at, row)| (Reverse((*found, row.len())), *at));
+    let best = candidates
+        .into_iter()
+        .min_by_key(|(found, _, at, row)| (Reverse((*found, row.len())), *at, row.concat().len()));
     let (_, delimiter, at, row) = best.ok_or_else(|| Failure::Refused(format!("{} holds no rows", lines.path)))?;
     Ok((delimiter, at, row))
 }
 
 impl Layout {
-    /// `width` is the number of values in an observation, and `is_value` tells one from a column's name.
-    pub fn find(lines: &mut Lines, file: &DataFile, width: usize, is_value: IsValue) -> Result<Layout> {
+    /// `width` is the number of values in an observation, `usual` any names that the model has for them, and `is_value`
+    /// tells one from a column's name.
+    pub fn find(
+        lines: &mut Lines,
+        file: &DataFile,
+        (width, usual): (usize, &[String]),
+        is_value: IsValue,
+    ) -> Result<Layout> {
         let given = file.column.len();
         if given != 0 && given != width {
             let message = format!("this model observes {width} value(s) a step, but `--column` names {given}");
             return Err(Failure::Misuse(message));
         }
-        let wanted: Vec<_> = file.column.iter().chain(&file.group).collect();
+        let mut chosen = if given == 0 { usual } else { &file.column };
+        let wanted: Vec<_> = chosen.iter().chain(&file.group).collect();
         let ((delimiter, at, mut names), path) = (header(lines, &wanted, is_value)?, &lines.path);
+        if given == 0 && usual.iter().all(|name| find(&names, name).is_empty()) {
+            chosen = &[];
+        }
         let listed = names.iter().take(12).map(|name| excerpt(name)).collect::<Vec<_>>().join(", ");
         let column = |name: &String| match find(&names, name)[..] {
             [only] => Ok(only),
@@ -96,8 +111,8 @@ impl Layout {
             _ => Err(Failure::Refused(format!("{path}:{}: two columns are called {}", at + 1, excerpt(name)))),
         };
         let group = file.group.as_ref().map(column).transpose()?;
-        let mut columns = file.column.iter().map(column).collect::<Result<Vec<_>>>()?;
-        if given == 0 {
+        let mut columns = chosen.iter().map(column).collect::<Result<Vec<_>>>()?;
+        if chosen.is_empty() {
             columns = (0..names.len()).filter(|&column| Some(column) != group).collect();
         }
         if columns.len() != width {
@@ -106,11 +121,12 @@ impl Layout {
                 "{path} has the columns {listed}; choose {width} with `--column`\nhelp: {help}"
             )));
         }
-        let has_header = !wanted.is_empty() || !names.iter().any(|name| !name.is_empty() && is_value(name));
+        let is_named = !chosen.is_empty() || group.is_some();
+        let has_header = is_named || !names.iter().any(|name| !name.is_empty() && is_value(name));
         if !has_header {
             names = (1..=names.len()).map(|number| number.to_string()).collect();
         }
-        Ok(Layout { delimiter, skipped: at + usize::from(has_header), names, columns, group })
+        Ok(Layout { delimiter, skipped: at + usize::from(has_header), names, columns, group, is_named })
     }
 
     /// The table's rows, from the first observation on.

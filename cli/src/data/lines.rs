@@ -1,19 +1,14 @@
 //! The lines of a file, in pieces of bounded size, since one line may hold a whole chromosome.
 
+use super::input::{self, Input};
 use crate::failure::{Failure, Result};
-use crate::progress::Watched;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::Path;
 
 /// The most bytes that one piece gains.
 pub const PIECE: usize = 1 << 16;
-
-type Input = Box<dyn Read + Send>;
 
 pub struct Lines {
     input: Input,
@@ -28,29 +23,10 @@ pub struct Lines {
     piece: Range<usize>,
 }
 
-/// Undoes any gzip, and turns UTF-16 into UTF-8.
-fn as_utf8(mut bytes: Input) -> io::Result<Input> {
-    let mut magic = Vec::new();
-    bytes.by_ref().take(2).read_to_end(&mut magic)?;
-    let is_gzip = magic == [0x1f, 0x8b];
-    let bytes = Cursor::new(magic).chain(bytes);
-    let bytes: Input = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
-}
-
 impl Lines {
     pub fn open(path: &Path) -> Result<Lines> {
-        let is_stdin = path == Path::new("-");
-        let shown = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let open = || -> io::Result<Input> {
-            if is_stdin {
-                return as_utf8(Box::new(Watched::new(io::stdin(), None)));
-            }
-            let file = File::open(path)?;
-            let size = Some(file.metadata()?.len()).filter(|&size| size > 0);
-            as_utf8(Box::new(Watched::new(file, size)))
-        };
-        Ok(Lines::new(open().map_err(|error| unreadable(&shown, &error))?, shown))
+        let shown = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+        Ok(Lines::new(input::open(path).map_err(|error| unreadable(&shown, &error))?, shown))
     }
 
     fn new(input: Input, path: String) -> Lines {
@@ -136,7 +112,6 @@ impl Lines {
         self.buffer.resize(self.buffer.len().max(self.filled + PIECE), 0);
         let count = self.input.read(&mut self.buffer[self.filled..]).map_err(|error| unreadable(&self.path, &error))?;
         if count == 0 {
-            // A terminal would wait for more.
             self.input = Box::new(io::empty());
         }
         self.filled += count;

@@ -2,7 +2,9 @@
 
 mod alphabet;
 mod batch;
+mod components;
 mod groups;
+mod input;
 mod layout;
 mod letters;
 mod lines;
@@ -11,23 +13,25 @@ mod numbers;
 mod origin;
 mod reader;
 mod rows;
+mod share;
 mod table;
 mod words;
 
 pub use alphabet::Alphabet;
 pub use batch::{Batch, Batches};
+pub use components::{Kind, kinds, usual_columns};
 pub use origin::{Origin, refusal};
+pub use share::open_share;
 
 use crate::arguments::{DataFile, Format};
 use crate::failure::{Failure, Result};
-use crate::output::Names;
+use components::Components;
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::{Label, Observation};
 use number_lines::NumberLines;
 use numbers::Numerals;
 use origin::StepLines;
 use reader::Reader;
-use std::borrow::Cow;
 use table::Table;
 
 /// A file that is being divided into sequences. It holds at least one.
@@ -44,13 +48,27 @@ pub trait Source<S>: Send {
     fn end_sequence(&mut self) -> StepLines {
         StepLines::default()
     }
+
+    /// Passes over the current sequence and ends it, and gives some measure of its size.
+    fn skip(&mut self) -> Result<u64> {
+        let (mut piece, mut steps, mut goes_on) = (Vec::new(), 0, true);
+        while goes_on {
+            goes_on = self.read(&mut piece)?;
+            steps += piece.drain(..).len() as u64;
+        }
+        self.end_sequence();
+        Ok(steps)
+    }
 }
 
 /// What the command holds one observation in: a signal's index, a number, or a vector with gaps.
 pub trait Signal: Observation + Clone + Send + 'static {
     fn open(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<Self>>>;
 
-    fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str>;
+    /// The index, where it is a signal.
+    fn index(&self) -> Option<u32> {
+        None
+    }
 
     /// The components, where they are numbers.
     fn numbers(&self) -> impl Iterator<Item = Option<f64>> {
@@ -65,7 +83,7 @@ fn is_table(file: &DataFile) -> bool {
 
 fn open_signals<S: Label>(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<S>>> {
     if is_table(file) {
-        return Ok(Box::new(Table::open(file, 1, Alphabet::<S>::new(model, &file.missing)?)?));
+        return Ok(Box::new(Table::open(file, model, Alphabet::<S>::new(model, &file.missing)?)?));
     }
     Ok(Box::new(Reader::open(file, model)?))
 }
@@ -77,8 +95,8 @@ macro_rules! indices {
                 open_signals(file, model)
             }
 
-            fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str> {
-                signals.get(*self).into()
+            fn index(&self) -> Option<u32> {
+                Some(self.number() as u32)
             }
         }
     )*};
@@ -87,15 +105,11 @@ indices!(u8, u32);
 
 impl Signal for f64 {
     fn open(file: &DataFile, model: &HmmModel) -> Result<Box<dyn Source<Self>>> {
-        let numerals = Numerals::new(file, model.definition.distributions[0].is_count());
+        let numerals = Numerals::new(file, model.definition.is_count());
         if is_table(file) {
-            return Ok(Box::new(Table::open(file, 1, numerals)?));
+            return Ok(Box::new(Table::open(file, model, numerals)?));
         }
         Ok(Box::new(NumberLines::open(file, numerals)?))
-    }
-
-    fn spell<'a>(&self, _: &'a Names) -> Cow<'a, str> {
-        self.to_string().into()
     }
 
     fn numbers(&self) -> impl Iterator<Item = Option<f64>> {
@@ -108,16 +122,7 @@ impl Signal for Vec<Option<f64>> {
         if file.format.is_some_and(|format| format != Format::Table) {
             return Err(Failure::Misuse("this model observes vectors, which are read only from a table".into()));
         }
-        let (width, numerals) = (model.definition.distributions[0].dimension(), Numerals::new(file, false));
-        Ok(Box::new(Table::open(file, width, numerals)?))
-    }
-
-    fn spell<'a>(&self, signals: &'a Names) -> Cow<'a, str> {
-        self.iter()
-            .map(|value| value.map_or("?".into(), |value| value.spell(signals)))
-            .collect::<Vec<_>>()
-            .join(" ")
-            .into()
+        Ok(Box::new(Table::open(file, model, Components::new(file, model)?)?))
     }
 
     fn numbers(&self) -> impl Iterator<Item = Option<f64>> {

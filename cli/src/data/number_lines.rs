@@ -27,7 +27,7 @@ impl NumberLines {
 
     /// A comma separates only where nothing else does, or before a space. Otherwise it is a decimal mark.
     fn separator_of(&self, line: &[u8]) -> u8 {
-        let is_spaced = line.iter().any(u8::is_ascii_whitespace) || self.numerals.mark == Some(b',');
+        let is_spaced = line.iter().any(u8::is_ascii_whitespace) || self.numerals.habits.mark == Some(b',');
         match line {
             _ if line.contains(&b';') => b';',
             _ if !is_spaced || memchr::memmem::find(line, b", ").is_some() => b',',
@@ -42,8 +42,8 @@ impl NumberLines {
         let end = if self.lines.is_last_piece { Some(piece.len()) } else { piece.iter().rposition(divides) };
         let end = end.ok_or_else(|| format!("a number is longer than {PIECE} bytes"))?;
         let cells = piece[..end].split(divides).map(<[u8]>::trim_ascii);
-        if self.numerals.mark.is_none() {
-            cells.clone().for_each(|cell| self.numerals.survey(cell, b' '));
+        if self.numerals.habits.mark.is_none() {
+            cells.clone().for_each(|cell| self.numerals.survey(0, cell, b' '));
         }
         for cell in cells {
             if cell.is_empty() {
@@ -52,7 +52,7 @@ impl NumberLines {
             }
             self.steps += self.gaps + 1;
             into.extend(std::iter::repeat_n(None, std::mem::take(&mut self.gaps)));
-            into.push(self.numerals.read(cell).map_err(|problem| format!("step {}: {problem}", self.steps))?);
+            into.push(self.numerals.read(0, cell).map_err(|problem| format!("step {}: {problem}", self.steps))?);
         }
         Ok(end + 1)
     }

@@ -9,6 +9,12 @@ pub struct Numerals {
     /// The tokens for a gap that are numbers, since `-999` may be saved as `-999.0`.
     missing_numbers: Vec<f64>,
     are_counts: bool,
+    pub habits: Habits,
+}
+
+/// How a file writes its numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Habits {
     /// The decimal mark, once the user or the data has settled it.
     pub mark: Option<u8>,
     /// Semicolons are the delimiter where a point groups thousands.
@@ -50,8 +56,10 @@ impl Numerals {
             missing: file.missing.clone(),
             missing_numbers: file.missing.iter().filter_map(|token| parse(token.as_bytes())).collect(),
             are_counts,
-            mark: file.decimal.map(|decimal| if decimal == Decimal::Comma { b',' } else { b'.' }),
-            doubts_points: false,
+            habits: Habits {
+                mark: file.decimal.map(|decimal| if decimal == Decimal::Comma { b',' } else { b'.' }),
+                doubts_points: false,
+            },
         }
     }
 
@@ -74,12 +82,12 @@ impl Numerals {
                 "write plain numbers, without units or thousands separators; `--missing` names a token for a gap";
             return refuse("is not a finite number", help);
         };
-        match (text.iter().copied().find(is_mark), self.mark) {
+        match (text.iter().copied().find(is_mark), self.habits.mark) {
             (Some(found), Some(mark)) if found != mark => refuse(
                 &format!("has a `{}`, but the decimal mark here is `{}`", char::from(found), char::from(mark)),
                 "remove any thousands separators",
             ),
-            (Some(found), None) if (found == b',' || self.doubts_points) && may_be_grouped(text) => refuse(
+            (Some(found), None) if (found == b',' || self.habits.doubts_points) && may_be_grouped(text) => refuse(
                 "could have decimals or thousands",
                 "pass `--decimal comma` or `--decimal point`, and remove any thousands separators",
             ),
@@ -96,16 +104,16 @@ impl Cells for Numerals {
         parse(text.as_bytes()).is_some() || self.is_gap(text.as_bytes())
     }
 
-    fn survey(&mut self, text: &[u8], delimiter: u8) {
-        self.doubts_points = delimiter == b';';
+    fn survey(&mut self, _: usize, text: &[u8], delimiter: u8) {
+        self.habits.doubts_points = delimiter == b';';
         let plain_mark =
             || text.iter().copied().find(is_mark).filter(|_| !may_be_grouped(text) && parse(text).is_some());
-        self.mark = self.mark.or_else(plain_mark);
+        self.habits.mark = self.habits.mark.or_else(plain_mark);
     }
 
     #[inline]
-    fn read(&self, text: &[u8]) -> Result<Option<f64>, String> {
-        if self.mark.map_or(!self.doubts_points, |mark| mark == b'.')
+    fn read(&self, _: usize, text: &[u8]) -> Result<Option<f64>, String> {
+        if self.habits.mark.map_or(!self.habits.doubts_points, |mark| mark == b'.')
             && self.missing_numbers.is_empty()
             && let Ok(number) = fast_float2::parse::<f64, _>(text)
             && number.is_finite()

@@ -49,6 +49,18 @@ impl<S: Label> Reader<S> {
         Ok(Reader { lines, alphabet, letters, words, format, split, at_sequence: true, by_letters: true })
     }
 
+    /// Moves to the next piece of the current sequence, if there is one.
+    #[inline]
+    fn advance(&mut self, used: usize) -> Result<bool> {
+        if !self.lines.is_last_piece {
+            return self.lines.next_piece(used).map(|()| true);
+        } else if self.format == Format::Text || !self.lines.next_line()? {
+            return Ok(false);
+        }
+        self.at_sequence = header(&self.lines).is_some();
+        Ok(!self.at_sequence)
+    }
+
     fn is_run_together(&self) -> bool {
         let line = self.lines.piece().trim_ascii();
         let is_there = |separator: &&str| memchr::memchr(separator.as_bytes()[0], line).is_some();
@@ -87,16 +99,20 @@ impl<S: Label> Source<S> for Reader<S> {
                 false => self.words.read(&self.alphabet, piece, is_last_piece, into),
             };
             let used = used.map_err(|message| self.lines.fault(message))?;
-            if !is_last_piece {
-                self.lines.next_piece(used)?;
-            } else if self.format == Format::Text || !self.lines.next_line()? {
-                return Ok(false);
-            } else if header(&self.lines).is_some() {
-                self.at_sequence = true;
+            if !self.advance(used)? {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// Counts bytes, without looking at them.
+    fn skip(&mut self) -> Result<u64> {
+        let mut bytes = self.lines.piece().len() as u64;
+        while self.advance(self.lines.piece().len())? {
+            bytes += self.lines.piece().len() as u64;
+        }
+        Ok(bytes)
     }
 }
 

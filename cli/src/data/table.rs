@@ -6,10 +6,11 @@ use super::layout::Layout;
 use super::lines::{Lines, PIECE};
 use super::origin::StepLines;
 use super::rows::Rows;
-use super::{Origin, Source};
+use super::{Origin, Source, usual_columns};
 use crate::arguments::DataFile;
 use crate::failure::{Failure, Result};
 use crate::output::diagnose;
+use kronmark_compiler::HmmModel;
 use std::path::PathBuf;
 
 /// About the most bytes that are held of groups before it is worth reading a file twice.
@@ -28,10 +29,10 @@ pub trait Cells: Send {
     }
 
     /// Sees each cell near the top of the table, before any is read.
-    fn survey(&mut self, _text: &[u8], _delimiter: u8) {}
+    fn survey(&mut self, _place: usize, _text: &[u8], _delimiter: u8) {}
 
-    /// `None` is a missing value.
-    fn read(&self, text: &[u8]) -> Result<Option<Self::Value>, String>;
+    /// `place` is that of the value in its observation. `None` is a missing value.
+    fn read(&self, place: usize, text: &[u8]) -> Result<Option<Self::Value>, String>;
 }
 
 /// Makes an observation of the values in a row.
@@ -69,11 +70,11 @@ pub struct Table<C, S> {
 }
 
 impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
-    /// `width` is the number of cells in an observation.
-    pub fn open(file: &DataFile, width: usize, mut cells: C) -> Result<Self> {
+    pub fn open(file: &DataFile, model: &HmmModel, mut cells: C) -> Result<Self> {
         let mut lines = Lines::open(&file.data)?;
-        let layout = Layout::find(&mut lines, file, width, &|text| cells.is_value(text))?;
-        if cells.takes_anything() && layout.skipped > 0 && file.column.is_empty() && layout.group.is_none() {
+        let (width, usual) = (model.definition.dimension().max(1), usual_columns(model));
+        let layout = Layout::find(&mut lines, file, (width, &usual), &|text| cells.is_value(text))?;
+        if cells.takes_anything() && layout.skipped > 0 && !layout.is_named {
             let (path, name) = (&lines.path, excerpt(&layout.names[0]));
             return Err(Failure::Refused(format!(
                 "{path}: {name} could be a header or an unknown signal\nhelp: name the header with `--column`"
@@ -81,8 +82,8 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
         }
         let mut head = layout.rows(lines.head()?)?;
         while head.advance().unwrap_or(false) {
-            let columns = layout.columns.iter().filter(|&&column| column < head.width());
-            columns.for_each(|&column| cells.survey(head.cell(column), layout.delimiter));
+            let columns = layout.columns.iter().enumerate().filter(|(_, column)| **column < head.width());
+            columns.for_each(|(place, &column)| cells.survey(place, head.cell(column), layout.delimiter));
         }
         let mut table = Table {
             rows: layout.rows(lines)?,
@@ -94,7 +95,14 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             has_labels: !layout.columns.contains(&0) && layout.group != Some(0),
             layout,
         };
-        match table.take_row(None)? {
+        let may_be_title = table.layout.skipped > 0 && width == 1 && !table.layout.is_named;
+        let hint = |failure| match failure {
+            Failure::Refused(message) if may_be_title => {
+                Failure::Refused(message + "\nhelp: if the header is under a title, name it with `--column`")
+            }
+            failure => failure,
+        };
+        match table.take_row(None).map_err(hint)? {
             true => Ok(table),
             false => Err(Failure::Refused(format!("{} has no rows of data", table.path()))),
         }
@@ -144,8 +152,9 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
         if let Some(column) = layout.group.filter(|_| key.is_empty()) {
             return Err(fault(rows, layout, (rows.line, column), "this row belongs to no group"));
         }
-        let observation = S::assemble(layout.columns.iter().zip(seen).map(|(&column, seen)| {
-            let value = cells.read(rows.cell(column)).map_err(|why| fault(rows, layout, (rows.line, column), &why))?;
+        let observation = S::assemble(layout.columns.iter().zip(seen).enumerate().map(|(place, (&column, seen))| {
+            let value =
+                cells.read(place, rows.cell(column)).map_err(|why| fault(rows, layout, (rows.line, column), &why))?;
             *seen |= value.is_some();
             Ok(value)
         }))?;
@@ -218,7 +227,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = DataFile { data: folder.path().join("a.csv"), group: Some("g".into()), ..DataFile::default() };
         std::fs::write(&file.data, "g,x\na,1\nb,2\na,3\nc,4\nb,5\nd,6\nd,7\n").unwrap();
-        let mut table = Table::<_, f64> { room: 0, ..Table::open(&file, 1, Numerals::new(&file, false)).unwrap() };
+        let mut table = Table::<_, f64> {
+            room: 0,
+            ..Table::open(&file, &HmmModel::default(), Numerals::new(&file, false)).unwrap()
+        };
         let mut first = Vec::new();
         assert!(table.next_sequence().unwrap().is_some() && !table.read(&mut first).unwrap());
         assert_eq!((first, table.rows.line), (vec![Some(1.0), Some(3.0)], 4));

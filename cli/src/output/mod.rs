@@ -1,78 +1,32 @@
 //! Writes results as they come, so that no output is held whole in memory.
 
 mod files;
+mod names;
 mod spreadsheet;
+mod stdout;
 
 pub use files::{Pending, unwritable};
+pub use names::{Names, Spelling, Style};
 pub use spreadsheet::{csv_number, csv_text};
+pub use stdout::{Out, in_turn, open};
 
-use crate::progress;
-use kronmark_compiler::Set;
-use kronmark_runtime::Label;
+use crate::{progress, ranks};
 use serde_json::Value;
 use std::fmt::Display;
-use std::io::{self, BufWriter, StdoutLock, Write};
-
-pub type Out = BufWriter<Stdout>;
-
-/// Standard output, which may share a terminal with the line of progress.
-pub struct Stdout(StdoutLock<'static>);
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        progress::aside(|| self.0.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
-    }
-}
-
-pub fn open() -> Out {
-    BufWriter::with_capacity(1 << 16, Stdout(io::stdout().lock()))
-}
+use std::io::{self, Write};
 
 /// The keys and values of a report.
 pub type Fields = Vec<(&'static str, Value)>;
 
 /// Writes to standard error. If that is closed there is nobody to tell.
-pub fn diagnose(message: &impl Display) {
+pub fn complain(message: &impl Display) {
     let _ = progress::aside(|| writeln!(io::stderr(), "{message}"));
 }
 
-/// The spelling of each member of a set, worked out once.
-pub struct Names(Vec<String>);
-
-impl Names {
-    pub fn spelled(set: &Set, spell: impl FnMut(String) -> String) -> Names {
-        Names(set.names().map(spell).collect())
-    }
-
-    /// JSON strings, or text that keeps to one line of a table.
-    pub fn new(set: &Set, json: bool) -> Names {
-        Names::spelled(set, |name| match json {
-            true => Value::from(name).to_string(),
-            false => one_line(name),
-        })
-    }
-
-    pub fn all(&self) -> &[String] {
-        &self.0
-    }
-
-    pub fn get(&self, member: impl Label) -> &str {
-        &self.0[member.number() as usize]
-    }
-
-    pub fn write_joined(&self, out: &mut impl Write, members: &[impl Label], separator: &str) -> io::Result<()> {
-        joined(out, members, separator, |out, &member| out.write_all(self.get(member).as_bytes()))
-    }
-
-    /// Writes `"key":[…]`, given names that are JSON strings.
-    pub fn write_field(&self, out: &mut Out, key: &str, members: &[impl Label]) -> io::Result<()> {
-        write!(out, "\"{key}\":[")?;
-        self.write_joined(out, members, ",")?;
-        out.write_all(b"]")
+/// Writes a warning or a note, which every rank has.
+pub fn diagnose(message: &impl Display) {
+    if ranks::is_first() {
+        complain(message);
     }
 }
 
@@ -175,6 +129,11 @@ impl Listing {
     pub fn new(json: bool, heading: &str, between: &'static str) -> Self {
         let (heading, between) = if json { ("{\"sequences\":[\n{", "},\n{") } else { (heading, between) };
         Listing { json, heading: heading.into(), between, started: false }
+    }
+
+    /// The same listing, after another rank has begun it.
+    pub fn continued(self, is_begun: bool) -> Self {
+        Listing { started: is_begun, ..self }
     }
 
     pub fn begin_sequence(&mut self, out: &mut Out) -> io::Result<()> {

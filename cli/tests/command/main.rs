@@ -3,7 +3,10 @@
 mod data;
 mod networks;
 mod pictures;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod results;
+mod structured;
 mod sweeps;
 mod tables;
 mod training;
@@ -80,6 +83,17 @@ impl Desk {
         assert_eq!((output.status.code(), &*output.stdout), (Some(status), &[][..]), "{stderr}");
         assert!(stderr.contains(words), "wanted {words:?} in {stderr}");
     }
+}
+
+#[cfg(feature = "mpi")]
+fn wait_until(holds: impl Fn() -> bool) {
+    let pause = |_: &u32| std::thread::sleep(std::time::Duration::from_millis(1));
+    assert!((0..120_000).inspect(pause).any(|_| holds()), "it never came to that");
+}
+
+#[cfg(feature = "mpi")]
+fn signal(name: &str, process: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
 }
 
 #[track_caller]

@@ -31,6 +31,10 @@ fn a_table_may_be_saved_in_many_ways() {
     assert_close(&score(desk.write("data.csv", format!("x\n{lone}").replace('?', "\"\"")), "data.csv"), REGIMES);
     assert_close(&score(desk.write("data.csv", format!("Changes, daily\n\nx\n{lone}")), "data.csv"), REGIMES);
     assert_close(&score(desk.write("data.csv", lone.replace('?', "-999.0")), "data.csv --missing -999"), REGIMES);
+    assert_close(
+        &score(desk.write("data.csv", format!("sep=,\nx,\n{}", lone.replace('\n', ",\n"))), "data.csv"),
+        REGIMES,
+    );
     let noted = CHANGES.replace("\n2,", "\n\"two,\n\n\"\"lines\"\"\",");
     assert_close(&score(desk.write("data.csv", noted), "data.csv --column change"), REGIMES);
     for separator in [" ", ",", ", ", ";"] {

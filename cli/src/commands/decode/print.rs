@@ -1,92 +1,92 @@
 //! Decoded sequences as tables, JSON, CSV or BED.
 
-use super::Decoded;
+use super::{Decoded, segments};
 use crate::arguments::Decode;
 use crate::commands::loaded::Index;
-use crate::data::Signal;
-use crate::output::{Listing, Names, Out, csv_number, csv_text, joined, json_number, whole};
+use crate::data::{Signal, usual_columns};
+use crate::output::{Listing, Names, Out, Spelling, Style, csv_text, diagnose, joined, json_number, one_line, whole};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::Path;
 use kronmark_runtime::ndarray::Array2;
 use std::io::{self, Write};
-use std::ops::Range;
 
-#[derive(Clone, Copy)]
-enum Style {
-    Tables,
-    Json,
-    Csv,
-    Bed,
-}
-
-pub struct Printer {
+pub struct Printer<'a> {
+    model: &'a HmmModel,
+    options: &'a Decode,
     style: Style,
     listing: Listing,
     states: Names,
-    signals: Names,
-    /// Whether several paths were asked for.
-    ranked: bool,
-    smoothed: bool,
-    /// The numbers in an observation, or 0 for a signal.
-    dimension: usize,
+    observed: Spelling,
+    /// The names of the posteriors that were asked for: the joint ones, then each chain's.
+    columns: Vec<String>,
 }
 
-/// The runs of one state in a path, with their steps from 0.
-pub fn segments<I: Index>(path: &Path<I>) -> impl Iterator<Item = (Range<usize>, I)> {
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let (start, rest) = (done, &path.states[done..]);
-        let &state = rest.first()?;
-        // A whole block is compared without a branch, and so on vectors.
-        let is_same = |block: &&[I; 32]| block.iter().fold(true, |same, &other| same & (other == state));
-        let alike = 32 * rest.as_chunks().0.iter().take_while(is_same).count();
-        done += alike + rest[alike..].iter().take_while(|&&other| other == state).count();
-        Some((start..done, state))
-    })
+fn columns(model: &HmmModel, options: &Decode) -> Vec<String> {
+    let mut columns = if options.posteriors { model.states.names().collect() } else { Vec::new() };
+    if let Some(names) = model.structure.as_ref().filter(|_| options.chain_posteriors) {
+        for (chain, states) in names.chains.names().zip(&names.states) {
+            columns.extend(states.names().map(|state| format!("{chain}={state}")));
+        }
+    }
+    columns
 }
 
-/// BED's readers divide a line at any white space.
-fn one_word(text: &str) -> String {
-    text.replace(|letter: char| letter.is_whitespace() || letter.is_control(), "_")
-}
-
-fn csv_heading(model: &HmmModel, options: &Decode, dimension: usize) -> String {
+fn csv_heading(model: &HmmModel, options: &Decode, columns: &[String]) -> String {
     let mut names = vec!["sequence".to_owned()];
     names.extend(options.best.map(|_| "path".into()));
     names.push("step".into());
-    match dimension {
+    match (model.definition.dimension(), usual_columns(model)) {
         _ if !options.data.column.is_empty() => names.extend(options.data.column.iter().cloned()),
-        0 | 1 => names.push("signal".into()),
-        _ => names.extend((1..=dimension).map(|at| format!("x{at}"))),
+        (_, usual) if !usual.is_empty() => names.extend(usual),
+        (0 | 1, _) => names.push("signal".into()),
+        (dimension, _) => names.extend((1..=dimension).map(|at| format!("x{at}"))),
     }
     names.push("state".into());
-    if options.posteriors {
-        names.extend(model.states.names().map(|name| format!("P({name})")));
-    }
+    names.extend(columns.iter().map(|name| format!("P({name})")));
     names.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(",") + "\n"
 }
 
-impl Printer {
-    pub fn new(model: &HmmModel, options: &Decode, json: bool) -> Printer {
-        let dimension = model.definition.distributions.first().map_or(0, |first| first.dimension());
+fn json_table(out: &mut Out, table: &Array2<f64>) -> io::Result<()> {
+    out.write_all(b"[")?;
+    joined(out, table.rows(), ",", |out, row| {
+        out.write_all(b"[")?;
+        joined(out, row, ",", |out, &probability| json_number(out, probability))?;
+        out.write_all(b"]")
+    })?;
+    out.write_all(b"]")
+}
+
+impl<I, S> Decoded<'_, I, S> {
+    /// A probability for each of the printer's columns.
+    fn probabilities(&self, step: usize) -> impl Iterator<Item = f64> {
+        self.posteriors.into_iter().chain(self.chains).flat_map(move |table| table.row(step)).copied()
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(model: &'a HmmModel, options: &'a Decode, json: bool) -> Printer<'a> {
+        let columns = columns(model, options);
         let (style, listing) = match () {
             () if json => (Style::Json, Listing::new(true, "", "")),
-            () if options.csv => (Style::Csv, Listing::new(false, &csv_heading(model, options, dimension), "")),
+            () if options.csv => (Style::Csv, Listing::new(false, &csv_heading(model, options, &columns), "")),
             () if options.bed => (Style::Bed, Listing::new(false, "", "")),
             () => (Style::Tables, Listing::new(false, "", "\n")),
         };
-        let names = |set| match style {
-            Style::Csv => Names::spelled(set, |name| csv_text(&name).into()),
-            Style::Bed => Names::spelled(set, |name| one_word(&name)),
-            _ => Names::new(set, json),
-        };
-        let (states, signals, ranked) = (names(&model.states), names(&model.signals), options.best.is_some());
-        Printer { style, listing, states, signals, ranked, smoothed: options.posteriors, dimension }
+        let (states, observed) = (Names::of_states(model, style), Spelling::new(model, style));
+        Printer { model, options, style, listing, states, observed, columns }
     }
 
     pub fn write<I: Index, S: Signal>(&mut self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         self.listing.begin_sequence(out)?;
-        let decoded = &Decoded { posteriors: decoded.posteriors.filter(|_| self.smoothed), ..*decoded };
+        if let Some(((visited, disagreement), names)) = decoded.sampled.zip(self.model.structure.as_ref()) {
+            self.states = visited.names(names, self.style);
+            if let Style::Csv | Style::Bed = self.style {
+                diagnose(&format_args!("note: {}: {}", decoded.origin, estimated(disagreement)));
+            }
+        }
+        let posteriors = decoded.posteriors.filter(|_| self.options.posteriors);
+        let chains = if self.options.chain_posteriors { decoded.chains } else { &[] };
+        let decoded = &Decoded { posteriors, chains, ..*decoded };
         match self.style {
             Style::Tables => self.tables(out, decoded),
             Style::Json => self.json(out, decoded),
@@ -100,38 +100,34 @@ impl Printer {
     }
 
     fn bed<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
-        let name = one_word(&decoded.origin.to_string());
-        for (steps, state) in segments(&decoded.paths[0]) {
+        let name = Style::Bed.spell(decoded.origin.to_string()) + "\t";
+        for (steps, state) in segments(&decoded.paths[0], &self.model.definition.silent).filter(|it| !it.0.is_empty()) {
             out.write_all(name.as_bytes())?;
             for step in [steps.start, steps.end] {
-                out.write_all(b"\t")?;
                 whole(out, step, 0)?;
+                out.write_all(b"\t")?;
             }
-            ["\t", self.states.get(state), "\n"].iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
+            self.states.write(out, state)?;
+            out.write_all(b"\n")?;
         }
         Ok(())
     }
 
     fn csv<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         for (rank, path) in (1..).zip(decoded.paths) {
-            let rank = if self.ranked { format!("{rank},") } else { String::new() };
+            let rank = if self.options.best.is_some() { format!("{rank},") } else { String::new() };
             let start = format!("{},{rank}", csv_text(&decoded.origin.key()));
-            for (step, (observation, &state)) in decoded.observations.iter().zip(&path.states).enumerate() {
+            let runs = segments(path, &self.model.definition.silent);
+            for (step, state) in runs.flat_map(|(steps, state)| steps.map(move |step| (step, state))) {
                 out.write_all(start.as_bytes())?;
                 whole(out, step + 1, 0)?;
                 out.write_all(b",")?;
-                match observation {
-                    None => (1..self.dimension).try_for_each(|_| out.write_all(b",")),
-                    Some(signal) if self.dimension == 0 => out.write_all(signal.spell(&self.signals).as_bytes()),
-                    Some(vector) => {
-                        joined(out, vector.numbers(), ",", |out, it| csv_number(out, it.unwrap_or(f64::NAN)))
-                    }
-                }?;
+                self.observed.write(out, decoded.observations[step].as_ref())?;
                 out.write_all(b",")?;
-                out.write_all(self.states.get(state).as_bytes())?;
-                for &probability in decoded.posteriors.iter().flat_map(|table| table.row(step)) {
+                self.states.write(out, state)?;
+                for probability in decoded.probabilities(step) {
                     out.write_all(b",")?;
-                    csv_number(out, probability)?;
+                    json_number(out, probability)?;
                 }
                 out.write_all(b"\n")?;
             }
@@ -147,20 +143,28 @@ impl Printer {
             self.states.write_field(out, "states", &path.states)
         };
         decoded.origin.write_fields(out, decoded.observations.len())?;
+        if let Some((_, disagreement)) = decoded.sampled {
+            out.write_all(b"\"method\":\"gibbs\",\"disagreement\":")?;
+            json_number(out, disagreement)?;
+            out.write_all(b",")?;
+        }
         write_path(out, &decoded.paths[0])?;
-        if self.ranked {
+        if self.options.best.is_some() {
             out.write_all(b",\"paths\":[{")?;
             joined(out, decoded.paths, "},{", write_path)?;
             out.write_all(b"}]")?;
         }
         if let Some(posteriors) = decoded.posteriors {
-            out.write_all(b",\"posteriors\":[")?;
-            joined(out, posteriors.rows(), ",", |out, row| {
-                out.write_all(b"[")?;
-                joined(out, row, ",", |out, &probability| json_number(out, probability))?;
-                out.write_all(b"]")
+            out.write_all(b",\"posteriors\":")?;
+            json_table(out, posteriors)?;
+        }
+        if let Some(names) = self.model.structure.as_ref().filter(|_| self.options.chain_posteriors) {
+            out.write_all(b",\"chain_posteriors\":{")?;
+            joined(out, names.chains.names().zip(decoded.chains), ",", |out, (name, table)| {
+                write!(out, "{}:", Style::Json.spell(name))?;
+                json_table(out, table)
             })?;
-            out.write_all(b"]")?;
+            out.write_all(b"}")?;
         }
         Ok(())
     }
@@ -168,39 +172,45 @@ impl Printer {
     fn tables<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         for (rank, path) in (1..).zip(decoded.paths) {
             write!(out, "{}", decoded.origin)?;
-            if self.ranked {
+            if self.options.best.is_some() {
                 write!(out, ", path {rank}")?;
             }
-            writeln!(out, ": log-probability {:.6}\n      from          to  state", path.log_probability)?;
-            for (steps, state) in segments(path) {
-                whole(out, steps.start + 1, 10)?;
-                out.write_all(b"  ")?;
-                whole(out, steps.end, 10)?;
-                ["  ", self.states.get(state), "\n"].iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
+            let caveat = decoded.sampled.map(|sampled| format!(", {}", estimated(sampled.1))).unwrap_or_default();
+            writeln!(out, ": log-probability {:.6}{caveat}\n      from          to  state", path.log_probability)?;
+            for (steps, state) in segments(path, &self.model.definition.silent) {
+                for step in [steps.start + 1, steps.end] {
+                    if steps.is_empty() { out.write_all(b"         -") } else { whole(out, step, 10) }?;
+                    out.write_all(b"  ")?;
+                }
+                self.states.write(out, state)?;
+                out.write_all(b"\n")?;
             }
         }
-        decoded.posteriors.map_or(Ok(()), |posteriors| self.posteriors_table(out, decoded, posteriors))
+        if self.columns.is_empty() { Ok(()) } else { self.posteriors_table(out, decoded) }
     }
 
-    fn posteriors_table<I: Index, S: Signal>(
-        &self,
-        out: &mut Out,
-        decoded: &Decoded<I, S>,
-        posteriors: &Array2<f64>,
-    ) -> io::Result<()> {
-        let widths: Vec<_> = self.states.all().iter().map(|name| name.chars().count().clamp(8, 100)).collect();
+    fn posteriors_table<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
+        let mut widths = Vec::new();
         write!(out, "{}: posteriors\n      step", decoded.origin)?;
-        for (name, width) in self.states.all().iter().zip(&widths) {
+        for name in self.columns.iter().cloned().map(one_line) {
+            let width = name.chars().count().clamp(8, 100);
             write!(out, "  {name:>width$}")?;
+            widths.push(width);
         }
         writeln!(out, "  signal")?;
-        for ((step, row), observation) in (1_usize..).zip(posteriors.rows()).zip(decoded.observations) {
-            whole(out, step, 10)?;
-            for (probability, width) in row.iter().zip(&widths) {
+        for (step, observation) in decoded.observations.iter().enumerate() {
+            whole(out, step + 1, 10)?;
+            for (probability, width) in decoded.probabilities(step).zip(&widths) {
                 write!(out, "  {probability:>width$.6}")?;
             }
-            writeln!(out, "  {}", observation.as_ref().map_or("?".into(), |signal| signal.spell(&self.signals)))?;
+            out.write_all(b"  ")?;
+            self.observed.write(out, observation.as_ref())?;
+            out.write_all(b"\n")?;
         }
         Ok(())
     }
+}
+
+pub fn estimated(disagreement: f64) -> String {
+    format!("estimated by Gibbs sampling, whose runs disagree by {disagreement:.3}")
 }

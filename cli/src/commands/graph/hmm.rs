@@ -17,31 +17,42 @@ pub fn diagram(model: &HmmModel, least: f64, room: &mut Room) -> Result<Diagram>
     room.take_states(&model.name, count)?;
     let mut panel = Panel::default();
     for (from, row) in definition.transitions.iter().enumerate() {
-        let mut details = match definition.distributions.get(from) {
+        let details = match definition.distributions.get(from) {
+            _ if definition.silent.contains(&(from as u32)) => vec![Detail("silent".into(), None)],
             Some(distribution) => distribution_details(distribution),
             None => signal_details(&definition.emissions[from], &model.signals),
         };
-        let listed: Vec<_> = match count <= FEW {
-            true => row.values(count).enumerate().collect(),
-            false => row.entries.iter().map(|&(to, probability)| (to as usize, probability)).collect(),
-        };
-        if row.fill > 0.0 && listed.len() < count {
-            details.push(Detail(format!("to each other state: {}", brief(row.fill)), None));
-        }
-        for (to, probability) in listed.into_iter().filter(|entry| entry.1 > 0.0 && entry.1 >= least) {
-            room.take_move()?;
-            let label = Label { text: brief(probability), colour: None, probability: Some(probability) };
-            panel.moves.insert((from, to), vec![label]);
-        }
         let is_end = definition.end.as_ref().is_some_and(|end| end.contains(&(from as u32)));
-        panel.states.push(State { name: model.states.name(from), start: definition.start.get(from), is_end, details });
+        let state = State { name: model.states.name(from), start: definition.start.get(from), is_end, details };
+        add_state(&mut panel, state, (row, count), least, room)?;
     }
     let subtitle = format!("hidden Markov model, {}", counted(count, "state", "states"));
     Ok(Diagram { title: model.name.clone(), subtitle, panels: vec![panel], notes: Vec::new() })
 }
 
+/// Adds the next state, with its row of transitions to so many states.
+pub fn add_state(
+    panel: &mut Panel,
+    mut state: State,
+    (row, count): (&Row, usize),
+    least: f64,
+    room: &mut Room,
+) -> Result<()> {
+    let listed: Vec<_> = if count <= FEW { row.positive(count).collect() } else { row.entries.clone() };
+    if count > FEW && row.fill > 0.0 && listed.len() < count {
+        state.details.push(Detail(format!("to each other state: {}", brief(row.fill)), None));
+    }
+    for (to, probability) in listed.into_iter().filter(|entry| entry.1 > 0.0 && entry.1 >= least) {
+        room.take_move()?;
+        let label = Label { text: brief(probability), colour: None, probability: Some(probability) };
+        panel.moves.insert((panel.states.len(), to as usize), vec![label]);
+    }
+    panel.states.push(state);
+    Ok(())
+}
+
 /// All of a few signals, or the most probable of many.
-pub fn signal_details(row: &Row, signals: &Set) -> Vec<Detail> {
+fn signal_details(row: &Row, signals: &Set) -> Vec<Detail> {
     let mut entries: Vec<_> = row.values(signals.count()).enumerate().filter(|entry| entry.1 > 0.0).collect();
     let mut rest = None;
     if entries.len() > DETAILS {

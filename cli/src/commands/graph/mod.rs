@@ -3,6 +3,7 @@
 mod formulas;
 mod hmm;
 mod network;
+mod structured;
 
 use crate::arguments::{Graph, extension};
 use crate::failure::{Failure, Result};
@@ -56,7 +57,12 @@ pub fn run(compiled: &Compiled, arguments: &Graph, json: bool, out: &mut Out) ->
     let mut diagram = match &compiled.model {
         Model::Network(model) => network::diagram(model, arguments, &mut room)?,
         _ if !arguments.automaton.is_empty() => return Err(Failure::Misuse("an `hmm` has no automata".into())),
-        Model::Hmm(model) => hmm::diagram(model, arguments.hide_below, &mut room)?,
+        Model::Hmm(model) => match model.definition.structure.as_ref().zip(model.structure.as_ref()) {
+            Some((structure, names)) => {
+                structured::diagram(&model.name, structure, names, arguments.hide_below, &mut room)?
+            }
+            None => hmm::diagram(model, arguments.hide_below, &mut room)?,
+        },
     };
     if arguments.hide_below > 0.0 {
         diagram.subtitle += &format!("; moves below {} are not drawn", arguments.hide_below);

@@ -107,8 +107,8 @@ pub fn run(command: &Command, arguments: &Solve, ranges: Vec<Range>, json: bool,
     let has_range = !ranges.is_empty() || times.is_some();
     if count.saturating_mul(times.as_ref().map_or(1, Vec::len)) > Steps::MOST {
         return Err(Failure::Misuse(format!("these ranges have more than {} points together", Steps::MOST)));
-    } else if arguments.distribution && has_range {
-        return Err(Failure::Misuse("`--distribution` is for one point, not a range".into()));
+    } else if (arguments.distribution || arguments.saving.checkpoint.is_some()) && has_range {
+        return Err(Failure::Misuse("`--distribution` and `--checkpoint` are for one point, not a range".into()));
     } else if arguments.plot.is_some() && !has_range && arguments.at.is_none() {
         return Err(Failure::Misuse("`--plot` needs `--at`, or a range such as `--set rate=0.5..4:0.5`".into()));
     }
