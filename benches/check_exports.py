@@ -16,6 +16,8 @@ from networks.processes import ROOT, build_kronmark
 from networks.tools import STORM
 
 TIME = 0.5
+#: Storm is asked for the long run only where it can eliminate.
+LONG_RUN_STATES = 20_000
 
 
 class Kronmark:
@@ -42,7 +44,7 @@ def check_network(kronmark: Kronmark, model: Path) -> tuple[str, float]:
     text, long_run = export.read_text(), kronmark("solve", model)
     renamed = {new: json.loads(old) for old, new in re.findall(r'kronmark: measure (".*") = (\w+)', text)}
     rewards = re.findall(r'^rewards "(\w+)"', text, re.MULTILINE)
-    answers = {"S": long_run}
+    answers = {"S": long_run} if long_run["states"] <= LONG_RUN_STATES else {}
     if "kronmark: discrete" not in text:
         answers[f"I={TIME}"] = kronmark("solve", model, "--at", TIME)
     expected = {
@@ -54,7 +56,7 @@ def check_network(kronmark: Kronmark, model: Path) -> tuple[str, float]:
         # The first state of the distribution is that in which each variable is least.
         least = " & ".join(f"{name} = {low}" for name, low in re.findall(r"(\w+) : \[(\d+)\.\.", text))
         expected[f"S=? [ {least} ]"] = next(iter(kronmark("solve", model, "--distribution")["distribution"].values()))
-    found = json.loads(subprocess.run([*STORM, export, "", *expected], check=True, stdout=subprocess.PIPE).stdout)
+    found = json.loads(subprocess.run([*STORM, "eliminate", export, "", *expected], check=True, stdout=subprocess.PIPE).stdout)
     gap = difference(list(expected.values()), found["values"]) if found["states"] == long_run["states"] else math.inf
     return f"Storm, {found['states']:,} states, {len(expected)} values", gap
 
@@ -128,6 +130,8 @@ def main() -> None:
     )
     parser.add_argument("--kronmark", type=Path, help="a command to check in place of a fresh build")
     arguments = parser.parse_args()
+    # hmmlearn takes the logarithm of a weight of 0.
+    np.seterr(divide="ignore")
     with tempfile.TemporaryDirectory() as scratch:
         kronmark = Kronmark(arguments.kronmark or build_kronmark(), Path(scratch))
         results = check_fitted(kronmark)

@@ -48,7 +48,7 @@ def prism_form(program: Path, row: Row, model: Path) -> tuple[str, str]:
 
 
 def ask_storm(row: Row, file: str, constants: str, limit: float) -> Answer:
-    run = timed([*STORM, file, constants, row.question], limit)
+    run = timed([*STORM, "iterate", file, constants, row.question], limit)
     if run.failure:
         return Answer(run.seconds, run.mebibytes, run.failure)
     found = json.loads(run.output.splitlines()[-1])
