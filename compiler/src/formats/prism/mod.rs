@@ -34,6 +34,10 @@ pub(crate) fn read(request: &Request, report: &mut Report) -> Outcome<Read> {
             list.into_iter().map(|it| (it.name.map_or(&text[whole.unwrap_or(it.place).range()], |name| name.text), it)),
         );
     }
+    let mut names = HashSet::new();
+    if let Some(name) = asked.iter().filter_map(|(_, written)| written.name).find(|name| !names.insert(name.text)) {
+        return Err(report.error(name.place, format!("two properties are named `{}`", name.text)));
+    }
     for constant in &mut file.constants {
         if let Some(&place) = request.values.get(constant.name.text) {
             constant.value = Some(alone(text, place, report)?);
