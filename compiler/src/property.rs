@@ -72,12 +72,8 @@ impl<'a> Answers<'a> {
             Question::At(measure, time) => (measure, (Some(time), false)),
             Question::Accumulated(measure, time) => (measure, (Some(time), true)),
             Question::Before { reward, goal } => return self.solver.mean_reward_until(self.network, reward, goal),
-            Question::Until { after, .. } if after > 0.0 => {
-                let why = "`U` and `F` with an earliest time are not supported";
-                return Err(kronmark_runtime::network::Error::Argument(why.into()));
-            }
-            Question::Until { holding, goal, by, .. } => {
-                let reach = holding.into_iter().fold(Reach::goal(goal), Reach::holding);
+            Question::Until { holding, goal, after, by } => {
+                let reach = holding.into_iter().fold(Reach::goal(goal).after(after), Reach::holding);
                 return self.solver.probability_of(self.network, by.into_iter().fold(reach, Reach::by));
             }
         };

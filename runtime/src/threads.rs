@@ -45,3 +45,40 @@ pub(crate) fn map<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Ve
     for_each(&mut results, |index, result| *result = Some(work(index)));
     results.into_iter().flatten().collect()
 }
+
+/// As [`for_each`], for short work that comes again at once. A thread that finishes early stays awake until the others
+/// do, since waking it would take as long as the next piece of work.
+pub(crate) fn in_step<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+    #[cfg(feature = "rayon")]
+    {
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        /// Counts an item as finished even if it panics.
+        struct Busy<'a>(&'a AtomicUsize);
+        impl Drop for Busy<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Relaxed);
+            }
+        }
+        let (count, begun, busy) = (items.len(), AtomicUsize::new(0), AtomicUsize::new(0));
+        for_each(items, |index, item| {
+            busy.fetch_add(1, Relaxed);
+            let guard = Busy(&busy);
+            begun.fetch_add(1, Relaxed);
+            work(index, item);
+            drop(guard);
+            while begun.load(Relaxed) == count && busy.load(Relaxed) > 0 {
+                std::thread::yield_now();
+            }
+        });
+    }
+    #[cfg(not(feature = "rayon"))]
+    for_each(items, work);
+}
+
+/// Runs `work` on one of the threads, from where it starts parallel work much faster than from outside.
+pub(crate) fn within(work: &mut (dyn FnMut() + Send)) {
+    #[cfg(feature = "rayon")]
+    rayon::scope(|_| work());
+    #[cfg(not(feature = "rayon"))]
+    work();
+}

@@ -169,3 +169,50 @@ fn a_network_too_large_to_solve_is_simulated() {
         "{estimate:?}"
     );
 }
+
+#[test]
+fn measures_at_many_times_need_no_distributions() {
+    let (network, times) = (line(4, 5).finish(), [2.0, 0.0, 0.3, 1e5]);
+    for accumulated in [false, true] {
+        for (time, found) in times.into_iter().zip(network.solver().measures_at(&network, &times, accumulated).unwrap())
+        {
+            let solution = if accumulated { network.accumulated(time) } else { network.transient(time) }.unwrap();
+            found.iter().zip(solution.measures()).for_each(|(&found, expected)| assert_near(found, expected.1, 1e-9));
+        }
+    }
+}
+
+#[test]
+fn a_goal_may_count_only_after_a_time() {
+    // Waiting ends at 1 and failing at 0.5; a goal is left again at 2.
+    for is_discrete in [false, true] {
+        let (mut draft, unit) = (Draft::new([3]), if is_discrete { 0.25 } else { 1.0 });
+        draft.0.discrete = is_discrete;
+        [(1.0, 0, 1), (0.5, 0, 2), (2.0, 1, 0)].into_iter().for_each(|it| _ = draft.at(unit * it.0, [(0, it.1, it.2)]));
+        let [waiting, goal] = [0, 1].map(|state| {
+            let function = draft.is(0, state);
+            draft.0.add_measure("", function)
+        });
+        let network = draft.finish();
+        let chance = |reach| network.probability_of(reach).unwrap();
+        // In steps, one that enters the goal at the earliest time counts.
+        let waits = if is_discrete { 0.625_f64.powi(2) } else { (-4.5_f64).exp() };
+        let ends = if is_discrete { 1.0 - 0.625_f64.powi(3) } else { 1.0 - (-3.0_f64).exp() };
+        let late = Reach::goal(goal).holding(waiting).after(3.0);
+        assert_near(chance(late), waits / 1.5, 1e-12);
+        assert_near(chance(late.by(5.0)), waits * ends / 1.5, 1e-12);
+        assert_near(chance(Reach::goal(goal).after(3.0).by(3.0)), network.transient(3.0).unwrap().measure(goal), 1e-12);
+        assert!(matches!(network.probability_of(late.by(2.0)), Err(Error::Argument(_))));
+    }
+}
+
+#[test]
+fn a_measure_that_lives_in_negligible_states_keeps_its_digits() {
+    let mut draft = Draft::new([40, 64]);
+    draft.at(1.0, (0..39).map(|state| (0, state, state + 1)));
+    draft.at(500.0, (0..64).map(|state| (1, state, (state + 1) % 64)));
+    let far = draft.is(0, 32);
+    draft.0.add_measure("far", far);
+    let poisson = (1..=32).fold((-1.0_f64).exp(), |weight, count| weight / f64::from(count));
+    assert_near(draft.finish().transient(1.0).unwrap().measure(0), poisson, 1e-8);
+}

@@ -7,7 +7,8 @@ use kronmark::network::*;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-const ITERATIVE: [Method; 5] = [Method::Power, Method::Jacobi, Method::GaussSeidel, Method::Sor(1.1), Method::BiCgStab];
+const ITERATIVE: [Method; 6] =
+    [Method::Power, Method::Jacobi, Method::GaussSeidel, Method::Sor(1.1), Method::BiCgStab, Method::Anderson];
 
 /// Adds three cycles of 8 states, which make a network too wide for the default method to eliminate first.
 pub fn widen(draft: &mut Draft) {
@@ -43,11 +44,15 @@ fn iteration_agrees_with_elimination_on_random_networks() {
         let definition = random_network(seed);
         let network = San::new(definition.clone()).unwrap();
         let exact = by(&network, Method::Gth).steady_state(&network).unwrap();
+        // A limit on memory keeps a small network from being listed, and has it planned.
+        let planned = Options { memory: Some(1 << 40), method: Method::Gth, ..Options::default() };
+        let planned = network.solver().with(planned).steady_state(&network).unwrap();
+        assert!(distance(planned.probabilities(), exact.probabilities()) < 1e-13, "seed {seed}");
         let function = definition.measures[0].formula.expr;
         let expectation: f64 = exact.distribution().map(|(state, it)| it * value(&definition, function, &state)).sum();
         assert_near(exact.measure(0), expectation, 1e-12);
         assert_near(exact.marginal(0).unwrap().iter().sum(), 1.0, 1e-12);
-        for method in [Method::BiCgStab, ITERATIVE[seed as usize % 4]] {
+        for method in [Method::Anderson, Method::BiCgStab, ITERATIVE[seed as usize % 4]] {
             let solution =
                 by(&network, method).steady_state(&network).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
             let error = distance(solution.probabilities(), exact.probabilities());
@@ -68,7 +73,7 @@ fn a_periodic_chain_needs_no_special_settings() {
     }
 }
 
-fn slow_switch() -> Draft {
+pub fn slow_switch() -> Draft {
     let mut draft = Draft::new([2, 2]);
     draft.at(1.0, [(0, 0, 1), (0, 1, 0)]);
     draft.at(1e-11, [(1, 0, 1)]);
@@ -201,7 +206,7 @@ fn threads_and_short_memory_change_no_answer() {
             .collect();
     }
     for (threads, memory, method) in
-        [(1, None, Method::BiCgStab), (3, None, Method::BiCgStab), (2, Some(7_000_000), Method::GaussSeidel)]
+        [(1, None, Method::Anderson), (3, Some(7_000_000), Method::Anderson), (2, Some(4_000_000), Method::GaussSeidel)]
     {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let solution = pool
@@ -223,4 +228,65 @@ fn a_run_that_is_cut_short_gives_no_number() {
     solver.options.progress = Some(Arc::new(stop));
     assert_eq!(solver.steady_state(&network).unwrap_err(), Error::Cancelled);
     assert!(matches!(by(&network, Method::Sor(2.0)).steady_state(&network), Err(Error::Argument(_))));
+}
+
+#[test]
+fn long_queues_take_few_sweeps() {
+    let network = line(2, 160).finish();
+    let solution = iterate_and_compare(&network);
+    assert!(solution.quality.iterations < 1000, "{solution:?}");
+}
+
+#[test]
+fn a_solver_follows_its_parameters() {
+    for mut network in [line(2, 9), line(4, 7)].map(Draft::finish) {
+        let mut solver = network.solver();
+        for arrival in [0.9, 0.91, 3.0, 0.01] {
+            network.set("arrival", arrival).unwrap();
+            let (again, fresh) = (solver.steady_state(&network).unwrap(), network.steady_state().unwrap());
+            assert!(
+                distance(again.probabilities(), fresh.probabilities()) <= again.quality.error + fresh.quality.error
+            );
+        }
+        assert_eq!(solver.explorations(), 1);
+    }
+}
+
+#[test]
+fn partners_that_are_declared_far_apart_are_brought_together() {
+    // Each of the first half hands a token to its partner in the second, which hands it back.
+    let pairs = |count: usize| {
+        let mut draft = Draft::new(vec![2; 2 * count]);
+        for pair in 0..count {
+            draft.0.automata[pair].start = vec![(1, 1.0)];
+            draft.at(1.0 + pair as f64, [(pair, 1, 0), (count + pair, 0, 1)]);
+            draft.at(2.0, [(pair, 0, 1), (count + pair, 1, 0)]);
+        }
+        draft
+    };
+    let report = pairs(40).finish().check();
+    assert_eq!(report.reachable_states, Some(2.0_f64.powi(40)));
+    assert_eq!(report.closed_classes.unwrap()[0].example, [[1; 40], [0; 40]].concat());
+    let solution = pairs(12).finish().steady_state().unwrap();
+    assert_near(solution.marginal(12 + 5).unwrap()[1], 0.75, 1e-8);
+    for (state, probability) in solution.distribution().step_by(97) {
+        let chance = |pair: usize| if state[pair] == 1 { 2.0 } else { 1.0 + pair as f64 } / (3.0 + pair as f64);
+        assert!((probability - (0..12).map(chance).product::<f64>()).abs() < 1e-9);
+        assert_eq!(solution.probability(&state), probability);
+    }
+}
+
+#[test]
+fn many_closed_classes_are_each_given_their_share() {
+    // The first automaton picks a class, in which the second turns or, in the last, is stuck.
+    for classes in [5, 80] {
+        let mut draft = Draft::new([classes + 1, 2]);
+        (1..=classes).for_each(|class| _ = draft.at(class.into(), [(0, 0, class)]));
+        let speed = draft.table(0, &Vec::from_iter((0..=classes).map(|class| f64::from(class % classes))));
+        draft.0.add_event("", speed, [(1, 0, 1)]);
+        draft.at(2.0, [(1, 1, 0)]);
+        let network = draft.finish();
+        let (found, exact) = (by(&network, Method::Anderson).steady_state(&network), network.steady_state());
+        assert!(distance(found.unwrap().probabilities(), exact.unwrap().probabilities()) < 1e-9);
+    }
 }

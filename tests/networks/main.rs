@@ -1,10 +1,12 @@
 //! Networks built at run time: their descriptors, checks, solvers and simulation.
 
+mod checkpoints;
 mod checks;
 mod descriptor;
 mod dynamics;
 mod long_run;
 mod models;
+mod ranks;
 mod reference;
 
 use kronmark::network::{Method, Network, Options, San, Solver};
@@ -28,7 +30,7 @@ fn distance(left: &[f64], right: &[f64]) -> f64 {
 #[track_caller]
 fn iterate_and_compare(network: &San) -> kronmark::network::Solution<San> {
     let (found, exact) = (network.steady_state().unwrap(), by(network, Method::Gth).steady_state(network).unwrap());
-    assert_eq!(found.quality.method, Method::BiCgStab);
+    assert_ne!(found.quality.method, Method::Gth);
     let error = distance(found.probabilities(), exact.probabilities());
     assert!(error <= found.quality.error + 1e-14 && found.quality.error <= 1e-9, "{error:e}: {:?}", found.quality);
     found

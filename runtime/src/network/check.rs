@@ -4,6 +4,7 @@ use super::definition::Definition;
 use super::error::{Fault, Result};
 use super::meter::Meter;
 use super::options::Options;
+use super::order::Order;
 use super::space::{Space, suspects, where_enabled};
 use super::symbolic::Symbols;
 use super::symbolic::action::Weights;
@@ -84,12 +85,20 @@ pub(super) fn check_at(definition: &Definition, params: &[f64], budget: u64) -> 
     if let Err(fault) = definition.validate() {
         return Report { faults: vec![fault], complete: true, ..report };
     }
-    let mut symbols = Symbols::new();
+    let (order, moved) = Order::of(definition);
+    let (definition, mut symbols) = (moved.as_ref().unwrap_or(definition), Symbols::new());
     let lowered = symbols.actions.residuals.lower(definition, params);
     let meter = Meter::new(&Options { budget: Some(budget), ..Options::default() });
     let mut checker = Checker { definition, symbols, meter, lowered, report };
     // Running out of operations or memory leaves the rest of the report unknown.
     let _ = checker.run();
+    let Report { faults, deadlocks, closed_classes, .. } = &mut checker.report;
+    faults.iter_mut().for_each(|fault| order.restore(&mut fault.witness));
+    closed_classes.iter_mut().flatten().for_each(|class| order.restore(&mut class.example));
+    if let Some(Deadlocks { state, path, .. }) = deadlocks {
+        let steps = path.iter_mut().flat_map(|it| it.steps.iter_mut().map(|step| &mut step.1).chain([&mut it.start]));
+        steps.chain([state]).for_each(|state| order.restore(state));
+    }
     checker.report
 }
 
@@ -106,7 +115,8 @@ impl Checker<'_> {
         let guards = self.symbols.actions.rules(self.definition, &self.lowered, Weights::Guards, Residual::ONE);
         let suspects = suspects(&mut self.symbols.actions.residuals, self.definition, &self.lowered);
         self.report.complete = suspects.is_empty();
-        let space = Space::explore(&mut self.symbols, &mut self.meter, self.definition, guards)?;
+        let (levels, start) = (self.definition.automata.len(), self.symbols.start(self.definition));
+        let mut space = Space::explore(&mut self.symbols, &mut self.meter, levels, start, guards)?;
         self.report.reachable_states = Some(self.symbols.sets.size(space.reachable));
         for suspect in suspects {
             let faults = &mut self.report.faults;
@@ -124,7 +134,7 @@ impl Checker<'_> {
         }
         let stuck = self.deadlocks(&space)?;
         self.dead_events(&space)?;
-        self.classes(&space, stuck)?;
+        self.classes(&mut space, stuck)?;
         if stuck != Set::EMPTY {
             let path = self.path(&space, stuck)?;
             let state = path.steps.last().map_or(&path.start, |step| &step.1).clone();
@@ -134,11 +144,7 @@ impl Checker<'_> {
     }
 
     fn deadlocks(&mut self, space: &Space) -> Result<Set> {
-        let mut stuck = space.reachable;
-        for &rule in &space.guards {
-            let leaving = self.symbols.select(&mut self.meter, stuck, rule, false)?;
-            stuck = self.symbols.sets.difference(stuck, leaving);
-        }
+        let stuck = space.deadlocks(&mut self.symbols, &mut self.meter)?;
         let (count, state) = (self.symbols.sets.size(stuck), self.symbols.sets.member(stuck));
         self.report.deadlocks = (stuck != Set::EMPTY).then_some(Deadlocks { count, state, path: None });
         Ok(stuck)
@@ -156,8 +162,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn classes(&mut self, space: &Space, stuck: Set) -> Result<()> {
-        let (all, size) = (space.reachable, self.symbols.sets.size(space.reachable));
+    fn classes(&mut self, space: &mut Space, stuck: Set) -> Result<()> {
+        let size = self.symbols.sets.size(space.reachable);
         let is_irreducible =
             if stuck == Set::EMPTY { space.is_irreducible(&mut self.symbols, &mut self.meter)? } else { size == 1.0 };
         self.report.irreducible = Some(is_irreducible);
@@ -166,20 +172,11 @@ impl Checker<'_> {
             self.report.closed_classes = Some(vec![ClosedClass { states: size, example }]);
             return Ok(());
         }
-        let (mut search, mut classes) = (space.search(&mut self.symbols, &mut self.meter), Vec::new());
-        let doomed = search.ancestors(stuck, all)?;
-        // The states that lead to no class found so far.
-        let mut rest = search.symbols.sets.difference(all, doomed);
-        while rest != Set::EMPTY && classes.len() < MAX_CLASSES {
-            let class = closed_class(&mut search, rest)?;
-            classes.push(ClosedClass {
-                states: search.symbols.sets.size(class),
-                example: search.symbols.sets.member(class),
-            });
-            let feeding = search.ancestors(class, rest)?;
-            rest = search.symbols.sets.difference(rest, feeding);
-        }
-        (self.report.closed_classes, self.report.more_classes) = (Some(classes), rest != Set::EMPTY);
+        let (classes, are_all) = space.closed_classes(&mut self.symbols, &mut self.meter, stuck, MAX_CLASSES)?;
+        let sets = &self.symbols.sets;
+        let classes =
+            classes.iter().map(|&class| ClosedClass { states: sets.size(class), example: sets.member(class) });
+        (self.report.closed_classes, self.report.more_classes) = (Some(classes.collect()), !are_all);
         Ok(())
     }
 
@@ -215,18 +212,5 @@ impl Checker<'_> {
             state.clone_from(path.steps.last().map_or(&path.start, |step| &step.1));
         }
         Ok(path)
-    }
-}
-
-/// A closed class within `set`, which no rule leads out of.
-fn closed_class(search: &mut Search<'_>, mut set: Set) -> Result<Set> {
-    loop {
-        let one = search.symbols.sets.single(&search.symbols.sets.member(set));
-        let ahead = search.descendants(one)?;
-        let class = search.ancestors(one, ahead)?;
-        set = search.symbols.sets.difference(ahead, class);
-        if set == Set::EMPTY {
-            return Ok(class);
-        }
     }
 }

@@ -10,7 +10,7 @@ use alloc::{format, vec};
 pub struct Definition {
     /// The network's name.
     pub name: String,
-    /// The automata. Those that interact should be near each other.
+    /// The automata.
     pub automata: Vec<Automaton>,
     /// The events, local and synchronizing.
     pub events: Vec<Event>,
@@ -209,6 +209,18 @@ impl Definition {
     #[must_use]
     pub fn defaults(&self) -> Vec<f64> {
         self.params.iter().map(|param| param.value).collect()
+    }
+
+    /// The global states that the network may start in, with their probabilities.
+    pub(super) fn starts(&self) -> Vec<(Vec<u32>, f64)> {
+        if !self.joint_start.is_empty() {
+            return self.joint_start.iter().filter(|start| start.1 > 0.0).cloned().collect();
+        }
+        self.automata.iter().fold(vec![(Vec::new(), 1.0)], |states, automaton| {
+            let pairs = states.iter().flat_map(|state| automaton.start.iter().map(move |start| (state, start)));
+            let possible = pairs.filter(|(_, start)| start.1 > 0.0);
+            possible.map(|(state, start)| ([&state.0[..], &[start.0]].concat(), state.1 * start.1)).collect()
+        })
     }
 
     /// A global state as its local states joined by commas: `Idle,Using`.

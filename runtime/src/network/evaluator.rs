@@ -1,6 +1,6 @@
 //! Evaluates expressions in one global state at a time.
 
-use super::definition::{Definition, MeasureKind};
+use super::definition::{Definition, Measure, MeasureKind};
 use super::expression::{Expr, Node, position};
 use alloc::vec;
 use alloc::vec::Vec;
@@ -66,13 +66,18 @@ impl<'a> Evaluator<'a> {
 }
 
 /// A value for every measure: the given ones for expectations, and those that follow from them for results.
-pub(super) fn with_results(definition: &Definition, params: &[f64], expectations: &[f64]) -> Vec<f64> {
-    let mut evaluator = Evaluator { measures: expectations, ..Evaluator::new(definition, params, None) };
-    let measures = definition.measures.iter().zip(expectations);
-    measures
-        .map(|(measure, &value)| match measure.kind {
-            MeasureKind::Expectation => value,
-            MeasureKind::Result => evaluator.value(measure.formula.expr),
-        })
-        .collect()
+pub(super) fn with_results(
+    definition: &Definition,
+    params: &[f64],
+    mut expectations: impl Iterator<Item = f64>,
+) -> Vec<f64> {
+    let is_result = |measure: &Measure| measure.kind == MeasureKind::Result;
+    let value = |measure| if is_result(measure) { None } else { expectations.next() }.unwrap_or(f64::NAN);
+    let given: Vec<f64> = definition.measures.iter().map(value).collect();
+    if !definition.measures.iter().any(is_result) {
+        return given;
+    }
+    let mut evaluator = Evaluator { measures: &given, ..Evaluator::new(definition, params, None) };
+    let measures = definition.measures.iter().zip(&given);
+    measures.map(|(it, &value)| if is_result(it) { evaluator.value(it.formula.expr) } else { value }).collect()
 }

@@ -2,6 +2,8 @@
 
 use super::error::{Error, Result};
 use super::options::{Method, Observer, Options, Progress};
+use super::plan::shares::Team;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(super) struct Meter {
     budget: u64,
@@ -9,6 +11,9 @@ pub(super) struct Meter {
     observer: Option<Observer>,
     max_iterations: u64,
     memory: Option<f64>,
+    team: Team,
+    /// Whether this rank wants to stop. Ranks only stop together, after an iteration.
+    is_cancelled: AtomicBool,
     pub stage: &'static str,
     pub iterations: u64,
     pub total: Option<u64>,
@@ -27,12 +32,24 @@ impl Meter {
             observer: options.progress.clone(),
             max_iterations: options.max_iterations,
             memory: options.memory.map(|bytes| bytes as f64),
+            team: Team::default(),
+            is_cancelled: AtomicBool::new(false),
             stage: "exploring",
             iterations: 0,
             total: None,
             error: None,
             method: options.method,
         }
+    }
+
+    /// The meter of work that the ranks share. They agree on the memory, so that they make the same choices.
+    pub fn shared(options: &Options, team: Team) -> Meter {
+        let mut meter = Meter::new(options);
+        if team.ranks().size() > 1 {
+            let own = meter.memory.unwrap_or_else(|| system_memory() / team.ranks().neighbours() as f64);
+            meter.memory = Some(team.least(own));
+        }
+        Meter { team, ..meter }
     }
 
     /// Counts operations, and says whether a round number of them has just passed.
@@ -55,7 +72,10 @@ impl Meter {
             return Err(self.not_converged());
         }
         self.iterations += 1;
-        if self.spend(entries as u64 / 4 + 16)? { Ok(()) } else { self.report() }
+        if !self.spend(entries as u64 / 4 + 16)? {
+            self.report()?;
+        }
+        if self.team.least(f64::from(!self.is_cancelled.load(Relaxed))) == 0.0 { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     pub fn not_converged(&self) -> Error {
@@ -66,10 +86,9 @@ impl Meter {
     pub fn report(&self) -> Result<()> {
         let progress =
             Progress { stage: self.stage, iterations: self.iterations, total: self.total, error: self.error };
-        match &self.observer {
-            Some(observer) if observer(&progress).is_break() => Err(Error::Cancelled),
-            _ => Ok(()),
-        }
+        let is_cancelled = self.observer.as_ref().is_some_and(|observer| observer(&progress).is_break());
+        self.is_cancelled.fetch_or(is_cancelled, Relaxed);
+        if is_cancelled && self.team.ranks().size() == 1 { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Refuses work that needs more bytes than there are.
@@ -77,9 +96,13 @@ impl Meter {
         if self.memory.is_none() && needed <= ALWAYS_AVAILABLE {
             return Ok(());
         }
-        let available = *self.memory.get_or_insert_with(|| available_memory().unwrap_or(16e9).min(isize::MAX as f64));
+        let available = *self.memory.get_or_insert_with(system_memory);
         if needed <= available { Ok(()) } else { Err(Error::TooLarge { states, needed, available }) }
     }
+}
+
+fn system_memory() -> f64 {
+    available_memory().unwrap_or(16e9).min(isize::MAX as f64)
 }
 
 /// What Linux says can be had, within the container's limit if there is one.

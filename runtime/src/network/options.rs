@@ -11,7 +11,7 @@ use core::ops::ControlFlow;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Elimination where that is cheap, and otherwise BiCGStab, with aggregation if the chain is stiff.
+    /// Elimination where that is cheap, and otherwise [`Anderson`](Self::Anderson), with other methods if that fails.
     #[default]
     Automatic,
     /// Grassmann, Taksar and Heyman's elimination, which never subtracts.
@@ -24,6 +24,8 @@ pub enum Method {
     GaussSeidel,
     /// Successive over-relaxation, with a factor between 0 and 2.
     Sor(f64),
+    /// Gauss-Seidel sweeps with Anderson's acceleration, and aggregation over each group of automata where it helps.
+    Anderson,
     /// The Krylov method BiCGStab, preconditioned by a Gauss-Seidel sweep.
     BiCgStab,
     /// Reported by transient solutions: a Poisson mixture of steps.
@@ -41,6 +43,7 @@ impl fmt::Display for Method {
             Self::Jacobi => f.write_str("Jacobi"),
             Self::GaussSeidel => f.write_str("Gauss-Seidel"),
             Self::Sor(factor) => write!(f, "SOR({factor})"),
+            Self::Anderson => f.write_str("Anderson-accelerated Gauss-Seidel"),
             Self::BiCgStab => f.write_str("BiCGStab"),
             Self::Uniformization => f.write_str("uniformization"),
             Self::Squaring => f.write_str("repeated squaring"),
@@ -64,7 +67,7 @@ pub struct Quality {
 
 impl Quality {
     pub(super) fn exact(method: Method) -> Quality {
-        let method = if method == Method::Automatic { Method::BiCgStab } else { method };
+        let method = if method == Method::Automatic { Method::Anderson } else { method };
         Quality { method, iterations: 0, residual: 0.0, error: 0.0 }
     }
 }
@@ -137,6 +140,25 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The same, without a checkpoint.
+    pub(super) fn unsaved(&self) -> Options {
+        Options {
+            #[cfg(feature = "std")]
+            checkpoint: None,
+            ..self.clone()
+        }
+    }
+
+    /// Whether a small solve may skip the meter, the ranks and the checkpoint, having nothing to tell them.
+    pub(super) fn is_plain(&self) -> bool {
+        #[cfg(feature = "std")]
+        if self.checkpoint.is_some() {
+            return false;
+        }
+        let is_exact = matches!(self.method, Method::Automatic | Method::Gth);
+        is_exact && self.budget.is_none() && self.memory.is_none() && self.communicator.is_none()
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         let complaint = match self.method {
             _ if !(1e-14..1.0).contains(&self.tolerance) => {

@@ -20,18 +20,20 @@ pub(super) struct Space {
     pub levels: usize,
     pub start: Set,
     pub reachable: Set,
+    /// Whether it is irreducible, once that has been asked.
+    irreducible: Option<bool>,
 }
 
 impl Space {
     pub fn explore(
         symbols: &mut Symbols,
         meter: &mut Meter,
-        definition: &Definition,
+        levels: usize,
+        start: Set,
         guards: Vec<Action>,
     ) -> Result<Space> {
-        let (levels, start) = (definition.automata.len(), symbols.start(definition));
         let reachable = Search::new(symbols, meter, levels, &guards).descendants(start)?;
-        Ok(Space { guards, levels, start, reachable })
+        Ok(Space { guards, levels, start, reachable, irreducible: None })
     }
 
     pub fn search<'a>(&self, symbols: &'a mut Symbols, meter: &'a mut Meter) -> Search<'a> {
@@ -43,10 +45,56 @@ impl Space {
         Ok(self.search(symbols, meter).ancestors(set, self.reachable)? == self.reachable)
     }
 
-    pub fn is_irreducible(&self, symbols: &mut Symbols, meter: &mut Meter) -> Result<bool> {
+    pub fn is_irreducible(&mut self, symbols: &mut Symbols, meter: &mut Meter) -> Result<bool> {
+        if let Some(known) = self.irreducible {
+            return Ok(known);
+        }
         let one = symbols.sets.single(&symbols.sets.member(self.start));
         let reaches_all = one == self.start || self.search(symbols, meter).descendants(one)? == self.reachable;
-        Ok(reaches_all && self.all_reach(symbols, meter, one)?)
+        let is_irreducible = reaches_all && self.all_reach(symbols, meter, one)?;
+        Ok(*self.irreducible.insert(is_irreducible))
+    }
+
+    /// The reachable states with no way out.
+    pub fn deadlocks(&self, symbols: &mut Symbols, meter: &mut Meter) -> Result<Set> {
+        self.guards.iter().try_fold(self.reachable, |stuck, &rule| {
+            let leaving = symbols.select(meter, stuck, rule, false)?;
+            Ok(symbols.sets.difference(stuck, leaving))
+        })
+    }
+
+    /// Up to `most` closed classes other than the deadlocks, and whether those are all.
+    pub fn closed_classes(
+        &self,
+        symbols: &mut Symbols,
+        meter: &mut Meter,
+        deadlocks: Set,
+        most: usize,
+    ) -> Result<(Vec<Set>, bool)> {
+        let (mut search, mut classes) = (self.search(symbols, meter), Vec::new());
+        let doomed = search.ancestors(deadlocks, self.reachable)?;
+        // The states that lead to no class found so far.
+        let mut rest = search.symbols.sets.difference(self.reachable, doomed);
+        while rest != Set::EMPTY && classes.len() < most {
+            let class = closed_class(&mut search, rest)?;
+            classes.push(class);
+            let feeding = search.ancestors(class, rest)?;
+            rest = search.symbols.sets.difference(rest, feeding);
+        }
+        Ok((classes, rest == Set::EMPTY))
+    }
+}
+
+/// A closed class within `set`, which no rule leads out of.
+fn closed_class(search: &mut Search<'_>, mut set: Set) -> Result<Set> {
+    loop {
+        let one = search.symbols.sets.single(&search.symbols.sets.member(set));
+        let ahead = search.descendants(one)?;
+        let class = search.ancestors(one, ahead)?;
+        set = search.symbols.sets.difference(ahead, class);
+        if set == Set::EMPTY {
+            return Ok(class);
+        }
     }
 }
 

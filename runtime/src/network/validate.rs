@@ -26,20 +26,21 @@ fn is_distribution(probabilities: impl Iterator<Item = f64> + Clone) -> bool {
 
 /// What an expression reads, directly or not.
 #[derive(Clone, Copy, Default)]
-struct Reads {
-    state: bool,
+pub(super) struct Reads {
+    pub state: bool,
+    pub param: bool,
     measure: bool,
 }
 
 impl Definition {
-    /// Makes sure of every index, so that nothing after this needs to.
-    pub(super) fn validate(&self) -> Result<(), Fault> {
+    /// Makes sure of every index, so that nothing after this needs to. Says what each expression reads.
+    pub(super) fn validate(&self) -> Result<Vec<Reads>, Fault> {
         self.validate_automata()?;
         let reads = self.validate_expressions()?;
         let function = |formula: Formula, is_result: bool, name: &dyn Fn() -> String| {
             let (reads, origin) = (reads.get(formula.expr.0 as usize), formula.origin);
             require(reads.is_some(), origin, || format!("{} is not one of the expressions", name()))?;
-            let Reads { state, measure } = reads.copied().unwrap_or_default();
+            let Reads { state, measure, .. } = reads.copied().unwrap_or_default();
             require(!(is_result && state), origin, || format!("{} is a result, and cannot read a state", name()))?;
             require(is_result || !measure, origin, || format!("{} reads a measure, as only a result can", name()))
         };
@@ -62,7 +63,8 @@ impl Definition {
         for measure in &self.measures {
             function(measure.formula, measure.kind == MeasureKind::Result, &|| format!("`{}`", measure.name))?;
         }
-        self.claim.map_or(Ok(()), |claim| function(claim, false, &|| "the `reachable` claim".into()))
+        self.claim.map_or(Ok(()), |claim| function(claim, false, &|| "the `reachable` claim".into()))?;
+        Ok(reads)
     }
 
     pub(super) fn expect_params(&self, params: &[f64]) -> Result<(), Error> {
@@ -114,6 +116,7 @@ impl Definition {
             let operands = || node.operands().map(|operand| all[operand.0 as usize]);
             all[index] = Reads {
                 state: matches!(node, Node::State(_) | Node::Table(..)) || operands().any(|reads| reads.state),
+                param: matches!(node, Node::Param(_)) || operands().any(|reads| reads.param),
                 measure: matches!(node, Node::Measure(_)) || operands().any(|reads| reads.measure),
             };
         }

@@ -75,6 +75,10 @@ pub(super) fn generate(model: &NetworkModel, krate: &TokenStream) -> (TokenStrea
         let (name, kind, expr) = (&measure.name, variant(measure.kind), measure.formula.expr.0);
         quote!((#name, __network::MeasureKind::#kind, #expr))
     });
+    let joint_start = definition.joint_start.iter().map(|(state, probability)| {
+        let (state, probability) = (array(state, krate), probability.literal());
+        quote!((&#state, #probability))
+    });
     let statics = quote! {
         #constants
         #(#arrays)*
@@ -83,6 +87,7 @@ pub(super) fn generate(model: &NetworkModel, krate: &TokenStream) -> (TokenStrea
         static __LISTS: &[(usize, u32, &[u32])] = &[#(#lists),*];
         static __EVENT_NAMES: &[&str] = &[#(#event_names),*];
         static __AUTOMATA: &[(&str, &[&str], u32, &[u32], &[f64])] = &[#(#automata),*];
+        static __JOINT_START: &[(&[u32], f64)] = &[#(#joint_start),*];
         static __PARAMS: &[(&str, f64)] = &[#(#params),*];
         static __MEASURES: &[(&str, __network::MeasureKind, u32)] = &[#(#measures),*];
     };
@@ -129,6 +134,7 @@ fn rebuild(name: &str, discrete: bool, claim: Option<Formula>) -> TokenStream {
             let parts = parts.by_ref().take(event[1] as usize).collect();
             definition.events.push(Event { name: name.into(), rate: formula(event[0]), parts });
         }
+        definition.joint_start.extend(__JOINT_START.iter().map(|&(state, probability)| (state.into(), probability)));
         definition.params.extend(__PARAMS.iter().map(|&(name, value)| Param { name: name.into(), value }));
         for &(name, kind, expr) in __MEASURES {
             definition.measures.push(Measure { name: name.into(), kind, formula: formula(expr) });

@@ -109,6 +109,11 @@ pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &
                 #define
             }
 
+            fn kept() -> &'static __network::Kept {
+                static KEPT: __network::Kept = __network::Kept::new();
+                &KEPT
+            }
+
             fn param_values(&self) -> __alloc::vec::Vec<f64> {
                 __alloc::vec![#(self.#fields),*]
             }

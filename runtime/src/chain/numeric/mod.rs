@@ -4,6 +4,7 @@
 //! is the checked way in. Probabilities and rates are treated alike, since `P` and `P - I` have the same long run and
 //! the same mean times.
 
+mod band;
 mod components;
 mod elimination;
 mod front;
@@ -28,6 +29,7 @@ pub use poisson::Poisson;
 pub use squaring::{dense_steps, dense_transient};
 pub use transient::Transient;
 
+pub(crate) use band::{Band, Edge};
 pub(crate) use long_run::{absorption, long_run_over};
 #[cfg(feature = "arrays")]
 pub(crate) use squaring::transition_matrix;

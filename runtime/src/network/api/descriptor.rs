@@ -2,7 +2,7 @@
 
 use super::terms::{Element, Factor, Term, TermKind, terms};
 use crate::network::evaluator::Evaluator;
-use crate::network::plan::Plan;
+use crate::network::plan::{Plan, Workspace};
 use crate::network::symbolic::residual::Residuals;
 use crate::network::{Definition, Error, Expr, Expressions, Result};
 use alloc::sync::Arc;
@@ -86,7 +86,7 @@ impl Descriptor {
     /// If a length is not the number of states.
     pub fn multiply(&self, vector: &[f64], product: &mut [f64]) -> Result<()> {
         self.expect_vectors([vector.len(), product.len()])?;
-        self.plan.multiply(vector, 0.0, 1.0, product);
+        self.plan.multiply(&mut Workspace::default(), vector, product);
         Ok(())
     }
 

@@ -106,6 +106,28 @@ pub trait Network: Sized {
     }
 }
 
+/// A generated network's definition, which with `std` is built only once.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Kept(#[cfg(feature = "std")] std::sync::OnceLock<Arc<Definition>>);
+
+impl Kept {
+    #[must_use]
+    pub const fn new() -> Kept {
+        Kept(
+            #[cfg(feature = "std")]
+            std::sync::OnceLock::new(),
+        )
+    }
+
+    fn get(&self, define: fn() -> Definition) -> Arc<Definition> {
+        #[cfg(feature = "std")]
+        return self.0.get_or_init(|| Arc::new(define())).clone();
+        #[cfg(not(feature = "std"))]
+        Arc::new(define())
+    }
+}
+
 /// What `san!` implements. It gives a type all the methods of [`Network`].
 pub trait Generated: Sized {
     /// The enum of the measures and results.
@@ -117,6 +139,9 @@ pub trait Generated: Sized {
 
     /// Builds the definition.
     fn define() -> Definition;
+
+    /// Where the definition is kept once it is built.
+    fn kept() -> &'static Kept;
 
     /// The fields, in the order of the definition's parameters.
     fn param_values(&self) -> Vec<f64>;
@@ -133,7 +158,7 @@ pub trait Generated: Sized {
     /// A solver, for solving again as the parameters change.
     #[must_use]
     fn solver() -> Solver<Self> {
-        Solver::of(Arc::new(Self::define()))
+        Solver::of(Self::kept().get(Self::define))
     }
 }
 
@@ -143,7 +168,7 @@ impl<G: Generated> Network for G {
     const FUNCTIONS: Option<Compiled> = G::COMPILED;
 
     fn definition(&self) -> Arc<Definition> {
-        Arc::new(G::define())
+        G::kept().get(G::define)
     }
 
     fn params(&self) -> Vec<f64> {

@@ -4,7 +4,7 @@ use super::Network;
 use crate::network::evaluator::with_results;
 use crate::network::meter::Meter;
 use crate::network::walker::Walker;
-use crate::network::{Compiled, Definition, Error, Options, Result};
+use crate::network::{Compiled, Definition, Error, MeasureKind, Options, Result};
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -138,10 +138,14 @@ fn jackknife(definition: &Definition, params: &[f64], runs: &[Vec<f64>], confide
     let count = runs.len() as f64;
     let means: Vec<f64> =
         (0..definition.measures.len()).map(|at| runs.iter().map(|run| run[at]).sum::<f64>() / count).collect();
-    let (whole, mut squares) = (with_results(definition, params, &means), vec![0.0; means.len()]);
+    let with_results = |values: &[f64]| {
+        let expectations = definition.measures.iter().zip(values).filter(|it| it.0.kind == MeasureKind::Expectation);
+        with_results(definition, params, expectations.map(|it| *it.1))
+    };
+    let (whole, mut squares) = (with_results(&means), vec![0.0; means.len()]);
     for run in runs {
         let others: Vec<f64> = means.iter().zip(run).map(|(mean, own)| mean + (mean - own) / (count - 1.0)).collect();
-        for ((square, value), whole) in squares.iter_mut().zip(with_results(definition, params, &others)).zip(&whole) {
+        for ((square, value), whole) in squares.iter_mut().zip(with_results(&others)).zip(&whole) {
             *square += (value - whole) * (value - whole);
         }
     }

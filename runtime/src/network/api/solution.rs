@@ -8,6 +8,8 @@ use core::fmt;
 use core::marker::PhantomData;
 
 /// A probability for each reachable state, and the measures that follow. An accumulated one has times instead.
+///
+/// Over several ranks, each holds the measures and its own share of the probabilities.
 pub struct Solution<N> {
     /// How it was found, and how good it is.
     pub quality: Quality,
@@ -34,34 +36,42 @@ impl<N: Network> Solution<N> {
     /// The number of reachable states.
     #[must_use]
     pub fn states(&self) -> usize {
-        self.solved.vector.len()
+        self.solved.layout.states
     }
 
-    /// The probabilities, in the order of the [`Descriptor`](super::Descriptor)'s states.
+    /// The probabilities, in the order of the [`Descriptor`](super::Descriptor)'s states; over ranks, this one's share.
     #[must_use]
     pub fn probabilities(&self) -> &[f64] {
         &self.solved.vector
     }
 
-    /// Every reachable state with its probability, the last automaton varying fastest.
+    /// Every reachable state that this rank holds with its probability, the last automaton varying fastest,
+    /// unless the solver had to reorder them.
     pub fn distribution(&self) -> impl Iterator<Item = (N::State, f64)> {
-        self.solved
-            .layout
-            .in_order()
-            .map(|index| (N::typed_state(&self.solved.layout.state(index)), self.solved.vector[index]))
+        let layout = &self.solved.layout;
+        layout.in_order().filter_map(|index| self.held(index).map(|it| (N::typed_state(&layout.state(index)), it)))
     }
 
-    /// The probability of one state, which is 0 if it cannot be reached.
+    fn held(&self, index: usize) -> Option<f64> {
+        self.solved.vector.get(index.checked_sub(self.solved.states.start)?).copied()
+    }
+
+    /// The probability of one state, which is 0 if it cannot be reached. Over ranks, all must ask.
     #[must_use]
     pub fn probability(&self, state: &N::State) -> f64 {
-        self.solved.layout.index_of(&N::locals(state)).map_or(0.0, |index| self.solved.vector[index])
+        let mut own = [self.solved.layout.index_of(&N::locals(state)).and_then(|it| self.held(it)).unwrap_or(0.0)];
+        self.solved.team.ranks().sum(&mut own);
+        own[0]
     }
 
-    /// The probability of each state of the automaton with this index, if there is one.
+    /// The probability of each state of the automaton with this index, if there is one. Over ranks, all must ask.
     #[must_use]
     pub fn marginal(&self, automaton: usize) -> Option<Vec<f64>> {
-        let count = self.solved.definition.automata.get(automaton)?.states.count();
-        Some(self.solved.layout.marginal(&self.solved.vector, automaton, count))
+        let Solved { definition, layout, team, states, vector, .. } = &self.solved;
+        let count = definition.automata.get(automaton)?.states.count();
+        let mut marginal = layout.marginal(vector, states.clone(), automaton, count);
+        team.ranks().sum(&mut marginal);
+        Some(marginal)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Solving one network again and again.
 
 use super::{Descriptor, Network, Solution};
-use crate::network::engine::{Engine, Stop};
+use crate::network::engine::Engine;
 use crate::network::{Definition, Options, Result};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -13,19 +13,26 @@ use core::marker::PhantomData;
 pub struct Reach<M> {
     goal: M,
     holding: Option<M>,
+    earliest: f64,
     deadline: Option<f64>,
 }
 
 impl<M> Reach<M> {
     /// Ever reaching `goal`.
     pub fn goal(goal: M) -> Self {
-        Reach { goal, holding: None, deadline: None }
+        Reach { goal, holding: None, earliest: 0.0, deadline: None }
     }
 
     /// The same, no later than `time`.
     #[must_use]
     pub fn by(self, time: f64) -> Self {
         Reach { deadline: Some(time), ..self }
+    }
+
+    /// The same, no earlier than `time`: being at the goal before then does not count.
+    #[must_use]
+    pub fn after(self, time: f64) -> Self {
+        Reach { earliest: time, ..self }
     }
 
     /// The same, with `condition` holding in every state before the goal.
@@ -59,7 +66,7 @@ impl<N: Network> Solver<N> {
     }
 
     pub(super) fn of(definition: Arc<Definition>) -> Self {
-        Solver { options: Options::default(), engine: Engine::new(definition), network: PhantomData }
+        Solver { options: Options::default(), engine: Engine::new(definition, N::FUNCTIONS), network: PhantomData }
     }
 
     /// The same solver with other options.
@@ -77,7 +84,7 @@ impl<N: Network> Solver<N> {
     /// The network's parameters. A run-time network of another shape starts the solver afresh.
     fn params(&mut self, network: &N) -> Vec<f64> {
         if let Some(other) = network.own_definition().filter(|it| !Arc::ptr_eq(it, &self.engine.definition)) {
-            self.engine = Engine::new(other.clone());
+            self.engine = Engine::new(other.clone(), N::FUNCTIONS);
         }
         network.params()
     }
@@ -113,6 +120,13 @@ impl<N: Network> Solver<N> {
         Ok(self.evolve(network, &[time], true)?.swap_remove(0))
     }
 
+    /// Every measure and result at each of `times`, or if `accumulated` until then, from one pass that keeps no
+    /// distribution.
+    pub fn measures_at(&mut self, network: &N, times: &[f64], accumulated: bool) -> Result<Vec<Vec<f64>>> {
+        let params = self.params(network);
+        self.engine.measures_at(&params, &self.options, times, accumulated)
+    }
+
     /// The mean time until `goal` is not 0; infinite if that may never happen.
     pub fn mean_time_until(&mut self, network: &N, goal: N::Measure) -> Result<f64> {
         let params = self.params(network);
@@ -128,8 +142,8 @@ impl<N: Network> Solver<N> {
     /// The probability of reaching a condition.
     pub fn probability_of(&mut self, network: &N, reach: Reach<N::Measure>) -> Result<f64> {
         let params = self.params(network);
-        let stop = Stop { goal: N::measure_index(reach.goal), holding: reach.holding.map(N::measure_index) };
-        self.engine.probability(&params, &self.options, stop, reach.deadline)
+        let conditions = (N::measure_index(reach.goal), reach.holding.map(N::measure_index));
+        self.engine.probability(&params, &self.options, conditions, (reach.earliest, reach.deadline))
     }
 
     /// The generator in tensor form.

@@ -5,15 +5,24 @@
 
 use super::LANES;
 use crate::network::definition::Definition;
+use crate::network::error::Result;
+use crate::network::meter::Meter;
+use crate::network::order::Order;
+use crate::network::space::Space;
+use crate::network::symbolic::Symbols;
 use crate::network::symbolic::sets::{Set, Sets};
 use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::{Ordering, Reverse};
+use core::ops::Range;
+
+/// Up to this many states lie in lexicographic order, however the automata are split.
+pub const SMALL: usize = 1024;
 
 /// The states of one group of automata, in lexicographic order.
 pub struct Group {
-    width: usize,
+    pub width: usize,
     locals: Vec<u32>,
     pub len: usize,
 }
@@ -56,26 +65,36 @@ pub struct Block {
 }
 
 /// Where a left state lies.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
     pub offset: usize,
     /// An index into the layout's `columns`.
     pub columns: usize,
 }
 
+/// The right states that go with some left ones.
+pub struct Columns {
+    pub set: Set,
+    /// Indices of right states, in order of `rank`.
+    pub states: Vec<u32>,
+    /// The column of each, taken in lexicographic order.
+    pub places: Vec<u32>,
+}
+
 pub struct Layout {
+    pub reachable: Set,
+    order: Order,
     pub left: Group,
     pub right: Group,
     pub rows: Vec<Row>,
-    /// Lists of indices of right states, each in order of `rank`.
-    pub columns: Vec<Vec<u32>>,
+    pub columns: Vec<Columns>,
     rank: Vec<u32>,
     pub blocks: Vec<Block>,
     pub states: usize,
 }
 
 /// Where to split the automata, and how many states the two groups then have to list.
-pub fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
+fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
     let (mut frontier, mut best) = (BTreeMap::from([(reachable, 1.0)]), (f64::INFINITY, 0, f64::INFINITY));
     for split in 0..=levels {
         let (mut cost, mut listed, mut next) = (0.0, 0.0, BTreeMap::new());
@@ -96,7 +115,11 @@ pub fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
 
 impl Layout {
     /// Lists both groups. The rows have no places until [`arrange`](Layout::arrange) gives them.
-    pub fn new(sets: &mut Sets, reachable: Set, split: usize, levels: usize) -> Layout {
+    pub fn new(symbols: &mut Symbols, meter: &mut Meter, space: &Space, order: Order) -> Result<Layout> {
+        let (sets, &Space { reachable, levels, .. }) = (&mut symbols.sets, space);
+        let (split, listed) = best_split(sets, reachable, levels);
+        meter.reserve(sets.size(reachable), listed * (200 + 4 * levels) as f64)?;
+        meter.spend(listed as u64)?;
         let (mut indices, mut rows) = (BTreeMap::new(), Vec::new());
         let left = Group::list(sets, reachable, split, |below| {
             let next = indices.len();
@@ -104,34 +127,76 @@ impl Layout {
         });
         let union = indices.keys().fold(Set::EMPTY, |all, &set| sets.union(all, set));
         let right = Group::list(sets, union, levels - split, |_| {});
-        let mut columns = vec![Vec::new(); indices.len()];
+        let mut columns = vec![(Set::EMPTY, Vec::new()); indices.len()];
         for (&set, &index) in &indices {
+            let mut states = Vec::new();
             sets.for_each(set, right.width, &mut Vec::new(), &mut |state, _| {
-                columns[index].extend(right.find(state).map(|found| found as u32));
+                states.extend(right.find(state).map(|found| found as u32));
             });
+            columns[index] = (set, states);
         }
         // States that are in the same lists become neighbours, so that what two lists share is a few long runs.
         let mut lists = vec![Vec::new(); right.len];
-        for (index, list) in columns.iter().enumerate().filter(|_| columns.len() > 1) {
+        for (index, (_, list)) in
+            columns.iter().enumerate().filter(|_| columns.len() > 1 && sets.size(reachable) > SMALL as f64)
+        {
             list.iter().for_each(|&state| lists[state as usize].push(index as u32));
         }
-        let (mut order, mut rank): (Vec<usize>, _) = ((0..right.len).collect(), vec![0; right.len]);
-        order.sort_by_key(|&state| (Reverse(lists[state].len()), &lists[state]));
-        (0..).zip(order).for_each(|(place, state)| rank[state] = place);
-        columns.iter_mut().for_each(|list| list.sort_unstable_by_key(|&state| rank[state as usize]));
-        Layout { left, right, rows, columns, rank, blocks: Vec::new(), states: 0 }
+        let (mut ranked, mut rank): (Vec<usize>, _) = ((0..right.len).collect(), vec![0; right.len]);
+        ranked.sort_by_key(|&state| (Reverse(lists[state].len()), &lists[state]));
+        (0..).zip(ranked).for_each(|(place, state)| rank[state] = place);
+        let columns = Vec::from_iter(columns.into_iter().map(|(set, states)| {
+            let (mut order, mut places) = (Vec::from_iter(0..states.len()), vec![0; states.len()]);
+            order.sort_by_key(|&at| rank[states[at] as usize]);
+            (0..).zip(&order).for_each(|(place, &at)| places[at] = place);
+            Columns { set, states: order.iter().map(|&at| states[at]).collect(), places }
+        }));
+        let states = rows.iter().map(|row| columns[row.columns].states.len()).sum();
+        Ok(Layout { reachable, order, left, right, rows, columns, rank, blocks: Vec::new(), states })
+    }
+
+    /// One row, of states that are listed in order.
+    pub fn of_list(width: usize, locals: Vec<u32>) -> Layout {
+        let (states, set) = (locals.len() / width, Set::EMPTY);
+        let all = || Vec::from_iter(0..states as u32);
+        Layout {
+            reachable: set,
+            order: Order::default(),
+            left: Group { width: 0, locals: Vec::new(), len: 1 },
+            right: Group { width, locals, len: states },
+            rows: vec![Row { offset: 0, columns: 0 }],
+            columns: vec![Columns { set, states: all(), places: all() }],
+            rank: all(),
+            blocks: vec![Block { offset: 0, rows: vec![0], columns: 0 }],
+            states,
+        }
     }
 
     /// Makes a block of each list of left states, all of which have the same columns.
     pub fn arrange(&mut self, blocks: impl Iterator<Item = Vec<u32>>) {
+        let mut end = 0;
         for rows in blocks {
-            let (offset, columns) = (self.states, self.rows[rows[0] as usize].columns);
+            let (offset, columns) = (end, self.rows[rows[0] as usize].columns);
             for &row in &rows {
-                self.rows[row as usize].offset = self.states;
-                self.states += self.columns[columns].len();
+                self.rows[row as usize].offset = end;
+                end += self.width(row as usize);
             }
             self.blocks.push(Block { offset, rows, columns });
         }
+    }
+
+    pub fn size(&self) -> f64 {
+        self.states as f64
+    }
+
+    /// The number of columns of a left state's row.
+    pub fn width(&self, row: usize) -> usize {
+        self.columns[self.rows[row].columns].states.len()
+    }
+
+    /// The number of automata.
+    pub fn levels(&self) -> usize {
+        self.left.width + self.right.width
     }
 
     /// The number of automata in the left group.
@@ -141,10 +206,15 @@ impl Layout {
 
     /// The place of a right state in one list of columns.
     pub fn column(&self, columns: usize, state: usize) -> Option<usize> {
-        self.columns[columns].binary_search_by_key(&self.rank[state], |&other| self.rank[other as usize]).ok()
+        self.columns[columns].states.binary_search_by_key(&self.rank[state], |&other| self.rank[other as usize]).ok()
     }
 
+    /// The index of a global state, if it is reachable. Here and below, automata are in the order declared.
     pub fn index_of(&self, state: &[u32]) -> Option<usize> {
+        self.locate(&self.order.apply(state))
+    }
+
+    fn locate(&self, state: &[u32]) -> Option<usize> {
         let (left, right) = state.split_at_checked(self.split())?;
         let row = self.rows[self.left.find(left)?];
         Some(row.offset + self.column(row.columns, self.right.find(right)?)?)
@@ -153,43 +223,36 @@ impl Layout {
     /// The global state at an index below `states`.
     pub fn state(&self, index: usize) -> Vec<u32> {
         let block = &self.blocks[self.blocks.partition_point(|block| block.offset <= index) - 1];
-        let (columns, within) = (&self.columns[block.columns], index - block.offset);
+        let (columns, within) = (&self.columns[block.columns].states, index - block.offset);
         let (row, column) = (block.rows[within / columns.len()], columns[within % columns.len()]);
-        [self.left.get(row as usize), self.right.get(column as usize)].concat()
+        let mut state = [self.left.get(row as usize), self.right.get(column as usize)].concat();
+        self.order.restore(&mut state);
+        state
     }
 
-    /// Every index, in the lexicographic order of the states.
+    /// Every index, in the lexicographic order of the states, with the automata in their new order.
     pub fn in_order(&self) -> impl Iterator<Item = usize> {
-        self.rows.iter().flat_map(|row| {
-            let mut places: Vec<usize> = (0..self.columns[row.columns].len()).collect();
-            places.sort_by_key(|&place| self.columns[row.columns][place]);
-            places.into_iter().map(|place| row.offset + place)
-        })
+        self.rows
+            .iter()
+            .flat_map(|row| self.columns[row.columns].places.iter().map(|&place| row.offset + place as usize))
     }
 
     /// The indices of the states that the network may start in, in order, with their probabilities.
     pub fn start(&self, definition: &Definition) -> Vec<(usize, f64)> {
-        let mut states = definition.joint_start.clone();
-        if states.is_empty() {
-            states = definition.automata.iter().fold(vec![(Vec::new(), 1.0)], |states, automaton| {
-                let pairs = states.iter().flat_map(|state| automaton.start.iter().map(move |start| (state, start)));
-                let possible = pairs.filter(|(_, start)| start.1 > 0.0);
-                possible.map(|(state, start)| ([&state.0[..], &[start.0]].concat(), state.1 * start.1)).collect()
-            });
-        }
+        let states = definition.starts();
         let total: f64 = states.iter().map(|start| start.1).sum();
         let mut start = BTreeMap::new();
-        for (index, probability) in states.iter().filter_map(|(state, it)| Some((self.index_of(state)?, it))) {
+        for (index, probability) in states.iter().filter_map(|(state, it)| Some((self.locate(state)?, it))) {
             *start.entry(index).or_insert(0.0) += probability / total;
         }
         start.into_iter().collect()
     }
 
-    /// The sum of `vector` over the states in which `automaton` is in each of its `count` states.
-    pub fn marginal(&self, vector: &[f64], automaton: usize, count: usize) -> Vec<f64> {
-        let mut marginal = vec![0.0; count];
-        for (left, row) in self.rows.iter().enumerate() {
-            let mut part = vector[row.offset..].iter().zip(&self.columns[row.columns]);
+    /// The sum of `vector`, which holds these `states`, where `automaton` is in each of its `count` states.
+    pub fn marginal(&self, vector: &[f64], states: Range<usize>, automaton: usize, count: usize) -> Vec<f64> {
+        let (mut marginal, automaton) = (vec![0.0; count], self.order.place_of(automaton));
+        for (left, row) in self.rows.iter().enumerate().filter(|it| states.contains(&it.1.offset)) {
+            let mut part = vector[row.offset - states.start..].iter().zip(&self.columns[row.columns].states);
             match automaton.checked_sub(self.split()) {
                 Some(at) => part.for_each(|(value, &it)| marginal[self.right.get(it as usize)[at] as usize] += value),
                 None => marginal[self.left.get(left)[automaton] as usize] += part.by_ref().map(|it| it.0).sum::<f64>(),

@@ -27,6 +27,14 @@ impl<T> Entering<T> {
         &self.entries[self.starts[target] as usize..self.starts[target + 1] as usize]
     }
 
+    pub fn all(&self) -> &[(u32, T)] {
+        &self.entries
+    }
+
+    pub fn targets(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -3,6 +3,7 @@
 use crate::network::plan::{Plan, Relaxation, Sweep};
 use crate::number::Total;
 use alloc::vec;
+use alloc::vec::Vec;
 
 /// Where the flow that leaves the active states comes back in.
 #[derive(Clone, Copy)]
@@ -19,6 +20,7 @@ pub struct Classes<'a> {
     pub masses: &'a [f64],
 }
 
+/// Its slices are this rank's parts.
 #[derive(Clone, Copy, Default)]
 pub struct Balance<'a> {
     pub active: Option<&'a [bool]>,
@@ -26,25 +28,32 @@ pub struct Balance<'a> {
     pub classes: Option<Classes<'a>>,
 }
 
-impl Balance<'_> {
-    pub fn is_active(&self, state: usize) -> bool {
-        self.active.is_none_or(|active| active[state])
+impl<'a> Balance<'a> {
+    pub fn is_active(&self, place: usize) -> bool {
+        self.active.is_none_or(|active| active[place])
     }
 
-    /// A linear map whose fixed points are the solutions.
-    pub fn sweep(&self, plan: &Plan, relaxation: Relaxation, input: &[f64], output: &mut [f64]) {
-        let (sources, feed) = self.restart.map_or((&[][..], 0.0), |it| (it.start, plan.shares.dot(input, it.leaks)));
-        plan.sweep(Sweep { relaxation, active: self.active, sources, feed }, input, output);
+    /// A sweep of `vector`, which is a linear map whose fixed points are the solutions.
+    pub fn sweep(&self, plan: &Plan, relaxation: Relaxation, vector: &[f64]) -> Sweep<'a> {
+        let (sources, feed) = self.restart.map_or((&[][..], 0.0), |it| (it.start, plan.shares.dot(vector, it.leaks)));
+        Sweep { relaxation, active: self.active, sources, feed }
     }
 
-    pub fn normalize(&self, plan: &Plan, vector: &mut [f64]) {
-        let Some(Classes { class_of, masses }) = self.classes else {
-            return plan.shares.scale(vector, 1.0 / plan.shares.sum(vector));
-        };
-        let mut totals = vec![Total::ZERO; masses.len()];
-        vector.iter().zip(class_of).for_each(|(&value, &class)| totals[class as usize] += value);
-        for (value, &class) in vector.iter_mut().zip(class_of).filter(|it| *it.0 != 0.0) {
-            *value = *value / totals[class as usize].value() * masses[class as usize];
-        }
+    /// Gives each class its mass, and returns the factor that is still due on a vector with this sum.
+    pub fn normalize(&self, plan: &Plan, vector: &mut [f64], sum: f64) -> f64 {
+        let Some(Classes { class_of, masses }) = self.classes else { return 1.0 / sum };
+        let totals = plan.shares.run_all(&mut [], &|share, _| {
+            let mut totals = vec![Total::ZERO; masses.len()];
+            let members = share.of(vector).iter().zip(&class_of[share.states.clone()]);
+            members.for_each(|(&value, &class)| totals[class as usize] += value);
+            totals.into_iter().map(Total::value).collect()
+        });
+        let factors =
+            Vec::from_iter(masses.iter().zip(totals).map(|(mass, it)| if it > 0.0 { mass / it } else { 0.0 }));
+        plan.shares.change(vector, &|share, part| {
+            let members = part.iter_mut().zip(&class_of[share.states.clone()]);
+            members.for_each(|(value, &class)| *value *= factors[class as usize]);
+        });
+        1.0
     }
 }

@@ -26,8 +26,11 @@ pub enum Slope<'a> {
 }
 
 pub struct Basins {
+    /// For all the states, on every rank.
     pub basin_of: Vec<u32>,
     pub count: usize,
+    /// A place for each pair of basins that a move joins.
+    pairs: HashMap<(u32, u32), usize>,
 }
 
 impl Basins {
@@ -40,21 +43,24 @@ impl Basins {
     }
 
     fn search(problem: &mut Problem<'_>, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
-        let plan = problem.plan;
+        let (plan, states) = (problem.plan, problem.plan.states() as f64);
+        problem.buffers.clear();
+        problem.meter.reserve(states, 64.0 * states)?;
+        let active = plan
+            .shares
+            .whole(&Vec::from_iter((0..plan.shares.states().len()).map(|at| f64::from(balance.is_active(at)))));
+        let active: Vec<bool> = active.iter().map(|&flag| flag > 0.0).collect();
         let pull = |target: usize, rate: f64| if let Slope::Likeliest(guess) = slope { guess[target] } else { rate };
         let ratio = if let Slope::Fast(ratio) = slope { ratio } else { 1.0 };
         let mut strongest = vec![0.0_f64; plan.states()];
         plan.for_each_move(|source, target, rate| strongest[source] = strongest[source].max(pull(target, rate)));
-        let is_picked = |source: usize, target: usize, rate: f64| {
-            pull(target, rate) >= ratio * strongest[source] && balance.is_active(source)
-        };
+        let is_picked =
+            |source: usize, target: usize, rate: f64| pull(target, rate) >= ratio * strongest[source] && active[source];
         let Components { class_of, is_closed } = problem.components(is_picked)?;
         let has_slopes = is_closed.contains(&false);
         let (mut numbers, mut count) = (vec![NONE; is_closed.len()], 0);
         let (mut basin_of, mut pending) = (vec![NONE; class_of.len()], Vec::new());
-        for (state, &class) in
-            class_of.iter().enumerate().filter(|it| is_closed[*it.1 as usize] && balance.is_active(it.0))
-        {
+        for (state, &class) in class_of.iter().enumerate().filter(|it| is_closed[*it.1 as usize] && active[it.0]) {
             if numbers[class as usize] == NONE {
                 (numbers[class as usize], count) = (count, count + 1);
             }
@@ -70,48 +76,62 @@ impl Basins {
             });
         }
         // What is left runs quickly out of the active states.
-        let mut rest = (0..basin_of.len())
-            .filter(|&state| balance.is_active(state) && basin_of[state] == NONE)
-            .collect::<Vec<_>>();
+        let mut rest =
+            (0..basin_of.len()).filter(|&state| active[state] && basin_of[state] == NONE).collect::<Vec<_>>();
         let count = count as usize + usize::from(!rest.is_empty());
         rest.drain(..).for_each(|state| basin_of[state] = count as u32 - 1);
-        let basins = Basins { basin_of, count };
-        let is_useful = (2..=plan.states() / 2).contains(&count)
-            && numeric::elimination_cost(&basins.chain(plan, balance, &strongest).0, 1e9 + 1e3 * plan.entries as f64)
-                .is_some();
-        Ok(is_useful.then_some(basins))
+        if !(2..=plan.states() / 2).contains(&count) {
+            return Ok(None);
+        }
+        let mut pairs = HashMap::new();
+        plan.for_each_move(|source, target, _| {
+            let (pair, next) = ((basin_of[source], basin_of[target]), pairs.len());
+            if pair.0 != pair.1 && pair.0 != NONE && pair.1 != NONE {
+                pairs.entry(pair).or_insert(next);
+            }
+        });
+        let basins = Basins { basin_of, count, pairs };
+        let chain = basins.chain(plan, balance, &strongest[plan.shares.states()]).0;
+        Ok(numeric::elimination_cost(&chain, 1e9 + 1e3 * plan.entries as f64).map(|_| basins))
+    }
+
+    /// The basins of this rank's states.
+    pub fn own(&self, plan: &Plan) -> &[u32] {
+        &self.basin_of[plan.shares.states()]
+    }
+
+    fn sums(&self, plan: &Plan, value: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut sums = vec![Total::ZERO; self.count];
+        let members = self.own(plan).iter().enumerate().filter(|it| *it.1 != NONE);
+        members.for_each(|(place, &basin)| sums[basin as usize] += value(place));
+        over_ranks(plan, sums)
     }
 
     /// The sum of `vector` over each basin.
-    pub fn weights(&self, vector: &[f64]) -> Vec<f64> {
-        let mut weights = vec![Total::ZERO; self.count];
-        let members = self.basin_of.iter().zip(vector).filter(|it| *it.0 != NONE);
-        members.for_each(|(&basin, &value)| weights[basin as usize] += value);
-        weights.into_iter().map(Total::value).collect()
+    pub fn weights(&self, plan: &Plan, vector: &[f64]) -> Vec<f64> {
+        self.sums(plan, |place| vector[place])
     }
 
     /// The rates between basins when each has the shape that `vector` gives it, and their weights there.
     fn chain(&self, plan: &Plan, balance: &Balance<'_>, vector: &[f64]) -> (Moves, Vec<f64>) {
-        let (mut weights, mut leaving) = (vec![Total::ZERO; self.count], vec![Total::ZERO; self.count]);
-        let mut flows = HashMap::<(u32, u32), Total>::new();
-        for (target, &to) in self.basin_of.iter().enumerate().filter(|it| *it.1 != NONE) {
-            weights[to as usize] += vector[target] + TRACE;
-            leaving[to as usize] += balance.restart.map_or(0.0, |it| (vector[target] + TRACE) * it.leaks[target]);
-            plan.for_each_entering(target, |source, rate| {
-                let from = self.basin_of[source];
-                if from != to && from != NONE {
-                    *flows.entry((from, to)).or_default() += (vector[source] + TRACE) * rate;
-                }
-            });
-        }
-        let (weights, mut rows): (Vec<f64>, _) =
-            (weights.into_iter().map(Total::value).collect(), vec![Vec::new(); self.count]);
-        for ((from, to), flow) in flows {
-            rows[from as usize].push((to as usize, flow.value() / weights[from as usize]));
+        let mut flows = vec![Total::ZERO; self.pairs.len()];
+        plan.for_each_move(|source, target, rate| {
+            let pair = (self.basin_of[source], self.basin_of[target]);
+            if pair.0 != pair.1
+                && let (Some(place), Some(&at)) = (plan.shares.place(source), self.pairs.get(&pair))
+            {
+                flows[at] += (vector[place] + TRACE) * rate;
+            }
+        });
+        let (flows, weights) = (over_ranks(plan, flows), self.sums(plan, |place| vector[place] + TRACE));
+        let mut rows = vec![Vec::new(); self.count];
+        for (&(from, to), &at) in &self.pairs {
+            rows[from as usize].push((to as usize, flows[at] / weights[from as usize]));
         }
         if let Some(restart) = balance.restart {
             // One more state stands for the way back to the start.
-            (0..self.count).for_each(|from| rows[from].push((self.count, leaving[from].value() / weights[from])));
+            let leaving = self.sums(plan, |place| (vector[place] + TRACE) * restart.leaks[place]);
+            (0..self.count).for_each(|from| rows[from].push((self.count, leaving[from] / weights[from])));
             rows.push(restart.start.iter().map(|&(state, it)| (self.basin_of[state] as usize, it)).collect());
         }
         (Moves::from_rows(rows), weights)
@@ -124,9 +144,15 @@ impl Basins {
         let mut balanced = numeric::long_run(&moves, &weights)?;
         balanced.truncate(self.count);
         let scale = weights.iter().sum::<f64>() / balanced.iter().sum::<f64>();
-        for (value, &basin) in vector.iter_mut().zip(&self.basin_of).filter(|it| *it.1 != NONE) {
+        for (value, &basin) in vector.iter_mut().zip(self.own(plan)).filter(|it| *it.1 != NONE) {
             *value = (*value + TRACE) / weights[basin as usize] * (scale * balanced[basin as usize]);
         }
         Ok(balanced.iter().zip(&weights).map(|(new, old)| (scale * new - old).abs()).sum())
     }
+}
+
+pub fn over_ranks(plan: &Plan, totals: Vec<Total>) -> Vec<f64> {
+    let mut sums: Vec<f64> = totals.into_iter().map(Total::value).collect();
+    plan.shares.ranks().sum(&mut sums);
+    sums
 }

@@ -1,335 +1,308 @@
-//! Drives the iterative methods, and decides when to believe them.
+//! Decides when to believe an iterative method.
 //!
-//! A small residual does not prove a small error, since a slow mode hardly shows in it. So every problem is solved
-//! twice, from an even start and from one that is nearly all in a few random states. A mode that the method cannot
-//! move keeps the two apart, and the answer stands only if they agree.
+//! A small residual does not prove a small error, since a slow mode hardly shows in it. So a second trial follows the
+//! first, from a start that is nearly all in a few random states. A mode that the method cannot move keeps the two
+//! apart, and the answer stands only if they agree.
 
 use super::balance::Balance;
-use super::basins::{Basins, Slope};
-use super::krylov::{EXTRA_VECTORS, bicgstab};
-use super::{Answer, MIN_VECTORS, Problem};
+use super::checkpoint::Snapshot;
+use super::cycle::{NOISE, Smoother};
+use super::trial::{MARGIN, Trial};
+use super::{Answer, Problem, digest};
 use crate::network::error::{Error, Result};
-use crate::network::options::{Method, Quality};
-use crate::network::plan::Relaxation;
+use crate::network::options::Quality;
+use crate::network::plan::{Plan, vectors};
 use alloc::vec::Vec;
-use core::mem::{swap, take};
+use core::mem::take;
+use core::ops::Range;
 
-/// A residual this small is mostly rounding.
-const NOISE: f64 = 4.0 * f64::EPSILON;
+/// For each start, the least mass that the margins leave. They differ, so that an answer which rests on it fails.
+const FLOORS: [f64; 2] = [1e-120, 1e-90];
 
-/// The factor by which the true amplification of a residual may exceed the greatest that was seen.
-const MARGIN: f64 = 3.0;
+/// The share of an even start that is mixed into an earlier solution, so that no well is left empty.
+const FRESH: f64 = 1e-3;
 
-/// The share of a step that is taken where the whole of it could cycle for ever.
-const DAMPING: f64 = 0.9;
+/// The second trial has borne out the first once it is this close to it in all, and within `NEAR_EACH` of each
+/// probability, but for states that together have less than the tolerance.
+const NEAR: f64 = 1e-5;
+const NEAR_EACH: f64 = 0.01;
 
-/// One approach to the solution.
-struct Trial {
+/// A measure is known to be within this many tolerances of its size, or else is watched until it stops moving.
+const MEASURES: f64 = 5.0;
+
+/// What a finished trial leaves for the next to be compared with.
+#[derive(Default)]
+struct Summary {
+    /// The whole vector if it is already good enough and there is room for it, and otherwise its digest.
     vector: Vec<f64>,
-    residual: f64,
-    /// The estimate of the error from this trial alone.
+    is_whole: bool,
     error: f64,
-    is_stalled: bool,
+    /// Its residual, and the change that its last sweep made.
+    residual: f64,
+    change: f64,
+    /// For each functional, its value and its size.
+    values: Vec<f64>,
 }
 
-struct Iteration<'a, 'b> {
-    problem: &'a mut Problem<'b>,
-    balance: Balance<'a>,
-    relaxation: Relaxation,
-    basins: Option<Basins>,
-    /// The greatest ratio seen between a change of the vector and the residual that it removed.
+/// What a checkpoint holds.
+#[derive(Default)]
+pub struct Saved {
+    pub attempt: usize,
+    turn: usize,
     amplification: f64,
-    candidate: Vec<f64>,
-    spare: Vec<f64>,
-    krylov: Option<[Vec<f64>; EXTRA_VECTORS]>,
+    vector: Vec<f64>,
+    earlier: Summary,
 }
 
-impl Problem<'_> {
-    pub(super) fn iterate(&mut self, balance: Balance<'_>) -> Result<Answer> {
-        if self.options.method != Method::Automatic {
-            return self.attempt(balance, self.options.method, None);
-        }
-        let method = match self.reserve(MIN_VECTORS + EXTRA_VECTORS as f64) {
-            Ok(()) => Method::BiCgStab,
-            Err(_) => Method::GaussSeidel,
-        };
-        let basins = if self.is_stiff() { Basins::find(self, &balance, Slope::Fast(1e-3))? } else { None };
-        let mut answer = self.attempt(balance, method, basins);
-        let has_failed = |answer: &Result<Answer>| matches!(answer, Err(Error::NotConverged { .. }));
-        if has_failed(&answer)
-            && let Some(basins) = Basins::find(self, &balance, Slope::Fast(0.05))?
-        {
-            answer = self.attempt(balance, method, Some(basins));
-        }
-        if has_failed(&answer) {
-            let guess = self.guess(&balance)?;
-            // The flows between wells pass through unlikely states, which only plain sweeps get right.
-            if let Some(basins) = Basins::find(self, &balance, Slope::Likeliest(&guess))? {
-                answer = self.attempt(balance, Method::GaussSeidel, Some(basins));
-            }
-        }
-        answer
-    }
+/// The stage of a checkpoint that is about these equations.
+fn stage(balance: &Balance<'_>) -> u64 {
+    u64::from(balance.restart.is_some()) + u64::from(balance.active.is_some())
+}
 
-    /// A vector that has roughly the right shape within each well.
-    fn guess(&mut self, balance: &Balance<'_>) -> Result<Vec<f64>> {
-        let mut guess: Vec<f64> = (0..self.plan.states()).map(|state| f64::from(balance.is_active(state))).collect();
-        let mut next = self.buffer();
-        for _ in 0..200 {
-            balance.sweep(self.plan, Relaxation::Successive(DAMPING), &guess, &mut next);
-            swap(&mut guess, &mut next);
-            self.meter.iterate(self.plan.entries)?;
-        }
-        Ok(guess)
+/// A checkpoint has a trial's vector, and the earlier one's whole or else its digest, as its first number says.
+fn parts(plan: &Plan, numbers: &[f64], index: usize, rank: usize) -> Range<usize> {
+    if index == 0 || numbers[0] > 0.0 {
+        plan.shares.states_of(rank)
+    } else {
+        digest::span(plan, plan.shares.tiles_of(rank))
     }
+}
 
-    fn attempt(&mut self, balance: Balance<'_>, method: Method, basins: Option<Basins>) -> Result<Answer> {
-        let is_krylov = method == Method::BiCgStab;
-        self.reserve(MIN_VECTORS + if is_krylov { EXTRA_VECTORS as f64 } else { 0.0 })?;
-        self.meter.method = method;
-        let relaxation = match method {
-            Method::Power => Relaxation::Uniform(self.plan.fastest() / DAMPING),
-            Method::Jacobi => Relaxation::Simultaneous(DAMPING),
-            Method::Sor(factor) => Relaxation::Successive(factor),
-            _ => Relaxation::Successive(1.0),
-        };
-        let (candidate, spare) = (self.buffer(), self.buffer());
-        let krylov = is_krylov.then(|| core::array::from_fn(|_| self.buffer()));
-        let mut iteration =
-            Iteration { problem: self, balance, relaxation, basins, amplification: 1.0, candidate, spare, krylov };
-        let answer = iteration.solve();
-        let Iteration { candidate, spare, krylov, .. } = iteration;
-        self.buffers.extend(krylov.into_iter().flatten().chain([candidate, spare]));
-        answer
-    }
-
-    /// A vector with any values in it.
-    pub(super) fn buffer(&mut self) -> Vec<f64> {
-        let states = self.plan.states();
-        self.buffers.pop().filter(|buffer| buffer.len() == states).unwrap_or_else(|| alloc::vec![0.0; states])
+impl Saved {
+    pub fn resume(problem: &mut Problem<'_>, balance: &Balance<'_>) -> Result<Option<Saved>> {
+        let plan = problem.plan;
+        let snapshot = problem.resume(stage(balance), &|numbers, index, rank| parts(plan, numbers, index, rank))?;
+        Ok(snapshot.and_then(|Snapshot { numbers, vectors }| {
+            let (&[is_whole, error, residual, change, attempt, turn, amplification], values) =
+                numbers.split_first_chunk()?;
+            let mut vectors = vectors.into_iter();
+            let (vector, earlier) = (vectors.next()?, vectors.next().unwrap_or_default());
+            let earlier =
+                Summary { vector: earlier, is_whole: is_whole > 0.0, error, residual, change, values: values.into() };
+            Some(Saved { attempt: attempt as usize, turn: turn as usize, amplification, vector, earlier })
+        }))
     }
 }
 
 /// A weight for each state, with a tail so heavy that a few of them outweigh all the rest.
 pub(super) fn scattered(state: usize) -> f64 {
     let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let uniform = (mix(mix(mix(state as u64 + 1))) >> 11) as f64 + 1.0;
+    let uniform = (mix(mix(mix(state as u64 + 1))) >> 11).cast_signed() as f64 + 1.0;
     1.0 / (uniform * uniform)
 }
 
-/// How far apart two trials are.
-struct Disagreement {
-    /// In the probabilities.
-    vector: f64,
-    /// In what must be right relative to its size: the flow back to the start, and measures above 1.
-    needed: f64,
-    /// In any measure, relative to its size.
-    wanted: f64,
+pub struct Iteration<'a, 'b> {
+    pub trial: Trial<'a, 'b>,
+    attempt: usize,
+    /// Whether there is room for the vectors of two trials.
+    has_room: bool,
+    /// The number of trials that are over.
+    turn: usize,
+    earlier: Summary,
+    tolerance: f64,
 }
 
-impl Iteration<'_, '_> {
-    fn solve(&mut self) -> Result<Answer> {
-        let (tolerance, begun) = (self.problem.options.tolerance, self.problem.meter.iterations);
-        let (mut target, mut trials) = (tolerance / 4.0, [self.trial(|_| 1.0), self.trial(scattered)]);
-        loop {
-            for trial in &mut trials {
-                self.advance(trial, target)?;
-                if trial.error > tolerance {
-                    return Err(self.problem.meter.not_converged());
-                }
+/// How a trial ended.
+enum End {
+    /// It came near enough to bear out the earlier one, whose error is this.
+    Confirmed(f64),
+    /// It went all the way. It has these values, and says whether its error alone vouches for them.
+    Converged(Vec<f64>, bool),
+}
+
+impl<'a, 'b> Iteration<'a, 'b> {
+    pub fn new(trial: Trial<'a, 'b>, attempt: usize, has_room: bool) -> Self {
+        let tolerance = trial.smoother.problem.options.tolerance;
+        Iteration { trial, attempt, has_room, turn: 0, earlier: Summary::default(), tolerance }
+    }
+
+    pub fn solve(&mut self, saved: Option<Saved>) -> Result<Answer> {
+        match saved {
+            Some(Saved { turn, amplification, vector, earlier, .. }) => {
+                (self.turn, self.earlier) = (turn, earlier);
+                (self.trial.vector, self.trial.least_amplification) = (vector, amplification);
             }
-            let apart = self.compare(&trials);
-            let error = trials.iter().fold(2.0 * apart.vector, |error, trial| error.max(trial.error));
-            self.problem.meter.error = Some(error);
-            let are_stalled = trials.iter().all(|trial| trial.is_stalled);
-            if error <= tolerance && (apart.needed <= tolerance || are_stalled) {
-                break;
-            } else if are_stalled {
-                return Err(self.problem.meter.not_converged());
-            }
-            target = trials.iter().filter(|it| !it.is_stalled).fold(target, |least, it| least.min(it.error)) / 30.0;
+            None => self.start(),
         }
-        let apart = self.polish(&mut trials, self.problem.meter.iterations - begun + 200)?;
-        let [first, second] = trials;
-        let leak = if self.balance.restart.is_some() { apart.needed } else { 0.0 };
-        let error = (2.0 * apart.vector).max(first.error).max(second.error).max(leak);
-        let meter = &mut *self.problem.meter;
-        meter.error = Some(error.max(apart.needed));
-        if !(apart.needed <= tolerance && error <= tolerance) {
+        let answer = self.trials();
+        let problem = &*self.trial.smoother.problem;
+        let is_spent = problem.meter.iterations >= problem.options.max_iterations;
+        if answer.as_ref().is_err_and(|error| *error == Error::Cancelled || is_spent) {
+            self.save()?;
+        }
+        answer
+    }
+
+    fn trials(&mut self) -> Result<Answer> {
+        loop {
+            self.trial.begin(FLOORS[self.turn % 2]);
+            let mut is_tightened = self.turn == 0;
+            let (values, is_settled) = loop {
+                let (values, is_settled) = match self.converge(None)? {
+                    End::Converged(values, is_settled) => (values, is_settled),
+                    End::Confirmed(error) => {
+                        let Summary { vector, change, .. } = take(&mut self.earlier);
+                        self.trial.smoother.problem.buffers.push(take(&mut self.trial.vector));
+                        return Ok((vector, self.quality(change, error)));
+                    }
+                };
+                if self.turn > 0 {
+                    let (error, needed) = self.compare(&values);
+                    if error.max(needed) <= self.tolerance {
+                        return Ok((take(&mut self.trial.vector), self.quality(self.trial.latest().change, error)));
+                    }
+                    self.distrust(error.max(needed))?;
+                }
+                if core::mem::replace(&mut is_tightened, true) {
+                    break (values, is_settled);
+                }
+                self.trial.go_on();
+            };
+            let (Smoother { problem, .. }, latest) = (&self.trial.smoother, self.trial.latest());
+            let (error, is_whole) = (self.trial.error(), self.has_room && is_settled && !problem.is_stiff());
+            self.earlier = Summary::default();
+            let vector =
+                if is_whole { take(&mut self.trial.vector) } else { digest::of(problem.plan, &self.trial.vector) };
+            self.earlier =
+                Summary { vector, is_whole, error, residual: latest.residual, change: latest.change, values };
+            self.turn += 1;
+            self.start();
+        }
+    }
+
+    fn quality(&self, residual: f64, error: f64) -> Quality {
+        let meter = &self.trial.smoother.problem.meter;
+        Quality { method: meter.method, iterations: meter.iterations, residual, error: error.max(8.0 * NOISE) }
+    }
+
+    /// Reckons with a residual that hides more than was thought, which is hopeless if rounding alone would hide too much.
+    fn distrust(&mut self, apart: f64) -> Result<()> {
+        let implied = apart / self.trial.latest().residual.max(self.earlier.residual).max(f64::EPSILON);
+        let meter = &mut *self.trial.smoother.problem.meter;
+        meter.error = Some(apart);
+        if implied * f64::EPSILON > 30.0 * self.tolerance || self.turn > 3 {
             return Err(meter.not_converged());
         }
-        let quality = Quality { method: meter.method, iterations: meter.iterations, residual: first.residual, error };
-        self.problem.buffers.push(second.vector);
-        Ok((first.vector, quality))
+        let wanted = (2.0 * implied).max(2.0 * self.trial.amplification()).min(self.tolerance / (4.0 * MARGIN * NOISE));
+        self.trial.least_amplification = self.trial.least_amplification.max(wanted);
+        Ok(())
     }
 
-    /// Plain sweeps, which unlike a Krylov method bring small values as close to the truth as large ones.
-    fn polish(&mut self, trials: &mut [Trial; 2], allowance: u64) -> Result<Disagreement> {
-        let (tolerance, mut spent) = (self.problem.options.tolerance, 0);
+    /// Fills the vector with this trial's start.
+    fn start(&mut self) {
+        let Trial { smoother: Smoother { problem, balance, .. }, vector, .. } = &mut self.trial;
+        if vector.is_empty() {
+            *vector = problem.buffer();
+        }
+        let (plan, is_even) = (problem.plan, self.turn.is_multiple_of(2));
+        let (first, fresh) = (plan.shares.states().start, FRESH / plan.states() as f64);
+        let warm = if balance.restart.is_none() { problem.warm.take() } else { None };
+        plan.shares.change(vector, &|share, part| {
+            let places = part.iter_mut().zip(share.states.clone());
+            match &warm {
+                Some(warm) if is_even => places.for_each(|(value, place)| *value = warm[place] + fresh),
+                _ if is_even => part.fill(1.0),
+                _ => places.for_each(|(value, place)| *value = scattered(first + place)),
+            }
+            let active = balance.active.map_or(&[][..], |active| &active[share.states.clone()]);
+            part.iter_mut().zip(active).for_each(|(value, &is_active)| *value *= f64::from(is_active));
+        });
+        let sum = plan.shares.sum(vector);
+        let scale = balance.normalize(plan, vector, sum);
+        plan.shares.scale(vector, scale);
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let Summary { vector, is_whole, error, residual, change, values } = &self.earlier;
+        let (attempt, turn) = (self.attempt as f64, self.turn as f64);
+        let numbers = [f64::from(*is_whole), *error, *residual, *change, attempt, turn, self.trial.amplification()];
+        let (Smoother { problem, balance, .. }, vectors) = (&mut self.trial.smoother, [&self.trial.vector[..], vector]);
+        let (plan, vectors) = (problem.plan, &vectors[..=usize::from(self.turn > 0)]);
+        problem.save(stage(balance), &[&numbers[..], values].concat(), vectors, &|numbers, index, rank| {
+            parts(plan, numbers, index, rank)
+        })
+    }
+
+    /// For the flow back to the start and each watched function: its value and its size.
+    fn values(&self) -> Vec<f64> {
+        let Trial { smoother: Smoother { problem, balance, .. }, vector, .. } = &self.trial;
+        let flow = balance.restart.map_or(1.0, |restart| problem.plan.shares.dot(vector, restart.leaks));
+        [flow; 2].into_iter().chain(problem.watched.iter().flat_map(|it| it.weigh(problem.plan, vector))).collect()
+    }
+
+    /// The earlier trial's error, if this one has come near enough to show that no slow mode is hiding more.
+    fn confirm(&self) -> Option<f64> {
+        let (Summary { vector: earlier, error, residual, .. }, vector) = (&self.earlier, &self.trial.vector);
+        let error = error.max(MARGIN * self.trial.amplification() * residual);
+        if !self.earlier.is_whole || self.trial.error() > 10.0 * NEAR || error > self.tolerance {
+            return None;
+        }
+        let [apart, excess] = self.trial.smoother.problem.plan.shares.run([], |share, []| {
+            let (one, other) = (share.of(earlier), share.of(vector));
+            let excess = vectors::total_over(one, other, |one, other| ((one - other).abs() - NEAR_EACH * one).max(0.0));
+            [vectors::total_over(one, other, |one, other| (one - other).abs()), excess]
+        });
+        (apart <= NEAR.min(self.trial.error()) && excess <= error).then_some(error)
+    }
+
+    /// Takes a trial to its end, or to a `strict` error.
+    fn converge(&mut self, strict: Option<f64>) -> Result<End> {
+        let (tolerance, begun) = (self.tolerance, self.trial.smoother.problem.meter.iterations);
+        let target = strict.unwrap_or(tolerance / if self.turn == 0 { 3.0 } else { 2.0 });
+        while self.trial.cycle(target)? && self.trial.error() > target {
+            if let Some(error) = self.confirm() {
+                return Ok(End::Confirmed(error));
+            } else if self.trial.smoother.problem.is_save_due() {
+                self.save()?;
+            }
+        }
+        let (Smoother { problem, balance, .. }, error) = (&self.trial.smoother, self.trial.error());
+        if error > tolerance {
+            return Err(problem.meter.not_converged());
+        }
+        let (mut values, allowance) = (self.values(), problem.meter.iterations - begun + 100);
+        let bounds = problem.watched.iter().map(|observable| observable.bound());
+        // How many times the vector's error a measure's relative error can be.
+        let leverage = bounds.zip(values.chunks(2).skip(1)).map(|(bound, value)| bound / value[1]).fold(1.0, f64::max);
+        if balance.restart.is_none() && error * leverage <= MEASURES * tolerance {
+            return Ok(End::Converged(values, true));
+        } else if balance.restart.is_none() && leverage <= 1e3 && strict.is_none() {
+            return self.converge(Some(MEASURES * tolerance / leverage / 1.5));
+        }
+        // A small value needs more for its relative accuracy.
+        let mut spent = 0;
         loop {
-            let apart = self.compare(trials);
-            let limit = if apart.needed > tolerance { 50 * allowance } else { allowance };
-            if (apart.needed <= tolerance && apart.wanted <= 5.0 * tolerance) || spent >= limit {
-                return Ok(apart);
+            let (Trial { smoother, vector, .. }, cycles) = (&mut self.trial, 2 + spent / 16);
+            (0..cycles).try_for_each(|_| smoother.plain(vector, 4).map(drop))?;
+            let before = core::mem::replace(&mut values, self.values());
+            let (needed, wanted) = differences(&before, &values);
+            spent += 4 * cycles;
+            let limit = if needed > tolerance / 10.0 { 50 * allowance } else { allowance };
+            if (needed <= tolerance / 10.0 && wanted <= tolerance) || spent >= limit {
+                return Ok(End::Converged(values, false));
             }
-            let length = 8 + spent / 4;
-            for trial in trials.iter_mut() {
-                self.smooth(&mut trial.vector, length as usize, true)?;
-                self.aggregate(&mut trial.vector)?;
-            }
-            spent += length;
         }
     }
 
-    fn trial(&mut self, weight: fn(usize) -> f64) -> Trial {
-        let (mut vector, plan, balance) = (self.problem.buffer(), self.problem.plan, self.balance);
-        plan.shares.run([&mut vector], |share, [part]| {
-            let states = part.iter_mut().zip(share.states.clone());
-            states.for_each(|(value, state)| *value = if balance.is_active(state) { weight(state) } else { 0.0 });
-            []
-        });
-        balance.normalize(plan, &mut vector);
-        Trial { vector, residual: f64::INFINITY, error: f64::INFINITY, is_stalled: false }
+    /// The estimate of the error from both trials, and how far apart they are in what must be right for its size.
+    fn compare(&self, values: &[f64]) -> (f64, f64) {
+        let (earlier, vector, plan) = (&self.earlier, &self.trial.vector, self.trial.smoother.problem.plan);
+        let apart = match earlier.is_whole {
+            true => 2.0 * plan.shares.distance(&earlier.vector, vector),
+            false => digest::distance(plan, &earlier.vector, vector),
+        };
+        let flow = 2.0 * differences(&earlier.values[..2], &values[..2]).0;
+        (apart.max(flow).max(self.trial.error()).max(earlier.error), differences(&earlier.values, values).0)
     }
+}
 
-    fn compare(&self, [first, second]: &[Trial; 2]) -> Disagreement {
-        let (shares, first, second) = (&self.problem.plan.shares, &first.vector[..], &second.vector[..]);
-        let mut apart = Disagreement { vector: shares.distance(first, second), needed: 0.0, wanted: 0.0 };
-        if let Some(restart) = self.balance.restart {
-            let [gap, flow] =
-                shares.zip([], [first, second, restart.leaks], |[], [a, b, leak]| [(a - b).abs() * leak, a * leak]);
-            apart.needed = if flow > 0.0 { 2.0 * gap / flow } else { f64::INFINITY };
-        }
-        for observable in &self.problem.watched {
-            let ((one, size), (other, _)) = (observable.weigh(first), observable.weigh(second));
-            apart.needed = apart.needed.max((one - other).abs() / size.max(1.0));
-            apart.wanted = apart.wanted.max((one - other).abs() / size.max(f64::MIN_POSITIVE));
-        }
-        apart
+/// The greatest relative difference in the flow and in measures above 1, and that in any of them.
+fn differences(one: &[f64], other: &[f64]) -> (f64, f64) {
+    let (mut needed, mut wanted) = (0.0_f64, 0.0_f64);
+    for (index, (one, other)) in one.chunks(2).zip(other.chunks(2)).enumerate() {
+        let (gap, size) = ((one[0] - other[0]).abs(), one[1].max(f64::MIN_POSITIVE));
+        needed = needed.max(gap / if index == 0 { size } else { size.max(1.0) });
+        wanted = wanted.max(gap / size);
     }
-
-    /// Works on a trial until its own estimate of its error is `target`, or it stops getting better.
-    fn advance(&mut self, trial: &mut Trial, target: f64) -> Result<()> {
-        if trial.residual.is_infinite() {
-            self.smooth(&mut trial.vector, 4, true)?;
-            self.aggregate(&mut trial.vector)?;
-        }
-        let begun = self.problem.meter.iterations;
-        let (mut length, mut is_struggling, mut best) =
-            (if self.krylov.is_some() { 200 } else { 8 }, false, (f64::INFINITY, begun));
-        trial.residual = self.residual(&trial.vector)?;
-        // Plain sweeps go on refining the small flows between basins after the residual has stopped showing it.
-        let is_refining = self.basins.is_some() && self.krylov.is_none();
-        let (floor, longest) = if is_refining { (-1.0, 16) } else { (NOISE, 1 << 14) };
-        while trial.error > target && !trial.is_stalled {
-            let before = trial.residual;
-            if before > floor {
-                trial.residual = self.cycle(&trial.vector, before, target, length, is_struggling)?;
-                if trial.residual < before && before > 10.0 * NOISE {
-                    let moved = self.problem.plan.shares.distance(&trial.vector, &self.candidate);
-                    // Over a cycle that achieved little, the ratio is mostly chance.
-                    self.amplification = self.amplification.max(moved / (before - trial.residual).max(before / 8.0));
-                }
-                swap(&mut trial.vector, &mut self.candidate);
-            }
-            let shift = self.aggregate(&mut trial.vector)?;
-            if self.basins.is_some() {
-                trial.residual = self.residual(&trial.vector)?;
-            }
-            if !trial.residual.is_finite() {
-                return Err(self.problem.meter.not_converged());
-            }
-            trial.error = MARGIN * shift.max(self.amplification * trial.residual.max(f64::EPSILON));
-            self.problem.meter.error = Some(trial.error);
-
-            let now = self.problem.meter.iterations;
-            if trial.residual > before / 2.0 {
-                (length, is_struggling) = ((2 * length).min(longest), true);
-            }
-            let unrest = if is_refining { trial.residual.max(shift) } else { trial.residual };
-            if unrest < best.0 / 2.0 {
-                best = (unrest, now);
-            }
-            let patience = if unrest < 1e3 * NOISE { 100 } else { 5000 + 4 * (best.1 - begun) };
-            trial.is_stalled = before <= floor || now - best.1 > patience;
-        }
-        Ok(())
-    }
-
-    /// Leaves a better vector in `candidate` and returns its residual. `spare` has the residual of `vector`.
-    fn cycle(&mut self, vector: &[f64], residual: f64, target: f64, length: usize, is_damped: bool) -> Result<f64> {
-        let (plan, balance, relaxation) = (self.problem.plan, self.balance, self.relaxation);
-        let mut candidate = take(&mut self.candidate);
-        let mut outcome = f64::INFINITY;
-        if let Some(vectors) = &mut self.krylov {
-            // Between corrections of the basins' weights, it is no use going far.
-            let reduction = if self.basins.is_some() { 1e-4 } else { 1e-7 };
-            let goal = (target / self.amplification / MARGIN / 2.0)
-                .clamp(residual * reduction, residual / 30.0)
-                .max(NOISE / 2.0);
-            let sweep = |input: &[f64], output: &mut [f64]| {
-                balance.sweep(plan, relaxation, input, output);
-                self.problem.meter.iterate(plan.entries)
-            };
-            bicgstab(&plan.shares, sweep, (&mut candidate, &mut self.spare), vectors, goal, length)?;
-            plan.shares.zip([&mut candidate], [vector], |[value], [old]| {
-                *value = (old + *value).max(1e-9 * old);
-                []
-            });
-            // A run that broke down may have gone arbitrarily far.
-            if plan.shares.sum(&candidate) < 1e100 {
-                self.smooth(&mut candidate, 1, true)?;
-                outcome = self.residual(&candidate)?;
-            }
-        }
-        if outcome.is_nan() || outcome >= residual {
-            candidate.copy_from_slice(vector);
-        }
-        if outcome.is_nan() || outcome >= residual / 2.0 {
-            self.smooth(&mut candidate, length, is_damped || self.krylov.is_some())?;
-            outcome = self.residual(&candidate)?;
-        }
-        self.candidate = candidate;
-        Ok(outcome)
-    }
-
-    fn sweep(&mut self, vector: &[f64]) -> Result<()> {
-        self.balance.sweep(self.problem.plan, self.relaxation, vector, &mut self.spare);
-        self.problem.meter.iterate(self.problem.plan.entries)
-    }
-
-    /// Leaves in `spare` the change that a sweep would make, and returns its size.
-    fn residual(&mut self, vector: &[f64]) -> Result<f64> {
-        self.sweep(vector)?;
-        let [size] = self.problem.plan.shares.zip([&mut self.spare], [vector], |[swept], [old]| {
-            *swept -= old;
-            [swept.abs()]
-        });
-        Ok(size)
-    }
-
-    fn smooth(&mut self, vector: &mut Vec<f64>, sweeps: usize, is_damped: bool) -> Result<()> {
-        let plan = self.problem.plan;
-        let may_overshoot = matches!(self.relaxation, Relaxation::Successive(factor) if factor > 1.0);
-        for _ in 0..sweeps {
-            self.sweep(vector)?;
-            if is_damped || may_overshoot {
-                let share = if is_damped { DAMPING } else { 1.0 };
-                plan.shares.zip([vector], [&self.spare], |[value], [swept]| {
-                    *value = (share * swept + (1.0 - share) * *value).abs();
-                    []
-                });
-            } else {
-                swap(vector, &mut self.spare);
-            }
-        }
-        self.balance.normalize(plan, vector);
-        Ok(())
-    }
-
-    fn aggregate(&mut self, vector: &mut [f64]) -> Result<f64> {
-        let Some(basins) = &self.basins else { return Ok(0.0) };
-        self.problem.meter.spend(self.problem.plan.entries as u64)?;
-        basins.correct(self.problem.plan, &self.balance, vector)
-    }
+    (needed, wanted)
 }

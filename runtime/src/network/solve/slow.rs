@@ -4,7 +4,7 @@
 //! of the basins then follow a small chain of their own, which squaring takes to any time.
 
 use super::balance::Balance;
-use super::basins::{Basins, Slope};
+use super::basins::{Basins, Slope, over_ranks};
 use super::iteration::scattered;
 use super::transient::Horizon;
 use super::{Answer, Problem};
@@ -35,12 +35,14 @@ impl Basis<'_> {
 
     /// How far a vector is from the space.
     fn defect(&self, vector: &[f64]) -> f64 {
-        self.plan.shares.distance(vector, &self.combine(&self.basins.weights(vector), vec![0.0; vector.len()]))
+        self.plan
+            .shares
+            .distance(vector, &self.combine(&self.basins.weights(self.plan, vector), vec![0.0; vector.len()]))
     }
 
     /// Restores the weights by Gauss-Jordan elimination. They have hardly moved, so there is no need to pivot.
     fn separate(&mut self) {
-        let mut weights: Vec<_> = self.vectors.iter().map(|vector| self.basins.weights(vector)).collect();
+        let mut weights: Vec<_> = self.vectors.iter().map(|vector| self.basins.weights(self.plan, vector)).collect();
         for basin in 0..weights.len() {
             let (mut pivot, own) = (core::mem::take(&mut self.vectors[basin]), weights[basin].clone());
             self.plan.shares.scale(&mut pivot, 1.0 / own[basin]);
@@ -61,16 +63,27 @@ impl Basis<'_> {
         let mut rates = vec![crate::number::Total::ZERO; count * count];
         self.plan.for_each_move(|source, target, rate| {
             let (from, to) = (basin_of[source] as usize, basin_of[target] as usize);
-            for (row, vector) in rates.chunks_mut(count).zip(&self.vectors).filter(|_| from != to) {
-                row[to] += vector[source] * rate;
-                row[from] += -vector[source] * rate;
+            let Some(place) = self.plan.shares.place(source).filter(|_| from != to) else { return };
+            for (row, vector) in rates.chunks_mut(count).zip(&self.vectors) {
+                row[to] += vector[place] * rate;
+                row[from] += -vector[place] * rate;
             }
         });
-        rates.into_iter().map(crate::number::Total::value).collect()
+        over_ranks(self.plan, rates)
     }
 }
 
 impl<'a> Problem<'a> {
+    /// One step of the chain uniformized at `rate`.
+    fn step(&mut self, rate: f64, vector: &mut Vec<f64>, spare: &mut Vec<f64>) -> Result<()> {
+        self.plan.for_each_tile(self.space, vector, &mut [spare], &|pending, written| {
+            pending.multiply(1.0, 1.0 / rate, written[0]);
+            0.0
+        });
+        core::mem::swap(vector, spare);
+        self.meter.iterate(self.plan.entries)
+    }
+
     /// Steps every basin's vector until a probe that began elsewhere lies in their space. Also gives the steps taken.
     fn settle(&mut self, rate: f64, allowance: f64) -> Result<Option<(Basis<'a>, f64)>> {
         let plan = self.plan;
@@ -80,10 +93,10 @@ impl<'a> Problem<'a> {
             return Ok(None);
         };
         self.reserve(basins.count as f64 + 6.0)?;
-        let mut probe: Vec<f64> = (0..plan.states()).map(scattered).collect();
-        let weights = basins.weights(&probe);
-        probe.iter_mut().zip(&basins.basin_of).for_each(|(value, &basin)| *value /= weights[basin as usize]);
-        let members = |basin| basins.basin_of.iter().map(|&own| f64::from(own as usize == basin)).collect();
+        let mut probe: Vec<f64> = plan.shares.states().map(scattered).collect();
+        let weights = basins.weights(plan, &probe);
+        probe.iter_mut().zip(basins.own(plan)).for_each(|(value, &basin)| *value /= weights[basin as usize]);
+        let members = |basin| basins.own(plan).iter().map(|&own| f64::from(own as usize == basin)).collect();
         let mut basis = Basis { plan, vectors: (0..basins.count).map(members).collect(), basins };
         let (mut next, mut steps) = (self.buffer(), 0.0);
         while steps * (basis.vectors.len() + 1) as f64 <= allowance {
@@ -107,13 +120,14 @@ impl<'a> Problem<'a> {
         rate: f64,
         steps: f64,
     ) -> Result<Option<Vec<Answer>>> {
+        let horizon = Horizon { is_measured: false, ..horizon };
         let allowance = (steps.min(self.options.max_iterations as f64) / 4.0).min(1e5);
         let Some((basis, settled)) = self.settle(rate, allowance)? else { return Ok(None) };
         let (handover, tolerance) = (2.0 * settled / rate, self.options.tolerance);
         let at_handover = Horizon { is_accumulated: false, ..horizon };
         let (reached, quality) = self.uniformize(&[handover], at_handover, rate, f64::INFINITY)?.swap_remove(0);
         let (weights, error) =
-            (basis.basins.weights(&reached), quality.error + basis.defect(&reached) + tolerance / 10.0);
+            (basis.basins.weights(self.plan, &reached), quality.error + basis.defect(&reached) + tolerance / 10.0);
         let early: Vec<f64> = times.iter().map(|time| time.min(handover)).collect();
         let mut answers = self.uniformize(&early, horizon, rate, f64::INFINITY)?;
 

@@ -5,6 +5,7 @@ mod interval;
 pub(super) mod residual;
 pub(super) mod search;
 pub(super) mod sets;
+pub(super) mod unfold;
 
 use super::definition::Definition;
 use super::error::Result;

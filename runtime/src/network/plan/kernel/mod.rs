@@ -5,8 +5,8 @@
 
 mod lanes;
 
-use super::shares::Share;
-use super::{LANES, Lanes, Link, Plan, Tile};
+use super::vectors::room;
+use super::{Inner, LANES, Lanes, Link, Plan, Tile};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::Vector;
 use alloc::vec::Vec;
@@ -27,7 +27,7 @@ pub enum Relaxation {
 #[derive(Clone, Copy)]
 pub struct Sweep<'a> {
     pub relaxation: Relaxation,
-    /// The states that take part, if not all do. The others must be 0, and stay so.
+    /// Which of this rank's states take part, if not all do. The others must be 0, and stay so.
     pub active: Option<&'a [bool]>,
     /// Further inflow, by state in order, to be multiplied by `feed`.
     pub sources: &'a [(usize, f64)],
@@ -35,65 +35,70 @@ pub struct Sweep<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Job<'a> {
+pub enum Job<'a> {
     Product { keep: f64, scale: f64 },
     Sweep(Sweep<'a>),
 }
 
 impl Plan {
-    /// `output = keep · input + scale · input Q`.
-    pub fn multiply(&self, input: &[f64], keep: f64, scale: f64, output: &mut [f64]) {
-        self.work(Job::Product { keep, scale }, input, output);
-    }
-
-    pub fn sweep(&self, sweep: Sweep<'_>, input: &[f64], output: &mut [f64]) {
-        self.work(Job::Sweep(sweep), input, output);
-    }
-
-    fn work(&self, job: Job<'_>, input: &[f64], output: &mut [f64]) {
-        let processor = Processor::current();
-        self.shares.run([output], |share, [output]| {
-            processor.run(Pass { plan: self, share, job, input, output });
-            []
-        });
+    /// Works out one of this rank's tiles.
+    pub(super) fn work(&self, job: Job<'_>, tile: &Tile, rows: Rows<'_>, scratch: &mut Scratch, output: &mut [f64]) {
+        Processor::current().run(Pass { plan: self, job, tile, rows, scratch, output });
     }
 }
 
 struct Pass<'a> {
     plan: &'a Plan,
-    share: &'a Share,
     job: Job<'a>,
-    input: &'a [f64],
+    tile: &'a Tile,
+    rows: Rows<'a>,
+    scratch: &'a mut Scratch,
     output: &'a mut [f64],
 }
 
-/// Where a tile reads other rows.
+/// Where a tile reads rows.
 #[derive(Clone, Copy)]
-struct Rows<'a> {
-    old: &'a [f64],
-    /// The values that this pass has written, from the offset `first` on.
-    new: &'a [f64],
-    first: usize,
+pub struct Rows<'a> {
+    pub old: &'a [f64],
+    /// Rows of other ranks, which count as coming after the old ones.
+    pub received: &'a [f64],
+    /// Newer values than the old ones, from the place `first` on.
+    pub new: &'a [f64],
+    pub first: usize,
 }
 
 impl<'a> Rows<'a> {
     #[inline(always)]
-    fn from(self, offset: usize) -> &'a [f64] {
-        match offset.wrapping_sub(self.first) {
+    fn from(self, place: usize) -> &'a [f64] {
+        match place.wrapping_sub(self.first) {
             within if within < self.new.len() => &self.new[within..],
-            _ => &self.old[offset..],
+            _ if place < self.old.len() => &self.old[place..],
+            _ => &self.received[place - self.old.len()..],
         }
     }
 }
 
-/// A worker's buffers, each with a cell for every column of the tile at hand.
+/// A thread's buffers.
 #[derive(Default)]
-struct Scratch {
+pub struct Scratch {
     own: Vec<Cell>,
     inflow: Vec<Cell>,
     slots: Vec<Cell>,
+    spare: Spare,
+}
+
+#[derive(Default)]
+struct Spare {
     gathered: Vec<f64>,
-    transposed: Vec<Cell>,
+    cells: Vec<Cell>,
+}
+
+/// The tile at hand, with a cell for every column.
+struct Cells<'a> {
+    own: &'a mut [Cell],
+    inflow: &'a mut [Cell],
+    slots: &'a [Cell],
+    spare: &'a mut Spare,
 }
 
 impl Task<f64> for Pass<'_> {
@@ -101,22 +106,14 @@ impl Task<f64> for Pass<'_> {
 
     #[cfg_attr(optimized, inline(always))]
     fn run<V: Vector<Float = f64>, Row>(self, token: V::Token) {
-        let Pass { plan, share, job, input, output } = self;
-        let mut scratch = Scratch::default();
-        for tile in &plan.tiles[share.tiles.clone()] {
-            let (done, rest) = output.split_at_mut(tile.offset - share.states.start);
-            let output = &mut rest[..tile.rows * tile.columns];
-            let reads_new = matches!(job, Job::Sweep(Sweep { relaxation: Relaxation::Successive(_), .. }));
-            let rows = Rows { old: input, new: if reads_new { done } else { &[] }, first: share.states.start };
-            let worker = Worker::<V> { token, plan, tile, rows };
-            scratch.own.resize(tile.columns, Cell::ZERO);
-            scratch.inflow.resize(tile.columns, Cell::ZERO);
-            to_lanes::<V>(token, &input[tile.offset..][..output.len()], &mut scratch.own);
-            worker.fill_slots(&mut scratch.slots);
-            match job {
-                Job::Product { keep, scale } => worker.product(keep, scale, &mut scratch, output),
-                Job::Sweep(sweep) => worker.sweep(sweep, &mut scratch, output),
-            }
+        let Pass { plan, job, tile, rows, scratch: Scratch { own, inflow, slots, spare }, output } = self;
+        let worker = Worker::<V> { token, plan, tile, rows, place: tile.offset - plan.shares.states().start };
+        let (own, inflow) = (room(own, tile.columns, Cell::ZERO), room(inflow, tile.columns, Cell::ZERO));
+        to_lanes::<V>(token, &rows.old[worker.place..][..output.len()], own);
+        worker.fill_slots(slots);
+        match job {
+            Job::Product { keep, scale } => worker.product(keep, scale, Cells { own, inflow, slots, spare }, output),
+            Job::Sweep(sweep) => worker.sweep(sweep, Cells { own, inflow, slots, spare }, output),
         }
     }
 }
@@ -127,30 +124,31 @@ struct Worker<'a, V: Vector> {
     plan: &'a Plan,
     tile: &'a Tile,
     rows: Rows<'a>,
+    /// Where the tile begins in this rank's part of a vector.
+    place: usize,
 }
 
 impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
     #[cfg_attr(optimized, inline(always))]
-    fn product(self, keep: f64, scale: f64, scratch: &mut Scratch, output: &mut [f64]) {
+    fn product(self, keep: f64, scale: f64, Cells { own, inflow, slots, spare }: Cells<'_>, output: &mut [f64]) {
         let Worker { token, tile, .. } = self;
         let entering = &self.plan.inner[tile.block].entering;
-        self.exits(&mut scratch.inflow);
-        let (own, slots) = (&scratch.own[..], &scratch.slots[..]);
-        for (column, (cell, value)) in scratch.inflow.iter_mut().zip(own).enumerate() {
+        self.exits(inflow);
+        for (column, (cell, value)) in inflow.iter_mut().zip(&*own).enumerate() {
             let (value, exit) = (Pack::<V>::load(token, value), Pack::load(token, cell));
             let kept = exit.times_plus(Pack::fill(token, -scale), Pack::fill(token, keep)).times(value);
             let inflow = self.gather(entering.column(column), slots, own, Pack::fill(token, 0.0));
             *cell = inflow.times_plus(Pack::fill(token, scale), kept).cell();
         }
-        self.add_scattered(scale, scratch);
+        self.add_scattered(scale, spare, inflow);
         // Clearing first claims the cache lines without reading them from memory.
         output.fill(0.0);
-        from_lanes::<V>(token, &scratch.inflow, output);
+        from_lanes::<V>(token, inflow, output);
         self.add_straight(scale, output);
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn sweep(self, sweep: Sweep<'_>, scratch: &mut Scratch, output: &mut [f64]) {
+    fn sweep(self, sweep: Sweep<'_>, Cells { own, inflow, slots, spare }: Cells<'_>, output: &mut [f64]) {
         let Worker { token, tile, .. } = self;
         output.fill(0.0);
         let sources = &sweep.sources[sweep.sources.partition_point(|source| source.0 < tile.offset)..];
@@ -158,23 +156,21 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
             output[state - tile.offset] = weight * sweep.feed;
         }
         self.add_straight(1.0, output);
-        to_lanes::<V>(token, output, &mut scratch.inflow);
-        self.add_scattered(1.0, scratch);
+        to_lanes::<V>(token, output, inflow);
+        self.add_scattered(1.0, spare, inflow);
 
-        let Scratch { own, inflow, slots, transposed: exits, .. } = scratch;
-        exits.resize(tile.columns, Cell::ZERO);
+        let exits = room(&mut spare.cells, tile.columns, Cell::ZERO);
         self.exits(exits);
         // A state that takes no part is marked by an exit rate of 0.
         for (lane, active) in
-            sweep.active.iter().flat_map(|all| all[tile.offset..][..output.len()].chunks(tile.columns)).enumerate()
+            sweep.active.iter().flat_map(|all| all[self.place..][..output.len()].chunks(tile.columns)).enumerate()
         {
             exits.iter_mut().zip(active).for_each(|(exit, &is_active)| exit.0[lane] *= f64::from(is_active));
         }
-        let (entering, one) = (&self.plan.inner[tile.block].entering, Pack::<V>::fill(token, 1.0));
+        let (Inner { entering, order, .. }, one) = (&self.plan.inner[tile.block], Pack::<V>::fill(token, 1.0));
         let is_successive = matches!(sweep.relaxation, Relaxation::Successive(_));
-        let (own, inflow, slots) = (&mut own[..], &mut inflow[..], &slots[..]);
-        for (column, exit) in exits.iter().enumerate() {
-            let exit = Pack::load(token, exit);
+        for column in order.iter().map(|&column| column as usize) {
+            let exit = Pack::load(token, &exits[column]);
             let (keep, gain) = match sweep.relaxation {
                 Relaxation::Uniform(rate) => {
                     (exit.times_plus(Pack::fill(token, -1.0 / rate), one), Pack::fill(token, 1.0 / rate))
@@ -227,7 +223,7 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
         let zero = Pack::<V>::fill(self.token, 0.0);
         let (mut profiles, mut factors) = ([&[][..]; N], [zero; N]);
         for at in 0..N {
-            profiles[at] = &self.plan.profiles[exits[at].0][..cells.len()];
+            profiles[at] = &self.plan.terms.profiles[exits[at].0][..cells.len()];
             factors[at] = Pack::load(self.token, &Cell(exits[at].1));
         }
         for (column, cell) in cells.iter_mut().enumerate() {
@@ -241,9 +237,9 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
 
     #[cfg_attr(optimized, inline(always))]
     fn add_straight(self, scale: f64, output: &mut [f64]) {
-        for links in self.tile.straight.chunk_by(|a, b| (a.row, a.matrix) == (b.row, b.matrix)) {
+        for links in self.tile.straight.chunk_by(|a, b| (a.row, a.factor) == (b.row, b.factor)) {
             let row = &mut output[links[0].row as usize * self.tile.columns..];
-            for run in self.plan.matrices[links[0].matrix as usize].runs.iter().flatten() {
+            for run in self.plan.matrix(&links[0]).runs.iter().flatten() {
                 self.add_links(links, run.source, scale * run.scale, &run.weights, &mut row[run.target..][..run.len]);
             }
         }
@@ -251,23 +247,22 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
 
     /// Sums the source rows of each matrix before applying it, as the shuffle algorithm does.
     #[cfg_attr(optimized, inline(always))]
-    fn add_scattered(self, scale: f64, scratch: &mut Scratch) {
+    fn add_scattered(self, scale: f64, spare: &mut Spare, inflow: &mut [Cell]) {
         let token = self.token;
-        for links in self.tile.scattered.chunk_by(|a, b| a.matrix == b.matrix) {
-            let matrix = &self.plan.matrices[links[0].matrix as usize];
-            scratch.gathered.clear();
-            scratch.gathered.resize(LANES * matrix.sources, 0.0);
+        for links in self.tile.scattered.chunk_by(|a, b| a.factor == b.factor) {
+            let matrix = self.plan.matrix(&links[0]);
+            let gathered = room(&mut spare.gathered, LANES * matrix.sources, 0.0);
+            gathered.fill(0.0);
             for links in links.chunk_by(|a, b| a.row == b.row) {
-                let row = &mut scratch.gathered[links[0].row as usize * matrix.sources..][..matrix.sources];
+                let row = &mut gathered[links[0].row as usize * matrix.sources..][..matrix.sources];
                 self.add_links(links, 0, scale, &[], row);
             }
-            scratch.transposed.resize(matrix.sources, Cell::ZERO);
-            to_lanes::<V>(token, &scratch.gathered, &mut scratch.transposed);
-            for (column, cell) in scratch.inflow.iter_mut().enumerate() {
+            let transposed = room(&mut spare.cells, matrix.sources, Cell::ZERO);
+            to_lanes::<V>(token, gathered, transposed);
+            for (column, cell) in inflow.iter_mut().enumerate() {
                 let mut total = Pack::<V>::load(token, cell);
                 for &(source, value) in matrix.entering.column(column) {
-                    total = Pack::load(token, &scratch.transposed[source as usize])
-                        .times_plus(Pack::fill(token, value), total);
+                    total = Pack::load(token, &transposed[source as usize]).times_plus(Pack::fill(token, value), total);
                 }
                 *cell = total.cell();
             }
@@ -278,7 +273,7 @@ impl<'a, V: Vector<Float = f64>> Worker<'a, V> {
     #[cfg_attr(optimized, inline(always))]
     fn add_links(self, links: &[Link], first: usize, scale: f64, weights: &[f64], output: &mut [f64]) {
         for links in links.chunks(4) {
-            let source = |at: usize| (self.rows.from(links[at].source + first), scale * links[at].rate);
+            let source = |at: usize| (self.rows.from(links[at].held + first), scale * links[at].rate);
             match links.len() {
                 1 => add_rows::<V, 1>(self.token, [source(0)], weights, output),
                 2 => add_rows::<V, 2>(self.token, [source(0), source(1)], weights, output),

@@ -2,6 +2,8 @@
 //!
 //! Equal remainders are one object, so `count(…) < P` falls into P classes however many automata it reads.
 
+mod fixing;
+
 use super::interval::Interval;
 use crate::network::definition::Definition;
 use crate::network::expression::{Binary, Expr, Node, Unary, position};
@@ -79,6 +81,8 @@ struct Entry {
     form: Form,
     span: Span,
     range: Interval,
+    /// The number of operations in it, counting shared ones each time.
+    size: u32,
 }
 
 pub struct Residuals {
@@ -155,7 +159,18 @@ impl Residuals {
         }
         self.work += 1;
         *self.known.entry(form).or_insert_with_key(|form| {
-            self.entries.push(Entry { form: form.clone(), span, range });
+            let size = |operand: &Residual| self.entries[operand.0 as usize].size;
+            let size = match form {
+                Form::Constant(_) | Form::Cases(..) => 0,
+                Form::Sum(_, terms) => terms.iter().map(size).fold(0, u32::saturating_add),
+                Form::Unary(_, value) | Form::Test(_, value) => size(value),
+                Form::Binary(_, left, right) => size(left).saturating_add(size(right)),
+                Form::If(condition, then, otherwise) => {
+                    [condition, then, otherwise].map(size).into_iter().fold(0, u32::saturating_add)
+                }
+                Form::Index(..) => u32::MAX,
+            };
+            self.entries.push(Entry { form: form.clone(), span, range, size: size.saturating_add(1) });
             Residual(self.entries.len() as u32 - 1)
         })
     }
@@ -168,6 +183,9 @@ impl Residuals {
     }
 
     pub fn constant(&mut self, value: f64) -> Residual {
+        if self.entries.len() > 1 && (value == 0.0 || value == 1.0) {
+            return Residual(value as u32);
+        }
         // Adding 0 turns -0 into 0.
         self.intern(Form::Constant((value + 0.0).to_bits()), Span::EMPTY, Interval::point(value))
     }
@@ -316,80 +334,6 @@ impl Residuals {
             }
             _ => self.intern(Form::Test(test, value), self.span(value), Interval::TRUTH),
         }
-    }
-
-    /// What remains of a function once `automaton` is known to be in `state`.
-    pub fn fix(&mut self, residual: Residual, automaton: u32, state: u32) -> Residual {
-        if !self.span(residual).covers(automaton) {
-            return residual;
-        }
-        if let Form::Cases(own, cases) = self.form(residual)
-            && *own == automaton
-        {
-            return cases.binary_search_by_key(&state, |case| case.0).map_or(Residual::ZERO, |at| cases[at].1);
-        }
-        self.work += 1;
-        if let Some(&known) = self.fixed.get(&(residual, automaton, state)) {
-            return known;
-        }
-        let fix = |this: &mut Self, operand| this.fix(operand, automaton, state);
-        let remainder = match self.form(residual).clone() {
-            Form::Constant(_) => residual,
-            Form::Cases(own, cases) => {
-                let cases = cases.iter().map(|&(state, value)| (state, fix(self, value))).collect();
-                self.cases(own, cases)
-            }
-            Form::Sum(bits, terms) => {
-                let mut operands = vec![self.constant(f64::from_bits(bits))];
-                operands.extend(terms.iter().map(|&term| fix(self, term)));
-                self.sum(operands)
-            }
-            Form::Unary(operation, value) => {
-                let value = fix(self, value);
-                self.unary(operation, value)
-            }
-            Form::Binary(operation, left, right) => {
-                let (left, right) = (fix(self, left), fix(self, right));
-                self.binary(operation, left, right)
-            }
-            Form::If(condition, then, otherwise) => {
-                let (condition, then, otherwise) = (fix(self, condition), fix(self, then), fix(self, otherwise));
-                self.choose(condition, then, otherwise)
-            }
-            Form::Index(index, list) => {
-                let index = fix(self, index);
-                match self.value(index).and_then(|index| position(index, list.len())) {
-                    Some(at) => fix(self, list[at]),
-                    None => {
-                        let list = list.iter().map(|&item| fix(self, item)).collect();
-                        self.index(index, list)
-                    }
-                }
-            }
-            Form::Test(test, value) => {
-                let value = fix(self, value);
-                self.test(test, value)
-            }
-        };
-        self.fixed.insert((residual, automaton, state), remainder);
-        remainder
-    }
-
-    /// What remains once the automata from `first` on are in `states`. Those before `first` must not be read.
-    pub fn fix_all(&mut self, mut residual: Residual, first: usize, states: &[u32]) -> Residual {
-        loop {
-            let automaton = self.span(residual).first;
-            match states.get(automaton as usize - first) {
-                Some(&state) => residual = self.fix(residual, automaton, state),
-                None => return residual,
-            }
-        }
-    }
-
-    /// The value when the automata from `first` to the last are in `states`.
-    pub fn value_at(&mut self, residual: Residual, first: usize, states: &[u32]) -> f64 {
-        let remainder = self.fix_all(residual, first, states);
-        self.value(remainder).unwrap_or(f64::NAN)
     }
 
     /// The function as a positive number times a simpler one.

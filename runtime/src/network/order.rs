@@ -1,0 +1,125 @@
+//! Puts automata that interact near each other, where the order in which they were declared keeps them far apart.
+//!
+//! A diagram, and the list of right factors, grow with what one side of a cut must remember of the other.
+
+use super::definition::Definition;
+use super::expression::Node;
+use alloc::collections::BTreeSet;
+use alloc::vec;
+use alloc::vec::Vec;
+
+/// A function of more automata than this, such as a count of them all, says nothing of which belong together.
+const MAX_READ: usize = 6;
+
+/// A network with no more global states than this is quick in any order.
+const MIN_PRODUCT: f64 = 1e5;
+
+/// For each place, the automaton that is there, by its index as declared.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Order(Option<Vec<usize>>);
+
+impl Order {
+    /// The place of an automaton.
+    pub fn place_of(&self, automaton: usize) -> usize {
+        self.0.iter().flatten().position(|&it| it == automaton).unwrap_or(automaton)
+    }
+
+    /// A global state as declared, in this order.
+    pub fn apply(&self, state: &[u32]) -> Vec<u32> {
+        match &self.0 {
+            Some(order) if order.len() == state.len() => order.iter().map(|&automaton| state[automaton]).collect(),
+            _ => state.into(),
+        }
+    }
+
+    /// Undoes [`apply`](Self::apply).
+    pub fn restore(&self, state: &mut [u32]) {
+        if let Some(order) = self.0.as_ref().filter(|order| order.len() == state.len()) {
+            order.iter().zip(state.to_vec()).for_each(|(&automaton, local)| state[automaton] = local);
+        }
+    }
+
+    /// A valid network's order, and if that is not the declared one, the network in it.
+    pub fn of(definition: &Definition) -> (Order, Option<Definition>) {
+        let bits = Vec::from_iter(definition.automata.iter().map(|it| libm::log2(it.states.count() as f64)));
+        if bits.iter().sum::<f64>() <= libm::log2(MIN_PRODUCT) {
+            return (Order(None), None);
+        }
+        let neighbours = neighbours(definition);
+        let found = greedy(&neighbours, &bits);
+        let [old, new] = [&Vec::from_iter(0..bits.len()), &found].map(|order| widest_cut(order, &neighbours, &bits));
+        if old < (new + 4.0).max(2.0 * new) {
+            return (Order(None), None);
+        }
+        let (mut moved, mut places) = (definition.clone(), vec![0; found.len()]);
+        found.iter().enumerate().for_each(|(place, &automaton)| places[automaton] = place);
+        moved.automata = found.iter().map(|&automaton| definition.automata[automaton].clone()).collect();
+        moved.events.iter_mut().flat_map(|it| &mut it.parts).for_each(|part| part.automaton = places[part.automaton]);
+        for node in &mut moved.expressions.nodes {
+            if let Node::State(automaton) | Node::Table(automaton, _) = node {
+                *automaton = places[*automaton];
+            }
+        }
+        let order = Order(Some(found));
+        moved.joint_start.iter_mut().for_each(|start| start.0 = order.apply(&start.0));
+        (order, Some(moved))
+    }
+}
+
+/// For each automaton, those with which it takes part in an event, by moving or by being read.
+fn neighbours(definition: &Definition) -> Vec<BTreeSet<usize>> {
+    let mut reads: Vec<Vec<usize>> = Vec::new();
+    for node in &definition.expressions.nodes {
+        let mut read = Vec::from_iter(node.operands().flat_map(|operand| &reads[operand.0 as usize]).copied());
+        if let Node::State(automaton) | Node::Table(automaton, _) = *node {
+            read.push(automaton);
+        }
+        read.sort_unstable();
+        read.dedup();
+        read.truncate(MAX_READ + 1);
+        reads.push(read);
+    }
+    let mut neighbours = vec![BTreeSet::new(); definition.automata.len()];
+    for event in &definition.events {
+        let routing = event.parts.iter().flat_map(|part| &part.moves).map(|step| step.probability);
+        let read = routing.chain([event.rate]).map(|it| &reads[it.expr.0 as usize]).filter(|it| it.len() <= MAX_READ);
+        let members = BTreeSet::from_iter(read.flatten().copied().chain(event.parts.iter().map(|it| it.automaton)));
+        for &member in members.iter().filter(|_| members.len() <= 2 * MAX_READ) {
+            neighbours[member].extend(members.iter().filter(|&&other| other != member));
+        }
+    }
+    neighbours
+}
+
+/// The most bits, over all the cuts, that the automata with a neighbour across it have on the side with fewer.
+fn widest_cut(order: &[usize], neighbours: &[BTreeSet<usize>], bits: &[f64]) -> f64 {
+    let (mut places, mut cuts) = (vec![0; order.len()], vec![[0.0; 2]; order.len()]);
+    order.iter().enumerate().for_each(|(place, &automaton)| places[automaton] = place);
+    for (automaton, &place) in places.iter().enumerate() {
+        let others = || neighbours[automaton].iter().map(|&other| places[other]);
+        cuts[place..others().fold(place, usize::max)].iter_mut().for_each(|cut| cut[0] += bits[automaton]);
+        cuts[others().fold(place, usize::min)..place].iter_mut().for_each(|cut| cut[1] += bits[automaton]);
+    }
+    cuts.iter().map(|cut| f64::min(cut[0], cut[1])).fold(0.0, f64::max)
+}
+
+/// Takes next the automaton that leaves the fewest bits waiting for a neighbour; if it can, a neighbour of one taken.
+fn greedy(neighbours: &[BTreeSet<usize>], bits: &[f64]) -> Vec<usize> {
+    let (mut order, mut is_taken) = (Vec::new(), vec![false; bits.len()]);
+    let mut waiting = Vec::from_iter(neighbours.iter().map(BTreeSet::len));
+    loop {
+        let cost = |automaton: usize| {
+            let freed = neighbours[automaton].iter().filter(|&&other| is_taken[other] && waiting[other] == 1);
+            let own = if waiting[automaton] > 0 { bits[automaton] } else { 0.0 };
+            let is_new = waiting[automaton] == neighbours[automaton].len();
+            (automaton, (is_new, own - freed.map(|&other| bits[other]).sum::<f64>(), waiting[automaton]))
+        };
+        let costs = (0..bits.len()).filter(|&automaton| !is_taken[automaton]).map(cost);
+        let Some((next, _)) = costs.reduce(|best, next| if next.1 < best.1 { next } else { best }) else {
+            return order;
+        };
+        neighbours[next].iter().for_each(|&other| waiting[other] -= 1);
+        is_taken[next] = true;
+        order.push(next);
+    }
+}

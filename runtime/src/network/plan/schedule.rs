@@ -1,0 +1,240 @@
+//! How a product or a sweep goes through the tiles: in steps, each with a piece for every thread of every rank.
+//!
+//! The rows that a step needs from other ranks travel while the step before it is computed. In a sweep, each thread
+//! reads the vector and writes its piece aside, and the pieces are then put in place. So a sweep needs no second
+//! vector, and sees the newest values of everything but the other pieces of the same step.
+
+use super::kernel::{Job, Relaxation, Rows, Scratch, Sweep};
+use super::shares::{Share, Shares};
+use super::terms::Terms;
+use super::{Plan, Tile, vectors};
+use crate::threads;
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::mem::take;
+use core::ops::{Deref, Range};
+
+/// The states of a piece: enough to be worth a step, and few enough to stay in the cache.
+const PIECE: usize = 1 << 15;
+
+#[derive(Default)]
+struct Step {
+    pieces: Vec<Share>,
+    /// By rank, the parts of this rank's vector that it needs.
+    sends: Vec<(usize, Vec<Range<usize>>)>,
+    /// By rank, the number of values that come from it.
+    receives: Vec<(usize, usize)>,
+}
+
+pub struct Schedule(Vec<Step>);
+
+/// The buffers that products and sweeps need besides their vectors.
+#[derive(Default)]
+pub struct Workspace {
+    workers: Vec<Worker>,
+    post: Post,
+}
+
+#[derive(Default)]
+struct Worker {
+    scratch: Scratch,
+    piece: Vec<f64>,
+    swept: Swept,
+}
+
+#[derive(Default)]
+struct Post {
+    outgoing: Vec<f64>,
+    incoming: Vec<f64>,
+    /// The other ranks' rows that the current step reads.
+    received: Vec<f64>,
+}
+
+/// The sum of a vector after a sweep, and of the sizes of the changes.
+#[derive(Clone, Copy, Default)]
+pub struct Swept {
+    pub sum: f64,
+    pub change: f64,
+}
+
+/// One tile of a product, not yet worked out.
+pub struct Pending<'a> {
+    plan: &'a Plan,
+    /// Its index among all the tiles.
+    pub tile: usize,
+    rows: Rows<'a>,
+    scratch: &'a mut Scratch,
+}
+
+/// What is done with a tile, given its part of each written vector. It returns any number.
+pub type TileWork<'a> = dyn Fn(Pending<'_>, &mut [&mut [f64]]) -> f64 + Sync + 'a;
+
+impl Schedule {
+    /// Also tells the links of this rank's tiles where their rows will be held.
+    pub(super) fn new(shares: &Shares, tiles: &mut [Tile], terms: &Terms) -> Schedule {
+        let (me, threads, ranks) = (shares.ranks().rank(), shares.threads(), shares.ranks().size());
+        let count = (shares.longest() / PIECE).min(tiles.len() / ranks).div_ceil(threads).max(1);
+        let mut steps: Vec<Step> = (0..count).map(|_| Step::default()).collect();
+        for rank in 0..ranks {
+            let pieces = Share::cut(tiles, shares.tiles_of(rank), count * threads);
+            for (step, pieces) in steps.iter_mut().zip(pieces.chunks(threads)) {
+                let (span, own) = (pieces[0].tiles.start..pieces[threads - 1].tiles.end, shares.states_of(rank));
+                let links = tiles[span.clone()].iter().flat_map(Tile::links).filter(|it| !own.contains(&it.source));
+                let mut needed: BTreeMap<usize, usize> =
+                    links.map(|link| (link.source, terms.factors[link.factor as usize].matrix.sources)).collect();
+                if rank != me {
+                    let first = shares.states().start;
+                    let rows = needed.range(shares.states()).map(|(&row, &len)| row - first..row - first + len);
+                    step.sends.extend(Some((rank, Vec::from_iter(rows))).filter(|send| !send.1.is_empty()));
+                    continue;
+                }
+                step.pieces = pieces.into();
+                let from = |rank| (rank, needed.range(shares.states_of(rank)).map(|row| row.1).sum());
+                step.receives = (0..ranks).map(from).filter(|receive| receive.1 > 0).collect();
+                // Each row's length gives way to its place, after the end of the rank's own vector.
+                needed.values_mut().fold(own.len(), |place, len| place + core::mem::replace(len, place));
+                for link in tiles[span].iter_mut().flat_map(|it| it.straight.iter_mut().chain(&mut it.scattered)) {
+                    link.held = needed.get(&link.source).copied().unwrap_or_else(|| link.source - own.start);
+                }
+            }
+        }
+        Schedule(steps)
+    }
+}
+
+impl Pending<'_> {
+    /// `output = keep · input + scale · input Q`.
+    pub fn multiply(self, keep: f64, scale: f64, output: &mut [f64]) {
+        self.run(Job::Product { keep, scale }, output);
+    }
+
+    fn run(self, job: Job<'_>, output: &mut [f64]) {
+        self.plan.work(job, &self.plan.tiles[self.tile], self.rows, self.scratch, output);
+    }
+}
+
+impl Plan {
+    /// Calls `compute` for each step, with the rows that it needs from other ranks.
+    fn stepwise<V: Deref<Target = [f64]>>(
+        &self,
+        post: &mut Post,
+        vector: &mut V,
+        compute: &mut dyn FnMut(usize, &mut V, &[f64]),
+    ) {
+        let Post { outgoing, incoming, received } = post;
+        let idle = Step::default();
+        for (index, next) in self.schedule.0.iter().chain([&idle]).enumerate() {
+            outgoing.clear();
+            next.sends.iter().flat_map(|send| &send.1).for_each(|row| outgoing.extend_from_slice(&vector[row.clone()]));
+            let mut unsent = &outgoing[..];
+            let sends = Vec::from_iter(next.sends.iter().map(|(rank, rows)| {
+                (*rank, unsent.split_off(..rows.iter().map(Range::len).sum()).unwrap_or_default())
+            }));
+            let mut room = vectors::room(incoming, next.receives.iter().map(|receive| receive.1).sum(), 0.0);
+            let receives =
+                next.receives.iter().map(|&(rank, len)| (rank, room.split_off_mut(..len).unwrap_or_default()));
+            self.shares.ranks().exchange(&sends, &mut Vec::from_iter(receives), &mut || {
+                index.checked_sub(1).into_iter().for_each(|step| compute(step, vector, received));
+            });
+            core::mem::swap(incoming, received);
+        }
+    }
+
+    /// Hands each of this rank's tiles of a product with `input` to `work`, and gives its results by tile.
+    pub fn for_each_tile(
+        &self,
+        space: &mut Workspace,
+        mut input: &[f64],
+        written: &mut [&mut [f64]],
+        work: &TileWork<'_>,
+    ) -> Vec<f64> {
+        let (steps, threads) = (&self.schedule.0, self.shares.threads());
+        space.workers.resize_with(threads, Worker::default);
+        let mut results = vec![0.0; self.tiles.len()];
+        let mut unseen = &mut results[self.shares.tiles_of(self.shares.ranks().rank())];
+        let mut unwritten: Vec<&mut [f64]> = written.iter_mut().map(|vector| &mut **vector).collect();
+        let mut jobs = Vec::from_iter(space.workers.iter_mut().map(|worker| (worker, Vec::new())));
+        self.stepwise(&mut space.post, &mut input, &mut |step, input, received| {
+            for (piece, job) in steps[step].pieces.iter().zip(&mut jobs) {
+                let parts =
+                    unwritten.iter_mut().map(|rest| rest.split_off_mut(..piece.states.len()).unwrap_or_default());
+                job.1.push((
+                    piece,
+                    Vec::from_iter(parts),
+                    unseen.split_off_mut(..piece.tiles.len()).unwrap_or_default(),
+                ));
+            }
+            // With nothing to receive, the threads need not wait for each other between steps.
+            if self.shares.ranks().size() == 1 && step + 1 < steps.len() {
+                return;
+            }
+            let rows = Rows { old: input, received, new: &[], first: 0 };
+            threads::in_step(&mut jobs, |_, (worker, pieces)| {
+                let mut own = Vec::new();
+                for (piece, mut parts, results) in take(pieces) {
+                    for (tile, result) in piece.tiles.clone().zip(results) {
+                        let len = self.tiles[tile].len();
+                        own.clear();
+                        own.extend(parts.iter_mut().map(|rest| rest.split_off_mut(..len).unwrap_or_default()));
+                        *result = work(Pending { plan: self, tile, rows, scratch: &mut worker.scratch }, &mut own);
+                    }
+                }
+            });
+        });
+        results
+    }
+
+    /// `output = input Q`.
+    pub fn multiply(&self, space: &mut Workspace, input: &[f64], output: &mut [f64]) {
+        self.for_each_tile(space, input, &mut [output], &|pending, written| {
+            pending.multiply(0.0, 1.0, written[0]);
+            0.0
+        });
+    }
+
+    /// One sweep, in place. Unless it is successive, it keeps the old values in `spare`.
+    pub fn sweep(
+        &self,
+        space: &mut Workspace,
+        sweep: Sweep<'_>,
+        mut vector: &mut [f64],
+        spare: &mut Vec<f64>,
+    ) -> Swept {
+        if !matches!(sweep.relaxation, Relaxation::Successive(_)) {
+            let spare = vectors::room(spare, vector.len(), 0.0);
+            self.for_each_tile(space, vector, &mut [spare], &|pending, written| {
+                pending.run(Job::Sweep(sweep), written[0]);
+                0.0
+            });
+            let [sum, change] =
+                self.shares.run([vector], |share, [part]| vectors::replace(part, &spare[share.states.clone()]));
+            return Swept { sum, change };
+        }
+        let Workspace { workers, post } = space;
+        workers.resize_with(self.shares.threads(), Worker::default);
+        workers.iter_mut().for_each(|worker| worker.swept = Swept::default());
+        self.stepwise(post, &mut vector, &mut |step, vector, received| {
+            let (pieces, old) = (&self.schedule.0[step].pieces, &**vector);
+            threads::in_step(workers, |index, Worker { scratch, piece, .. }| {
+                let Share { tiles, states } = &pieces[index];
+                let (piece, mut written) = (vectors::room(piece, states.len(), 0.0), 0);
+                for tile in &self.tiles[tiles.clone()] {
+                    let (new, rest) = piece.split_at_mut(written);
+                    let rows = Rows { old, received, new, first: states.start };
+                    self.work(Job::Sweep(sweep), tile, rows, scratch, &mut rest[..tile.len()]);
+                    written += tile.len();
+                }
+            });
+            let mut rest = &mut vector[pieces[0].states.start..];
+            let parts = pieces.iter().map(|piece| rest.split_off_mut(..piece.states.len()).unwrap_or_default());
+            threads::in_step(&mut Vec::from_iter(workers.iter_mut().zip(parts)), |_, (worker, part)| {
+                let [sum, change] = vectors::replace(part, &worker.piece[..part.len()]);
+                worker.swept = Swept { sum: worker.swept.sum + sum, change: worker.swept.change + change };
+            });
+        });
+        let mut sums = workers.iter().fold([0.0; 2], |sums, it| [sums[0] + it.swept.sum, sums[1] + it.swept.change]);
+        self.shares.ranks().sum(&mut sums);
+        Swept { sum: sums[0], change: sums[1] }
+    }
+}

@@ -1,0 +1,305 @@
+//! The long run of a small network, from a plain list of its states. That takes less time than making a plan would.
+//!
+//! It gives up on anything unusual, such as a fault or a second class, and leaves that to the general solver.
+
+use super::definition::{Definition, MeasureKind, Move};
+use super::evaluator::{Compiled, Evaluator};
+use super::expression::{Expr, Node};
+use super::plan::layout::{Layout, SMALL};
+use super::validate::{Reads, SUM_TOLERANCE};
+use crate::chain::numeric::{Band, Edge};
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+use hashbrown::HashMap;
+
+/// Beyond this many operations, sparse elimination is quicker than a band.
+const MAX_COST: usize = 4_000_000;
+
+/// The slot whose value is always 1.
+const ONE: u32 = 0;
+
+/// The numbers that the chain is made of, each in a slot, and how to work them out again for other parameters.
+#[derive(Default)]
+struct Tape {
+    values: Vec<f64>,
+    /// The values that read a parameter: slot, state, function, and whether they decide what can be reached.
+    varying: Vec<(u32, u32, Expr, bool)>,
+    /// Slots that are the product of two earlier ones.
+    products: Vec<[u32; 3]>,
+    /// Lists of routing probabilities, each ended by `None`.
+    sums: Vec<Option<u32>>,
+    /// The states, in the order found.
+    states: Vec<u32>,
+    edges: Vec<Edge>,
+    /// The slot of each edge's rate.
+    rates: Vec<u32>,
+    /// For each state, the slot of each expectation's function.
+    measures: Vec<u32>,
+}
+
+pub(super) struct Listing {
+    tape: Tape,
+    /// The place of each state in lexicographic order.
+    places: Vec<u32>,
+    band: Band,
+    pub layout: Arc<Layout>,
+}
+
+pub(super) struct LongRun {
+    pub shares: Vec<f64>,
+    pub expectations: Vec<f64>,
+    pub residual: f64,
+}
+
+/// A move, with the indices of its event and of its part in that.
+#[derive(Clone, Copy)]
+struct Exit<'a>(u32, u32, &'a Move);
+
+/// The moves that leave each state of each automaton, in order of event.
+struct Exits<'a> {
+    /// Where each automaton's states begin among them all.
+    firsts: Vec<usize>,
+    starts: Vec<u32>,
+    all: Vec<Option<Exit<'a>>>,
+}
+
+impl<'a> Exits<'a> {
+    fn new(definition: &'a Definition) -> Self {
+        let mut count = 0;
+        let firsts = Vec::from_iter(definition.automata.iter().map(|it| {
+            count += it.states.count();
+            count - it.states.count()
+        }));
+        let for_each = |visit: &mut dyn FnMut(usize, Exit<'a>)| {
+            for (index, event) in (0..definition.events.len() as u32).zip(&definition.events).rev() {
+                for (at, part) in (0..).zip(&event.parts) {
+                    part.moves
+                        .iter()
+                        .for_each(|it| visit(firsts[part.automaton] + it.from as usize, Exit(index, at, it)));
+                }
+            }
+        };
+        let mut starts = vec![0; count + 1];
+        for_each(&mut |local, _| starts[local] += 1);
+        (0..count).for_each(|local| starts[local + 1] += starts[local]);
+        let mut all = vec![None; starts[count] as usize];
+        for_each(&mut |local, exit| {
+            starts[local] -= 1;
+            all[starts[local] as usize] = Some(exit);
+        });
+        Exits { firsts, starts, all }
+    }
+
+    fn from(&self, automaton: usize, state: &[u32]) -> impl Iterator<Item = Exit<'a>> + Clone {
+        let local = self.firsts[automaton] + state[automaton] as usize;
+        self.all[self.starts[local] as usize..self.starts[local + 1] as usize].iter().flatten().copied()
+    }
+}
+
+struct Lister<'a> {
+    definition: &'a Definition,
+    evaluator: Evaluator<'a>,
+    reads: &'a [Reads],
+    /// The slot of each function that reads no state, once it has one.
+    fixed: Vec<Option<u32>>,
+    /// A state's code is the sum of its local states times these.
+    strides: Vec<u64>,
+    codes: Vec<u64>,
+    known: HashMap<u64, u32>,
+    tape: Tape,
+    /// Where the event at hand may lead: a code, and the slot of its rate.
+    outcomes: Vec<(u64, u32)>,
+}
+
+impl Lister<'_> {
+    /// The slot of a function's value in the state that the evaluator is in, unless that is not finite.
+    fn read(&mut self, expr: Expr, state: u32, decides: bool) -> Option<u32> {
+        let reads = self.reads[expr.0 as usize];
+        if let Some(known) = self.fixed[expr.0 as usize].filter(|_| decides) {
+            return Some(known);
+        }
+        let (slot, value) = (self.tape.values.len() as u32, self.evaluator.value(expr));
+        self.tape.values.push(value);
+        self.tape.varying.extend(reads.param.then_some((slot, state, expr, decides)));
+        self.fixed[expr.0 as usize] = (decides && !reads.state).then_some(slot).or(self.fixed[expr.0 as usize]);
+        (value.is_finite() && !(decides && value < 0.0)).then_some(slot)
+    }
+
+    fn index_of(&mut self, code: u64) -> u32 {
+        *self.known.entry(code).or_insert_with(|| {
+            self.codes.push(code);
+            self.codes.len() as u32 - 1
+        })
+    }
+
+    fn visit(&mut self, exits: &Exits<'_>, index: u32, state: &[u32]) -> Option<()> {
+        let definition = self.definition;
+        self.evaluator.enter(state);
+        if let Some(claim) = definition.claim {
+            self.read(claim.expr, index, true).filter(|&slot| self.tape.values[slot as usize] > 0.0)?;
+        }
+        for measure in definition.measures.iter().filter(|measure| measure.kind == MeasureKind::Expectation) {
+            let slot = self.read(measure.formula.expr, index, false)?;
+            self.tape.measures.push(slot);
+        }
+        for automaton in 0..state.len() {
+            let mut latest = u32::MAX;
+            for Exit(event, part, _) in exits.from(automaton, state) {
+                if part == 0 && core::mem::replace(&mut latest, event) != event {
+                    self.fire(exits, event, index, state)?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn fire(&mut self, exits: &Exits<'_>, number: u32, index: u32, state: &[u32]) -> Option<()> {
+        let event = &self.definition.events[number as usize];
+        let moves = |automaton| exits.from(automaton, state).filter(move |exit| exit.0 == number).map(|exit| exit.2);
+        if event.parts[1..].iter().any(|part| moves(part.automaton).next().is_none()) {
+            return Some(());
+        }
+        let rate = self.read(event.rate.expr, index, true)?;
+        if self.tape.values[rate as usize] == 0.0 {
+            return Some(());
+        }
+        self.outcomes.clear();
+        self.outcomes.push((self.codes[index as usize], rate));
+        for part in &event.parts {
+            let (before, stride, listed) = (self.outcomes.len(), self.strides[part.automaton], self.tape.sums.len());
+            for step in moves(part.automaton) {
+                let chance = self.read(step.probability.expr, index, true)?;
+                self.tape.sums.push(Some(chance));
+                for at in 0..if self.tape.values[chance as usize] > 0.0 { before } else { 0 } {
+                    let (code, rate) = self.outcomes[at];
+                    let slot = if chance == ONE { rate } else { self.tape.product(rate, chance) };
+                    self.outcomes.push((code - u64::from(step.from) * stride + u64::from(step.to) * stride, slot));
+                }
+            }
+            if self.tape.sums[listed..] == [Some(ONE)] {
+                self.tape.sums.truncate(listed)
+            } else {
+                self.tape.sums.push(None)
+            }
+            self.outcomes.drain(..before);
+            if self.outcomes.len() > 8 * SMALL {
+                return None;
+            }
+        }
+        for at in 0..self.outcomes.len() {
+            let (code, slot) = self.outcomes[at];
+            let target = self.index_of(code);
+            if target != index {
+                self.tape.edges.push((target, index));
+                self.tape.rates.push(slot);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Tape {
+    fn product(&mut self, left: u32, right: u32) -> u32 {
+        self.products.push([self.values.len() as u32, left, right]);
+        self.values.push(0.0);
+        self.values.len() as u32 - 1
+    }
+}
+
+impl Listing {
+    /// The states of a valid network, unless they are too many.
+    pub fn new(
+        definition: &Definition,
+        reads: &[Reads],
+        params: &[f64],
+        compiled: Option<Compiled>,
+    ) -> Option<Listing> {
+        let counts = Vec::from_iter(definition.automata.iter().map(|it| it.states.count() as u64));
+        let (mut strides, mut product) = (vec![0; counts.len()], 1_u64);
+        for (stride, &count) in strides.iter_mut().zip(&counts).rev() {
+            (*stride, product) = (product, product.checked_mul(count).filter(|_| count <= 4 * SMALL as u64)?);
+        }
+        let starts = definition.automata.iter().map(|it| it.start.len() as f64).product::<f64>();
+        if starts.max(definition.joint_start.len() as f64) > SMALL as f64 {
+            return None;
+        }
+        let (room, nodes) = (product.min(256) as usize, &definition.expressions.nodes);
+        let mut lister = Lister {
+            definition,
+            evaluator: Evaluator::new(definition, params, compiled),
+            reads,
+            fixed: nodes.iter().map(|node| (*node == Node::Constant(1.0)).then_some(ONE)).collect(),
+            strides,
+            codes: Vec::with_capacity(room),
+            known: HashMap::with_capacity(room),
+            tape: Tape { values: vec![1.0], ..Tape::default() },
+            outcomes: Vec::new(),
+        };
+        for (state, _) in definition.starts() {
+            lister.index_of(state.iter().zip(&lister.strides).map(|(&local, stride)| u64::from(local) * stride).sum());
+        }
+        let (exits, mut state, mut next) = (Exits::new(definition), vec![0; counts.len()], 0);
+        while let Some(mut code) = lister.codes.get(next).copied() {
+            for (local, &count) in state.iter_mut().zip(&counts).rev() {
+                (*local, code) = ((code % count) as u32, code / count);
+            }
+            lister.tape.states.extend_from_slice(&state);
+            lister.visit(&exits, next as u32, &state).filter(|()| lister.codes.len() <= SMALL)?;
+            next += 1;
+        }
+        let (Lister { mut tape, codes, .. }, width) = (lister, counts.len());
+        let (mut order, mut places) = (Vec::from_iter(0..codes.len()), vec![0; codes.len()]);
+        order.sort_unstable_by_key(|&index| codes[index]);
+        (0..).zip(&order).for_each(|(place, &index)| places[index] = place);
+        tape.edges.iter_mut().for_each(|edge| *edge = (places[edge.0 as usize], places[edge.1 as usize]));
+        let mut locals = Vec::with_capacity(tape.states.len());
+        order.iter().for_each(|&index| locals.extend_from_slice(&tape.states[index * width..][..width]));
+        let band = Some(Band::new(codes.len(), &tape.edges)).filter(|band| band.cost <= MAX_COST)?;
+        Some(Listing { tape, places, band, layout: Arc::new(Layout::of_list(width, locals)) })
+    }
+
+    /// Works out the values for other parameters, and says whether the same moves are still possible.
+    pub fn update(&mut self, definition: &Definition, params: &[f64], compiled: Option<Compiled>) -> bool {
+        let (Tape { values, varying, states, .. }, width) = (&mut self.tape, definition.automata.len());
+        let (mut evaluator, mut entered) = (Evaluator::new(definition, params, compiled), u32::MAX);
+        varying.iter().all(|&(slot, state, expr, decides)| {
+            if core::mem::replace(&mut entered, state) != state {
+                evaluator.enter(&states[state as usize * width..][..width]);
+            }
+            let new = evaluator.value(expr);
+            let old = core::mem::replace(&mut values[slot as usize], new);
+            new.is_finite() && (!decides || (new >= 0.0 && (new > 0.0) == (old > 0.0)))
+        })
+    }
+
+    pub fn long_run(&mut self, is_discrete: bool) -> Option<LongRun> {
+        let Tape { values, products, sums, edges, rates, measures, .. } = &mut self.tape;
+        products.iter().for_each(|it| values[it[0] as usize] = values[it[1] as usize] * values[it[2] as usize]);
+        let value = |&slot: &u32| values[slot as usize];
+        let is_whole =
+            |list: &[Option<u32>]| (list.iter().flatten().map(value).sum::<f64>() - 1.0).abs() <= SUM_TOLERANCE;
+        if !sums.split_inclusive(Option::is_none).all(is_whole) {
+            return None;
+        }
+        let shares = self.band.balance(rates.iter().map(value), &|_| true).filter(|it| it.is_exact)?.shares;
+        let mut flows = vec![(0.0, 0.0); shares.len()];
+        for (&(target, source), rate) in edges.iter().zip(rates.iter().map(value)) {
+            flows[target as usize].0 += rate * shares[source as usize];
+            flows[source as usize].1 += rate;
+        }
+        let fastest = flows.iter().fold(f64::MIN_POSITIVE, |fastest, flow| fastest.max(flow.1));
+        let imbalance: f64 = flows.iter().zip(&shares).map(|(flow, share)| (flow.0 - flow.1 * share).abs()).sum();
+        let count = measures.len() / shares.len();
+        let weigh = |measure| {
+            let terms = measures[measure..].iter().step_by(count).zip(&self.places);
+            crate::chain::numeric::total(terms.map(|(slot, &place)| value(slot) * shares[place as usize]))
+        };
+        let (expectations, residual) = ((0..count).map(weigh).collect(), imbalance / fastest);
+        (residual.is_finite() && (!is_discrete || fastest <= 1.0 + 1e-9)).then_some(LongRun {
+            shares,
+            expectations,
+            residual,
+        })
+    }
+}
