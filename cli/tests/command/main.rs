@@ -1,6 +1,7 @@
 //! Runs the command as a user would.
 
 mod data;
+mod formats;
 mod networks;
 mod pictures;
 #[cfg(feature = "mpi")]

@@ -8,7 +8,7 @@ use crate::model::{Axis, Group, NetworkModel, Set, member_count};
 use crate::syntax::parse_value;
 use crate::syntax::tree::{Body, Expr, Family, Header, ModelKind, Role};
 use kronmark_runtime::model::Precision;
-use kronmark_runtime::network::{self, Formula, Measure, MeasureKind, Origin, States};
+use kronmark_runtime::network::{self, Binary, Formula, Measure, MeasureKind, Node, Origin, States};
 use std::collections::BTreeMap;
 
 /// A network while it is being lowered.
@@ -63,6 +63,7 @@ pub(super) fn check<'a>(
         add_condition(this, text, header.place);
     }
     this.graph.definition.name.clone_from(&header.name);
+    tabulate_lookups(&mut this.graph.definition);
     let findings = analysis::analyze(this, &lowering, header, settings.budget);
 
     let doc_of = |param: &network::Param| {
@@ -82,6 +83,30 @@ pub(super) fn check<'a>(
         param_docs,
         places: lowering.places,
     })
+}
+
+/// Turns each list of numbers that an automaton's state indexes into a table, which the solvers read in one step.
+fn tabulate_lookups(definition: &mut network::Definition) {
+    let nodes = &mut definition.expressions.nodes;
+    for at in 0..nodes.len() {
+        let node = |expr: network::Expr| &nodes[expr.0 as usize];
+        let number = |&expr: &network::Expr| if let Node::Constant(value) = *node(expr) { Some(value) } else { None };
+        let Node::Index(mut index, ref list) = nodes[at] else { continue };
+        let mut offset = 0.0;
+        while let Node::Binary(operation @ (Binary::Add | Binary::Subtract), rest, step) = *node(index)
+            && let Some(step) = number(&step)
+        {
+            (index, offset) = (rest, operation.apply(offset, step));
+        }
+        if let Node::State(automaton) = *node(index)
+            && offset as u32 as f64 == offset
+            && let Some(items) =
+                list.get(offset as usize..offset as usize + definition.automata[automaton].states.count())
+            && let Some(values) = items.iter().map(number).collect()
+        {
+            nodes[at] = Node::Table(automaton, values);
+        }
+    }
 }
 
 /// The group of a family that is about to join a set with `first` members.

@@ -17,7 +17,7 @@ type Row = BTreeMap<usize, (f64, Place)>;
 /// `conditions` may use the names of states.
 pub(crate) fn translate(text: &str, name: &str, conditions: &[String], report: &mut Report) -> Outcome<Translation> {
     let mut end = 0;
-    let mut lines = text.split_inclusive('\n').filter_map(|line| {
+    let mut lines = text.split_inclusive(['\n', '\r']).filter_map(|line| {
         let (content, start) = (line.trim(), end + line.len() - line.trim_start().len());
         end += line.len();
         (!content.is_empty()).then_some((content, Place::new(start, start + content.len())))

@@ -24,7 +24,7 @@ impl<'t> Notes<'t> {
     /// The notes among the lines that begin with `comment`.
     pub fn read(text: &'t str, part: Place, comment: &str, report: &mut Report) -> Outcome<Self> {
         let (mut notes, mut end) = (Notes::default(), part.start as usize);
-        for line in text[part.range()].split_inclusive('\n') {
+        for line in text[part.range()].split_inclusive(['\n', '\r']) {
             end += line.len();
             let body = line.trim_start().strip_prefix(comment).and_then(|rest| rest.trim_start().strip_prefix(MARK));
             if let Some(body) = body {

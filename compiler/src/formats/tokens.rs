@@ -141,6 +141,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
             "" => "the end of the text".into(),
             "\"" => "a `\"` that is never closed".into(),
             "\u{fffd}" | "\0" => "a byte that is not UTF-8 text".into(),
+            text if text.starts_with(char::is_control) => format!("the control character {text:?}"),
             text => format!("`{}`", text.chars().take(40).collect::<String>()),
         }
     }

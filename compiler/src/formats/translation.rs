@@ -1,6 +1,7 @@
 //! A model in another format as `.km` text, so that it passes the same checks, with the way back to the file.
 
-use crate::diagnostics::Place;
+use super::json::Json;
+use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::Set;
 use std::fmt::{Display, Write};
 
@@ -22,5 +23,31 @@ impl Translation {
     /// The place in the file that a place in the text came from.
     pub fn source(&self, place: Place) -> Place {
         self.pieces[self.pieces.partition_point(|piece| piece.0 <= place.start) - 1].1
+    }
+}
+
+/// Translates JSON. The readers of each kind of file add their own methods.
+pub(super) struct Reader<'r> {
+    pub km: Translation,
+    pub report: &'r mut Report,
+}
+
+impl Reader<'_> {
+    /// Puts a table that has an item for each state.
+    pub fn arms(
+        &mut self,
+        keyword: &str,
+        table: &Json,
+        states: &Set,
+        arm: impl Fn(&mut Self, usize, &Json) -> Outcome<()>,
+    ) -> Outcome<()> {
+        self.km.put(table.place, format_args!("{keyword} {{"));
+        for (state, row) in table.list_of(states.count, self.report)?.iter().enumerate() {
+            self.km.put(row.place, format_args!("{} =>", states.source_name(state)));
+            arm(self, state, row)?;
+            self.km.put(row.place, ",");
+        }
+        self.km.put(table.place, "}");
+        Ok(())
     }
 }

@@ -101,6 +101,7 @@ pub(super) fn model<'t>(tokens: &mut Tokens<'t, '_>) -> Outcome<File<'t>> {
     }
     match file.keyword {
         Some(_) => Ok(file),
+        None if first.range().is_empty() => Err(tokens.expected("a PRISM model")),
         None => Err(tokens.report.error_with_help(
             first,
             "a PRISM model without a type is an `mdp`, which is not supported",

@@ -6,6 +6,7 @@ mod structured;
 
 use super::json::{Json, Value};
 use super::km::{comment, distribution, members};
+use super::translation::Reader;
 use super::{Translation, hmmlearn};
 use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::{Axis, Group, Set, member_count};
@@ -49,11 +50,6 @@ pub(crate) fn translate(text: &str, name: &str, report: &mut Report) -> Outcome<
     }?;
     reader.km.put(start, "}");
     Ok(reader.km)
-}
-
-pub(super) struct Reader<'r> {
-    pub km: Translation,
-    pub report: &'r mut Report,
 }
 
 impl Reader<'_> {
@@ -186,24 +182,6 @@ impl Reader<'_> {
 
     fn word(&mut self, word: &str, source: &Json) -> Outcome<()> {
         self.km.put(source.place, word);
-        Ok(())
-    }
-
-    /// Puts a table that has an item for each state.
-    pub fn arms(
-        &mut self,
-        keyword: &str,
-        table: &Json,
-        states: &Set,
-        arm: impl Fn(&mut Self, usize, &Json) -> Outcome<()>,
-    ) -> Outcome<()> {
-        self.km.put(table.place, format_args!("{keyword} {{"));
-        for (state, row) in table.list_of(states.count, self.report)?.iter().enumerate() {
-            self.km.put(row.place, format_args!("{} =>", states.source_name(state)));
-            arm(self, state, row)?;
-            self.km.put(row.place, ",");
-        }
-        self.km.put(table.place, "}");
         Ok(())
     }
 

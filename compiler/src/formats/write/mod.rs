@@ -12,6 +12,7 @@ mod peps;
 mod prism;
 mod speller;
 mod start;
+mod text;
 
 use super::Format;
 use crate::model::HmmModel;

@@ -2,7 +2,8 @@
 
 use super::moves::{Moves, event_name};
 use super::names::Names;
-use super::speller::{Speller, Syntax};
+use super::speller::Speller;
+use super::text::Syntax::Km;
 use super::{Written, start};
 use crate::diagnostics::Place;
 use crate::formats::sets::family;
@@ -45,7 +46,7 @@ impl Measures {
 impl<'a> Outline<'a> {
     /// `is_chain` says whether the only automaton is called `state`.
     pub fn new(definition: &'a Definition, is_chain: bool, warnings: &mut Vec<String>) -> Written<Self> {
-        let mut speller = Speller::new(definition, Syntax::Km, Names::new(RESERVED));
+        let mut speller = Speller::new(definition, Km, Names::new(RESERVED));
         let (names, mut sets) = (&mut speller.names, Vec::new());
         for automaton in &definition.automata {
             let set = match automaton.states {
@@ -115,14 +116,12 @@ impl<'a> Outline<'a> {
                 let factors: Vec<_> =
                     factors.into_iter().filter(|&it| *speller.node(it) != Node::Constant(1.0)).collect();
                 let texts = factors.into_iter().map(|factor| speller.spell(factor)).collect::<Written<Vec<_>>>()?;
-                let product =
-                    if texts.is_empty() { speller.constant(1.0) } else { speller.join(Binary::Multiply, texts) };
+                let product = if texts.is_empty() { Km.constant(1.0) } else { Km.join(Binary::Multiply, texts) };
                 rows[step.from as usize].entry(step.to as usize).or_default().push(product);
             }
         }
-        let entries = |row: BTreeMap<_, _>| {
-            row.into_iter().map(|(to, terms)| (to, speller.join(Binary::Add, terms).text)).collect()
-        };
+        let entries =
+            |row: BTreeMap<_, _>| row.into_iter().map(|(to, terms)| (to, Km.join(Binary::Add, terms).text)).collect();
         Ok(rows.into_iter().map(entries).collect())
     }
 }

@@ -3,7 +3,8 @@
 use super::moves::{Cause, Moves, event_name};
 use super::names::Names;
 use super::notes::Notes;
-use super::speller::{Speller, Syntax};
+use super::speller::Speller;
+use super::text::Syntax::Peps;
 use super::{Written, start};
 use crate::formats::peps::RESERVED;
 use kronmark_runtime::network::{Binary, Definition, Expr, MeasureKind, States};
@@ -18,7 +19,7 @@ struct Writer<'a> {
 
 pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Written<String> {
     let (moves, mut notes) = (Moves::new(definition), Notes::default());
-    let mut speller = Speller::new(definition, Syntax::Peps, Names::new(&format!("{RESERVED} at sts std div mod")));
+    let mut speller = Speller::new(definition, Peps, Names::new(&format!("{RESERVED} at sts std div mod")));
     let names = &mut speller.names;
     speller.measures = definition.measures.iter().map(|measure| names.fresh(&measure.name)).collect();
     speller.params = definition.params.iter().map(|param| names.fresh(&param.name)).collect();
@@ -53,7 +54,7 @@ pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Writ
     }
     notes.measures(&mut speller)?;
     let params =
-        speller.params.iter().cloned().zip(definition.params.iter().map(|param| speller.constant(param.value).text));
+        speller.params.iter().cloned().zip(definition.params.iter().map(|param| Peps.constant(param.value).text));
     let identifiers: String =
         params.chain(speller.definitions.iter().cloned()).map(|(name, text)| format!("  {name} = {text};\n")).collect();
     Ok(super::paragraphs(&[
@@ -76,7 +77,7 @@ fn reachability(speller: &Speller, warnings: &mut Vec<String>) -> Written<(Strin
         false => start::single(definition, "PEPS", warnings)?.into_iter().map(|state| vec![state as usize]).collect(),
     };
     let tests = states.iter().enumerate().map(|(automaton, states)| speller.is_among(automaton, states));
-    Ok((speller.join(Binary::And, tests.collect()).text, is_native))
+    Ok((Peps.join(Binary::And, tests.collect()).text, is_native))
 }
 
 impl Writer<'_> {
@@ -91,7 +92,7 @@ impl Writer<'_> {
 
     /// Declares an event, whose rate is 1 if none is given, and returns its name.
     fn event(&mut self, name: &str, synchronizes: bool, rate: Option<Expr>) -> Written<String> {
-        let (name, one) = (self.speller.names.fresh(name), self.speller.constant(1.0));
+        let (name, one) = (self.speller.names.fresh(name), Peps.constant(1.0));
         let rate = match rate {
             Some(rate) => self.identifier(rate, &format!("{name}_rate"))?,
             None => self.speller.define("one", one).text,

@@ -3,7 +3,8 @@
 use super::moves::{Cause, Moves, Run, event_name};
 use super::names::Names;
 use super::notes::Notes;
-use super::speller::{Speller, Syntax};
+use super::speller::Speller;
+use super::text::Syntax::Prism;
 use super::{Written, start};
 use crate::formats::functions::Reads;
 use kronmark_runtime::network::{Binary, Definition, Expr, MeasureKind, Node, States};
@@ -17,7 +18,7 @@ const RESERVED: &str = "A C E F G I P R S U W X LRA T Pmax Pmin Rmax Rmin Pmaxma
 
 pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Written<String> {
     let (moves, start) = (Moves::new(definition), start::single(definition, "PRISM", warnings)?);
-    let mut speller = Speller::new(definition, Syntax::Prism, Names::new(RESERVED));
+    let mut speller = Speller::new(definition, Prism, Names::new(RESERVED));
     let names = &mut speller.names;
     speller.measures = definition.measures.iter().map(|measure| names.fresh(&measure.name)).collect();
     speller.params = definition.params.iter().map(|param| names.fresh(&param.name)).collect();
@@ -102,7 +103,7 @@ fn command(speller: &mut Speller, automaton: usize, run: &Run, factors: [Option<
             Node::Constant(1.0) => {}
             Node::If(test, then, otherwise) if *speller.node(otherwise) == Node::Constant(0.0) => {
                 let test = speller.truth(test)?;
-                guard = speller.infix(Binary::And, guard, test);
+                guard = Prism.infix(Binary::And, guard, test);
                 waiting.push(then);
             }
             Node::Binary(Binary::Divide, left, right)
@@ -118,19 +119,19 @@ fn command(speller: &mut Speller, automaton: usize, run: &Run, factors: [Option<
             _ => {
                 let text = speller.spell(factor)?;
                 if !is_fixed || text.is_truth {
-                    let zero = speller.constant(0.0);
+                    let zero = Prism.constant(0.0);
                     let test =
-                        if text.is_truth { text.clone() } else { speller.infix(Binary::NotEqual, text.clone(), zero) };
-                    guard = speller.infix(Binary::And, guard, test);
+                        if text.is_truth { text.clone() } else { Prism.infix(Binary::NotEqual, text.clone(), zero) };
+                    guard = Prism.infix(Binary::And, guard, test);
                 }
                 if !text.is_truth {
-                    rate = Some(rate.map_or(text.clone(), |all| speller.infix(Binary::Multiply, all, text)));
+                    rate = Some(rate.map_or(text.clone(), |all| Prism.infix(Binary::Multiply, all, text)));
                 }
             }
         }
     }
-    let rate = rate.unwrap_or_else(|| speller.constant(1.0));
-    let rate = divisors.into_iter().fold(rate, |rate, divisor| speller.infix(Binary::Divide, rate, divisor));
+    let rate = rate.unwrap_or_else(|| Prism.constant(1.0));
+    let rate = divisors.into_iter().fold(rate, |rate, divisor| Prism.infix(Binary::Divide, rate, divisor));
     let variable = &speller.automata[automaton];
     let target = match (run.step, &sources[..]) {
         (0, _) => variable.clone(),

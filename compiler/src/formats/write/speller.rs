@@ -2,44 +2,13 @@
 
 use super::Written;
 use super::names::Names;
+use super::text::{Syntax, Text, call};
 use crate::formats::functions::{Program, Reads, automaton_at, find_reads, is_truth, parts};
-use crate::formats::km::number;
 use kronmark_runtime::network::{Binary, Definition, Expr, Node, States, Unary};
 use std::f64::consts::E;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Syntax {
-    Km,
-    Prism,
-    Peps,
-}
-
-/// How tightly a text holds together, from a comparison's 3 up to this, which needs no parentheses anywhere.
-const ATOM: u8 = 9;
-
 /// A function that nests more deeply than this is given a name, to stay within any reader's limit.
 const DEPTH: usize = 16;
-
-#[derive(Clone)]
-pub(super) struct Text {
-    pub text: String,
-    level: u8,
-    depth: usize,
-    pub is_truth: bool,
-    /// For a truth value: a variable that is 1 where it holds, and otherwise 0.
-    flag: Option<String>,
-}
-
-impl Text {
-    pub fn atom(text: impl Into<String>) -> Text {
-        Text { text: text.into(), level: ATOM, depth: 0, is_truth: false, flag: None }
-    }
-
-    /// As an operand that must hold together at least this tightly.
-    pub fn within(&self, level: u8) -> String {
-        if self.level < level { format!("({})", self.text) } else { self.text.clone() }
-    }
-}
 
 pub(super) struct Speller<'a> {
     pub definition: &'a Definition,
@@ -112,11 +81,11 @@ impl<'a> Speller<'a> {
     }
 
     pub fn number(&mut self, expr: Expr) -> Written<Text> {
-        self.spell(expr).map(|text| self.as_number(text))
+        self.spell(expr).map(|text| self.syntax.as_number(text))
     }
 
     pub fn truth(&mut self, expr: Expr) -> Written<Text> {
-        self.spell(expr).map(|text| self.as_truth(text))
+        self.spell(expr).map(|text| self.syntax.as_truth(text))
     }
 
     pub fn define(&mut self, stem: &str, text: Text) -> Text {
@@ -127,104 +96,6 @@ impl<'a> Speller<'a> {
 
     fn known(&self, expr: Expr) -> Text {
         self.texts[expr.0 as usize].clone().unwrap_or_else(|| Text::atom(""))
-    }
-
-    pub fn constant(&self, value: f64) -> Text {
-        // PRISM's integers have 32 bits, also in a product.
-        let text =
-            if self.syntax == Syntax::Prism && value.abs() > 46340.0 { format!("{value:?}") } else { number(&value) };
-        Text { level: if value.is_sign_negative() { 4 } else { ATOM }, ..Text::atom(text) }
-    }
-
-    fn as_number(&self, text: Text) -> Text {
-        match &text.flag {
-            _ if !text.is_truth || self.syntax != Syntax::Prism => text,
-            Some(flag) => Text::atom(flag),
-            None => self.choose(text, Text::atom("1"), Text::atom("0")),
-        }
-    }
-
-    fn as_truth(&self, text: Text) -> Text {
-        if text.is_truth { text } else { self.infix(Binary::NotEqual, text, Text::atom("0")) }
-    }
-
-    pub fn infix(&self, operation: Binary, left: Text, right: Text) -> Text {
-        let is_prism = self.syntax == Syntax::Prism;
-        let (mark, level) = match operation {
-            Binary::Or => (if is_prism { "|" } else { "||" }, 1),
-            Binary::And => (if is_prism { "&" } else { "&&" }, 2),
-            Binary::Equal => (if is_prism { "=" } else { "==" }, 3),
-            Binary::NotEqual => ("!=", 3),
-            Binary::Less => ("<", 3),
-            Binary::LessOrEqual => ("<=", 3),
-            Binary::Greater => (">", 3),
-            Binary::GreaterOrEqual => (">=", 3),
-            Binary::Add => ("+", 4),
-            Binary::Subtract => ("-", 4),
-            Binary::Multiply => ("*", 5),
-            Binary::Divide => ("/", 5),
-            Binary::Remainder => ("%", 5),
-            Binary::Min => return call("min", &[self.as_number(left), self.as_number(right)]),
-            Binary::Max => return call("max", &[self.as_number(left), self.as_number(right)]),
-            Binary::Pow if is_prism => {
-                return call("pow", &[self.infix(Binary::Multiply, Text::atom("1.0"), left), self.as_number(right)]);
-            }
-            Binary::Pow => return call("pow", &[left, right]),
-        };
-        let are_truths =
-            level < 3 || (matches!(operation, Binary::Equal | Binary::NotEqual) && left.is_truth && right.is_truth);
-        let [left, right] = [left, right].map(|operand| match operand {
-            _ if are_truths => self.as_truth(operand),
-            // The model language compares a truth value only with another.
-            Text { is_truth: true, .. } if level == 3 && self.syntax == Syntax::Km => {
-                self.infix(Binary::Multiply, Text::atom("1"), operand)
-            }
-            _ => self.as_number(operand),
-        });
-        // PEPS goes from left to right, so only a chain of one level may do without parentheses.
-        let tighter = if self.syntax == Syntax::Peps { ATOM } else { level + 1 };
-        let first = if left.level == level && level != 3 { left.text } else { left.within(tighter) };
-        let text = format!("{first} {mark} {}", right.within(tighter));
-        Text { text, level, depth: 1 + left.depth.max(right.depth), is_truth: level <= 3, flag: None }
-    }
-
-    fn prefix(&self, mark: char, operand: &Text) -> Text {
-        let text = format!("{mark}{}", operand.within(ATOM));
-        Text {
-            text,
-            level: if mark == '!' { 3 } else { 4 },
-            depth: operand.depth + 1,
-            is_truth: mark == '!',
-            flag: None,
-        }
-    }
-
-    fn choose(&self, test: Text, then: Text, otherwise: Text) -> Text {
-        let (test, is_truth) = (self.as_truth(test), then.is_truth && otherwise.is_truth);
-        let [then, otherwise] = [then, otherwise].map(|side| if is_truth { side } else { self.as_number(side) });
-        let depth = 1 + test.depth.max(then.depth).max(otherwise.depth);
-        let text = match self.syntax {
-            Syntax::Km => format!("if {} {{ {} }} else {{ {} }}", test.within(1), then.text, otherwise.text),
-            Syntax::Prism => format!("{} ? {} : {}", test.within(1), then.within(1), otherwise.within(1)),
-            Syntax::Peps if otherwise.text == "0" => return self.infix(Binary::Multiply, test, then),
-            Syntax::Peps => {
-                let other = self.infix(Binary::Multiply, self.prefix('!', &test), otherwise);
-                return self.infix(Binary::Add, self.infix(Binary::Multiply, test, then), other);
-            }
-        };
-        Text { text, level: 0, depth, is_truth, flag: None }
-    }
-
-    /// The sum or the disjunction of some texts. Long ones are grouped, so that they nest little.
-    pub fn join(&self, operation: Binary, mut texts: Vec<Text>) -> Text {
-        while texts.len() > 1 {
-            let chain = |group: &[Text]| group.iter().cloned().reduce(|all, next| self.infix(operation, all, next));
-            texts = texts.chunks(8).filter_map(chain).collect();
-        }
-        let is_sum = operation == Binary::Add;
-        texts.pop().unwrap_or_else(|| {
-            if is_sum { Text::atom("0") } else { self.infix(Binary::Less, Text::atom("1"), Text::atom("0")) }
-        })
     }
 
     /// What an automaton's name stands for, and the number that it gives in the first state, if it gives numbers.
@@ -241,7 +112,7 @@ impl<'a> Speller<'a> {
         let flag = (state == 1 && self.states[automaton] == ["0", "1"]).then(|| self.automata[automaton].clone());
         Text {
             flag,
-            ..self.infix(Binary::Equal, self.current(automaton).0, Text::atom(&self.states[automaton][state]))
+            ..self.syntax.infix(Binary::Equal, self.current(automaton).0, Text::atom(&self.states[automaton][state]))
         }
     }
 
@@ -249,11 +120,16 @@ impl<'a> Speller<'a> {
     fn position(&mut self, automaton: usize) -> Text {
         match (self.current(automaton), self.positions[automaton].clone()) {
             (_, Some(known)) | ((known, Some(0)), _) => known,
-            ((name, Some(first)), _) => self.infix(Binary::Subtract, name, self.constant(first as f64)),
+            ((name, Some(first)), _) => self.syntax.infix(Binary::Subtract, name, self.syntax.constant(first as f64)),
             ((name, None), None) => {
-                let term =
-                    |state| self.infix(Binary::Multiply, self.constant(state as f64), self.is_in(automaton, state));
-                let sum = self.join(Binary::Add, (1..self.states[automaton].len()).map(term).collect());
+                let term = |state| {
+                    self.syntax.infix(
+                        Binary::Multiply,
+                        self.syntax.constant(state as f64),
+                        self.is_in(automaton, state),
+                    )
+                };
+                let sum = self.syntax.join(Binary::Add, (1..self.states[automaton].len()).map(term).collect());
                 let position = self.define(&format!("{}_index", name.text), sum);
                 self.positions[automaton].insert(position).clone()
             }
@@ -264,41 +140,29 @@ impl<'a> Speller<'a> {
     pub fn is_among(&self, automaton: usize, states: &[usize]) -> Text {
         let (name, first) = self.current(automaton);
         let bound = |operation, state: usize| {
-            self.infix(operation, name.clone(), self.constant((first.unwrap_or(0) + state as i64) as f64))
+            self.syntax.infix(operation, name.clone(), self.syntax.constant((first.unwrap_or(0) + state as i64) as f64))
         };
         let runs = states.chunk_by(|a, b| first.is_some() && a + 1 == *b).map(|run| match *run {
             [0, .., last] => bound(Binary::LessOrEqual, last),
             [low, .., last] if last + 1 == self.states[automaton].len() => bound(Binary::GreaterOrEqual, low),
             [low, .., last] => {
-                self.infix(Binary::And, bound(Binary::GreaterOrEqual, low), bound(Binary::LessOrEqual, last))
+                self.syntax.infix(Binary::And, bound(Binary::GreaterOrEqual, low), bound(Binary::LessOrEqual, last))
             }
             _ => self.is_in(automaton, run[0]),
         });
-        self.join(Binary::Or, runs.collect())
-    }
-
-    /// The item of a list at an index that counts from `first`.
-    fn select(&self, index: &Text, first: usize, items: &[Text]) -> Text {
-        if items.iter().all(|item| item.text == items[0].text) {
-            return items.first().cloned().unwrap_or_else(|| Text::atom("0"));
-        } else if self.syntax == Syntax::Km {
-            let depth = 1 + items.iter().map(|item| item.depth).fold(index.depth, usize::max);
-            let (is_truth, items) = (items.iter().all(|item| item.is_truth), items.iter().map(|item| &*item.text));
-            let text = format!("[{}][{}]", items.collect::<Vec<_>>().join(", "), index.text);
-            return Text { text, level: ATOM, depth, is_truth, flag: None };
-        }
-        let (half, middle) = (items.len() / 2, first + items.len() / 2);
-        let is_early = self.infix(Binary::Less, index.clone(), self.constant(middle as f64));
-        self.choose(is_early, self.select(index, first, &items[..half]), self.select(index, middle, &items[half..]))
+        self.syntax.join(Binary::Or, runs.collect())
     }
 
     pub fn table(&mut self, automaton: usize, values: &[f64]) -> Text {
-        if values.iter().all(|&value| value == 0.0 || value == 1.0) {
+        // The model language has lists, which are quicker to solve with than a long condition.
+        let has_list = self.syntax == Syntax::Km && self.current(automaton).1.is_some();
+        let is_ragged = values.windows(2).filter(|pair| pair[0] != pair[1]).count() > 8;
+        if values.iter().all(|&value| value == 0.0 || value == 1.0) && !(has_list && is_ragged) {
             return self.is_among(automaton, &Vec::from_iter((0..values.len()).filter(|&state| values[state] == 1.0)));
         }
         let (position, items) =
-            (self.position(automaton), values.iter().map(|&value| self.constant(value)).collect::<Vec<_>>());
-        self.select(&position, 0, &items)
+            (self.position(automaton), values.iter().map(|&value| self.syntax.constant(value)).collect::<Vec<_>>());
+        self.syntax.select(&position, 0, &items)
     }
 
     /// PEPS lacks most functions, but those of one automaton can be written as tables.
@@ -321,32 +185,36 @@ impl<'a> Speller<'a> {
         use Syntax::{Km, Peps, Prism};
         Ok(match *self.node(expr) {
             Node::Constant(value) if !value.is_finite() => return Err(format!("a function has the constant {value}")),
-            Node::Constant(value) => self.constant(value),
+            Node::Constant(value) => self.syntax.constant(value),
             Node::Param(index) => Text::atom(&self.params[index]),
             Node::Measure(index) => Text::atom(&self.measures[index]),
             Node::State(automaton) => self.position(automaton),
             Node::Table(automaton, ref values) => self.table(automaton, values),
-            Node::If(test, then, otherwise) => self.choose(self.known(test), self.known(then), self.known(otherwise)),
+            Node::If(test, then, otherwise) => {
+                self.syntax.choose(self.known(test), self.known(then), self.known(otherwise))
+            }
             Node::Index(index, ref list) => {
-                let (index, items) =
-                    (self.as_number(self.known(index)), list.iter().map(|&it| self.known(it)).collect::<Vec<_>>());
+                let (index, items) = (
+                    self.syntax.as_number(self.known(index)),
+                    list.iter().map(|&it| self.known(it)).collect::<Vec<_>>(),
+                );
                 let index = if index.depth > 0 && !self.depends[expr.0 as usize][0] {
                     self.define("index", index)
                 } else {
                     index
                 };
-                self.select(&index, 0, &items)
+                self.syntax.select(&index, 0, &items)
             }
             Node::Unary(operation, operand) => {
-                let (value, name) = (self.as_number(self.known(operand)), format!("{operation:?}"));
+                let (value, name) = (self.syntax.as_number(self.known(operand)), format!("{operation:?}"));
                 match (operation, self.syntax) {
-                    (Unary::Not, _) => self.prefix('!', &self.as_truth(self.known(operand))),
-                    (Unary::Negate, _) => self.prefix('-', &value),
-                    (Unary::Abs, Prism | Peps) => call("max", &[self.prefix('-', &value), value]),
+                    (Unary::Not, _) => self.syntax.prefix('!', &self.syntax.as_truth(self.known(operand))),
+                    (Unary::Negate, _) => self.syntax.prefix('-', &value),
+                    (Unary::Abs, Prism | Peps) => call("max", &[self.syntax.prefix('-', &value), value]),
                     (_, Peps) => self.tabulate(expr, &name)?,
-                    (Unary::Exp, Prism) => call("pow", &[self.constant(E), value]),
-                    (Unary::Ln, Prism) => call("log", &[value, self.constant(E)]),
-                    (Unary::Sqrt, Prism) => call("pow", &[value, self.constant(0.5)]),
+                    (Unary::Exp, Prism) => call("pow", &[self.syntax.constant(E), value]),
+                    (Unary::Ln, Prism) => call("log", &[value, self.syntax.constant(E)]),
+                    (Unary::Sqrt, Prism) => call("pow", &[value, self.syntax.constant(0.5)]),
                     (_, Km | Prism) => call(&name.to_lowercase(), &[value]),
                 }
             }
@@ -362,28 +230,22 @@ impl<'a> Speller<'a> {
             {
                 self.is_in(automaton, state as usize)
             }
-            (Binary::And, _, Node::Constant(1.0), _) => self.as_truth(second),
+            (Binary::And, _, Node::Constant(1.0), _) => self.syntax.as_truth(second),
             (Binary::Remainder, Syntax::Peps, ..) => self.tabulate(expr, "%")?,
             (Binary::Pow, Syntax::Peps, ..) => self.tabulate(expr, "pow")?,
             (Binary::Remainder, Syntax::Prism, ..) => {
-                let second = self.as_number(second);
-                let size = call("max", &[self.prefix('-', &second), second]);
-                let times = call("floor", &[self.infix(Binary::Divide, first.clone(), size.clone())]);
-                self.infix(Binary::Subtract, first, self.infix(Binary::Multiply, size, times))
+                let second = self.syntax.as_number(second);
+                let size = call("max", &[self.syntax.prefix('-', &second), second]);
+                let times = call("floor", &[self.syntax.infix(Binary::Divide, first.clone(), size.clone())]);
+                self.syntax.infix(Binary::Subtract, first, self.syntax.infix(Binary::Multiply, size, times))
             }
             // PEPS has no `if` to keep a division by 0 from being made.
             (Binary::Divide, Syntax::Peps, ..) if self.reads[right.0 as usize] != Reads::Nothing => {
                 let second = if second.depth > 0 { self.define("divisor", second) } else { second };
-                let is_zero = self.infix(Binary::Equal, second.clone(), Text::atom("0"));
-                self.infix(operation, first, self.infix(Binary::Add, second, is_zero))
+                let is_zero = self.syntax.infix(Binary::Equal, second.clone(), Text::atom("0"));
+                self.syntax.infix(operation, first, self.syntax.infix(Binary::Add, second, is_zero))
             }
-            _ => Text { is_truth: is_truth(self.node(expr)), ..self.infix(operation, first, second) },
+            _ => Text { is_truth: is_truth(self.node(expr)), ..self.syntax.infix(operation, first, second) },
         })
     }
-}
-
-fn call(function: &str, arguments: &[Text]) -> Text {
-    let texts: Vec<_> = arguments.iter().map(|argument| &*argument.text).collect();
-    let depth = 1 + arguments.iter().map(|argument| argument.depth).max().unwrap_or(0);
-    Text { depth, ..Text::atom(format!("{function}({})", texts.join(", "))) }
 }
