@@ -1,6 +1,8 @@
 //! The sequences of a table that have begun. Their rows may interleave, so later ones are held until their turn.
 
 use super::Origin;
+use super::layout::Layout;
+use super::plain::Blocks;
 use super::rows::Rows;
 use crate::failure::Result;
 use rustc_hash::FxHashMap;
@@ -67,17 +69,23 @@ impl<S> Groups<S> {
     }
 
     /// Reads a second copy of the table to learn where each group ends, so that it can be let go there.
-    pub fn look_ahead(&mut self, mut rows: Rows, column: usize) -> Result<()> {
-        let (mut name, mut line) = (Vec::new(), 0);
-        while rows.advance()? {
-            let cell = if column < rows.width() { rows.cell(column) } else { continue };
-            if !cell.iter().eq(&name) {
-                self.last_lines.insert(self.hasher.hash_one(&name[..]), line);
-                cell.clone_into(&mut name);
+    pub fn look_ahead(&mut self, mut rows: Rows, layout: &Layout, column: usize) -> Result<()> {
+        let mut blocks = Blocks::new();
+        let mut note = |key: &[u8], line| _ = self.last_lines.insert(self.hasher.hash_one(key), line);
+        loop {
+            if blocks.take(
+                &mut rows,
+                layout,
+                |_| Some(()),
+                |key, line, run| note(key, line + run.count() as u64 - 1),
+            )? {
+                continue;
+            } else if !rows.advance()? {
+                break;
+            } else if column < rows.width() {
+                note(rows.cell(column), rows.line);
             }
-            line = rows.line;
         }
-        self.last_lines.insert(self.hasher.hash_one(&name[..]), line);
         for at in 0..self.open.len() {
             self.open[at].last_line = self.last_line(&self.open[at].key);
         }

@@ -66,17 +66,37 @@ impl Lines {
         Ok(())
     }
 
+    /// Where the next line starts in the buffer.
+    #[inline]
+    fn next_start(&mut self) -> Result<usize> {
+        self.skip_line()?;
+        while self.filled < self.piece.end + 3 && self.read_more()? {}
+        Ok(match self.buffer[self.piece.end..self.filled] {
+            [b'\r', b'\n', ..] if self.number > 0 => self.piece.end + 2,
+            [_, ..] if self.number > 0 => self.piece.end + 1,
+            _ => self.piece.end,
+        })
+    }
+
+    /// The text after the current line: about so many bytes of it, unless the file ends first.
+    pub fn ahead(&mut self, bytes: usize) -> Result<&[u8]> {
+        self.skip_line()?;
+        while self.filled < self.piece.end + bytes && self.read_more()? {}
+        let start = self.next_start()?;
+        Ok(&self.buffer[start..self.filled])
+    }
+
+    /// Moves to the end of a line with this number, which is so many bytes into what was [`ahead`](Self::ahead).
+    pub fn pass(&mut self, bytes: usize, number: u64) -> Result<()> {
+        let end = self.next_start()? + bytes;
+        (self.piece, self.number) = (end..end, number);
+        Ok(())
+    }
+
     /// Moves to the first piece of the next line, if there is one. A line ends with LF, CRLF or CR.
     #[inline]
     pub fn next_line(&mut self) -> Result<bool> {
-        self.skip_line()?;
-        while self.filled < self.piece.end + 3 && self.read_more()? {}
-        self.piece.end += match self.buffer[self.piece.end..self.filled] {
-            _ if self.number == 0 => 0,
-            [b'\r', b'\n', ..] => 2,
-            [] => 0,
-            _ => 1,
-        };
+        self.piece.end = self.next_start()?;
         self.piece.start = self.piece.end;
         if self.piece.end == self.filled {
             return Ok(false);

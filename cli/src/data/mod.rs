@@ -11,6 +11,7 @@ mod lines;
 mod number_lines;
 mod numbers;
 mod origin;
+mod plain;
 mod reader;
 mod rows;
 mod share;

@@ -111,15 +111,20 @@ impl Cells for Numerals {
         self.habits.mark = self.habits.mark.or_else(plain_mark);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&self, _: usize, text: &[u8]) -> Result<Option<f64>, String> {
+        // Signs come at random, so the parser's branch on them would cost as much as the digits do.
+        let is_negative = text.first() == Some(&b'-');
+        let digits = &text[usize::from(is_negative)..];
         if self.habits.mark.map_or(!self.habits.doubts_points, |mark| mark == b'.')
             && self.missing_numbers.is_empty()
-            && let Ok(number) = fast_float2::parse::<f64, _>(text)
-            && number.is_finite()
-            && self.is_allowed(number)
+            && digits.first().is_some_and(u8::is_ascii_digit)
+            && let Ok(size @ ..f64::INFINITY) = fast_float2::parse::<f64, _>(digits)
         {
-            return Ok(Some(number));
+            let number = f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
+            if self.is_allowed(number) {
+                return Ok(Some(number));
+            }
         }
         self.read_carefully(text)
     }

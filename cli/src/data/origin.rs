@@ -33,9 +33,14 @@ impl Run {
 }
 
 impl StepLines {
-    /// Steps come in order.
+    /// Notes some steps on adjacent lines, after all the earlier ones.
+    pub fn note_run(&mut self, step: usize, line: u64, count: usize) {
+        // Three settle the stride of the run that the rest are in.
+        (0..count.min(3)).for_each(|at| self.note(step + at, line + at as u64));
+    }
+
     #[inline]
-    pub fn note(&mut self, step: usize, line: u64) {
+    fn note(&mut self, step: usize, line: u64) {
         match self.0.last_mut() {
             Some(run) if run.line_of(step) == line => {}
             Some(run) if run.step + 1 == step => run.stride = line - run.line,

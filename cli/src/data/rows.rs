@@ -35,15 +35,11 @@ impl Rows {
         (self.line, self.is_quoted) = (self.lines.number, false);
         self.ends.clear();
         let text = self.lines.piece();
-        for start in (0..text.len()).step_by(8) {
-            let word = word_at(text, start);
-            if matching(word, b'"') != 0 {
+        for (at, &byte) in text.iter().enumerate() {
+            if byte == b'"' {
                 return self.unquote().map(|()| true);
-            }
-            let mut found = matching(word, self.delimiter);
-            while found != 0 {
-                self.ends.push(start + found.trailing_zeros() as usize / 8);
-                found &= found - 1;
+            } else if byte == self.delimiter {
+                self.ends.push(at);
             }
         }
         self.ends.push(text.len());
@@ -101,27 +97,14 @@ impl Rows {
     #[inline]
     pub fn cell(&self, column: usize) -> &[u8] {
         let (text, gap) = if self.is_quoted { (&self.unquoted[..], 0) } else { (self.lines.piece(), 1) };
-        let cell = &text[column.checked_sub(1).map_or(0, |before| self.ends[before] + gap)..self.ends[column]];
-        let is_plain = |byte: Option<&u8>| byte.is_none_or(|byte| (b'#'..0x80).contains(byte));
-        if is_plain(cell.first()) && is_plain(cell.last()) { cell } else { trimmed(cell) }
+        trim(&text[column.checked_sub(1).map_or(0, |before| self.ends[before] + gap)..self.ends[column]])
     }
 }
 
-/// Eight bytes, with zeros past the end. Cells are too short to repay a call of `memchr` each.
-#[inline]
-fn word_at(text: &[u8], start: usize) -> u64 {
-    match (text[start..].first_chunk(), text.last_chunk()) {
-        (Some(&bytes), _) => u64::from_le_bytes(bytes),
-        (None, Some(&bytes)) => u64::from_le_bytes(bytes) >> (8 * (start + 8 - text.len())),
-        (None, None) => text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-    }
-}
-
-/// The top bit of each of a word's bytes that is this one.
-#[inline]
-fn matching(word: u64, byte: u8) -> u64 {
-    let (difference, low) = (word ^ u64::from_le_bytes([byte; 8]), u64::from_le_bytes([0x7f; 8]));
-    !(((difference & low) + low) | difference | low)
+#[inline(always)]
+pub fn trim(cell: &[u8]) -> &[u8] {
+    let is_plain = |byte: Option<&u8>| byte.is_none_or(|byte| (b'#'..0x80).contains(byte));
+    if is_plain(cell.first()) && is_plain(cell.last()) { cell } else { trimmed(cell) }
 }
 
 /// Also drops the quotes that a space before them left in place.

@@ -5,6 +5,7 @@ use super::groups::Groups;
 use super::layout::Layout;
 use super::lines::{Lines, PIECE};
 use super::origin::StepLines;
+use super::plain::{Blocks, Row};
 use super::rows::Rows;
 use super::{Origin, Source, usual_columns};
 use crate::arguments::DataFile;
@@ -17,7 +18,7 @@ use std::path::PathBuf;
 const HELD: usize = 1 << 28;
 
 /// Turns the text of a cell into a value.
-pub trait Cells: Send {
+pub trait Cells: Send + Sync {
     type Value: Send;
 
     /// Whether this is data, and not the name of a column.
@@ -37,18 +38,18 @@ pub trait Cells: Send {
 
 /// Makes an observation of the values in a row.
 pub trait Assemble<V>: Send + Sized {
-    fn assemble(values: impl Iterator<Item = Result<Option<V>>>) -> Result<Option<Self>>;
+    fn assemble<E>(values: impl Iterator<Item = Result<Option<V>, E>>) -> Result<Option<Self>, E>;
 }
 
 impl<V: Send + Copy> Assemble<V> for V {
     #[inline]
-    fn assemble(mut values: impl Iterator<Item = Result<Option<V>>>) -> Result<Option<V>> {
+    fn assemble<E>(mut values: impl Iterator<Item = Result<Option<V>, E>>) -> Result<Option<V>, E> {
         values.next().unwrap_or(Ok(None))
     }
 }
 
 impl Assemble<f64> for Vec<Option<f64>> {
-    fn assemble(mut values: impl Iterator<Item = Result<Option<f64>>>) -> Result<Option<Self>> {
+    fn assemble<E>(mut values: impl Iterator<Item = Result<Option<f64>, E>>) -> Result<Option<Self>, E> {
         let mut vector = Vec::with_capacity(values.size_hint().0);
         values.try_for_each(|value| value.map(|value| vector.push(value))).map(|()| Some(vector))
     }
@@ -59,6 +60,7 @@ pub struct Table<C, S> {
     layout: Layout,
     cells: C,
     groups: Groups<S>,
+    blocks: Blocks<Option<S>>,
     /// The file, if it can be read again and has not been.
     again: Option<PathBuf>,
     /// How many more rows may be held before that.
@@ -89,6 +91,7 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             rows: layout.rows(lines)?,
             cells,
             groups: Groups::new(),
+            blocks: Blocks::new(),
             again: Some(file.data.clone()).filter(|_| file.can_be_read_again()),
             room: HELD / (16 + 16 * width),
             seen: vec![false; width],
@@ -156,17 +159,37 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             let value =
                 cells.read(place, rows.cell(column)).map_err(|why| fault(rows, layout, (rows.line, column), &why))?;
             *seen |= value.is_some();
-            Ok(value)
+            Ok::<_, Failure>(value)
         }))?;
         let at = groups.find(key, rows.line - gaps as u64);
         let group = &mut groups.open[at];
-        group.origin.steps.note(group.steps + gaps, rows.line);
+        group.origin.steps.note_run(group.steps + gaps, rows.line, 1);
         group.steps += gaps + 1;
         let into = first.filter(|_| at == 0).unwrap_or(&mut group.held);
         (0..gaps).for_each(|_| into.push(None));
         into.push(observation);
         self.room = self.room.saturating_sub(usize::from(at > 0));
         Ok(true)
+    }
+
+    /// As `take_row`, for as many ordinary rows as come next.
+    fn take_block(&mut self, first: &mut Vec<Option<S>>) -> Result<bool> {
+        let Table { rows, layout, cells, groups, blocks, room, has_labels, .. } = self;
+        let read = |row: &Row| {
+            let is_filled = |column: usize| !row.cell(column).is_empty();
+            let is_ordinary = layout.group.map_or_else(|| (0..layout.names.len()).any(is_filled), is_filled)
+                && !(*has_labels && is_total(row.cell(0)));
+            let values = layout.columns.iter().enumerate().map(|(place, &column)| cells.read(place, row.cell(column)));
+            S::assemble(values).ok().filter(|_| is_ordinary)
+        };
+        blocks.take(rows, layout, read, |key, line, run| {
+            let at = groups.find(key, line);
+            let (group, count) = (&mut groups.open[at], run.len());
+            group.origin.steps.note_run(group.steps, line, count);
+            group.steps += count;
+            *room = room.saturating_sub(if at > 0 { count } else { 0 });
+            if at > 0 { &mut group.held } else { &mut *first }.extend(run);
+        })
     }
 }
 
@@ -198,12 +221,15 @@ impl<C: Cells, S: Assemble<C::Value>> Source<S> for Table<C, S> {
         if let (0, Some(column)) = (self.room, self.layout.group)
             && let Some(path) = self.again.take()
         {
-            self.groups.look_ahead(self.layout.rows(Lines::open(&path)?)?, column)?;
+            self.groups.look_ahead(self.layout.rows(Lines::open(&path)?)?, &self.layout, column)?;
         }
         let group = &mut self.groups.open[0];
         into.append(&mut group.held);
         let last_line = group.last_line;
-        for _ in 0..PIECE {
+        if self.rows.line < last_line && self.seen.iter().all(|&seen| seen) && self.take_block(into)? {
+            return Ok(true);
+        }
+        for _ in 0..PIECE / 16 {
             if self.rows.line >= last_line || !self.take_row(Some(into))? {
                 return Ok(false);
             }
@@ -232,8 +258,12 @@ mod tests {
             ..Table::open(&file, &HmmModel::default(), Numerals::new(&file, false)).unwrap()
         };
         let mut first = Vec::new();
-        assert!(table.next_sequence().unwrap().is_some() && !table.read(&mut first).unwrap());
-        assert_eq!((first, table.rows.line), (vec![Some(1.0), Some(3.0)], 4));
+        assert!(table.next_sequence().unwrap().is_some());
+        while table.read(&mut first).unwrap() {}
+        assert_eq!(
+            (first, table.groups.open.iter().map(|group| group.last_line).collect()),
+            (vec![Some(1.0), Some(3.0)], vec![4, 6, 5, 8])
+        );
         table.end_sequence();
         let rest = Batch::of_all(&mut table).unwrap();
         assert_eq!(rest.sequences(), [&[Some(2.0), Some(5.0)][..], &[Some(4.0)], &[Some(6.0), Some(7.0)]]);

@@ -99,3 +99,41 @@ fn samples_read_back() {
         assert_eq!(desk.sequences("sample model.km --steps 7")[0]["signals"].as_array().unwrap().len(), 7);
     }
 }
+
+#[test]
+fn a_large_table_reads_the_same_in_blocks_as_row_by_row() {
+    let desk = Desk::example("gaps");
+    let table = |row: &dyn Fn(usize, usize, f64) -> String| {
+        let group = |at: usize| if at < 150_000 { at / 70_001 } else { at % 3 };
+        String::from("n,g,x\n") + &(0..300_000).map(|at| row(at, group(at), (at % 97) as f64 / 8.0)).collect::<String>()
+    };
+    let scores = |text: &str| {
+        let sequences = desk.write("a.csv", text).sequences("score model.km a.csv --column x --group g");
+        sequences
+            .iter()
+            .map(|it| (it["name"].clone(), it["steps"].clone(), it["log_likelihood"].clone()))
+            .collect::<Vec<_>>()
+    };
+    let (wanted, plain) =
+        (scores(&table(&|at, g, x| format!("\"{at}\",{g},{x}\n"))), table(&|at, g, x| format!("{at},{g},{x}\n")));
+    let odd = |at| if at % 99_991 == 5 { ["\r", "\n\n", "\r\n", ",\n"][at / 99_991] } else { "\n" };
+    for text in [
+        &plain,
+        plain.trim_end(),
+        &plain.replace('\n', "\r\n"),
+        &table(&|at, g, x| format!("{at}, {g} ,{x}{}", odd(at))),
+    ] {
+        assert_eq!(scores(text), wanted);
+    }
+    for (at, cell, words) in [
+        (140_000, "-1", "a.csv:140002: step 70000"),
+        (250_000, "-1", "a.csv:250002: step"),
+        (250_000, "x", "a.csv:250002:3"),
+    ] {
+        desk.write(
+            "a.csv",
+            table(&|row, g, x| if row == at { format!("{row},{g},{cell}\n") } else { format!("{row},{g},{x}\n") }),
+        );
+        desk.fails("decode model.km a.csv --column x --group g", 1, words);
+    }
+}

@@ -64,13 +64,13 @@ fn damaged_json_is_refused() {
     desk.write("data.txt", DRINKS).stdout("train model.km data.txt -o fit.json --iterations 0");
     let text = fs::read_to_string(desk.0.path().join("fit.json")).unwrap();
     let damage = [
-        ("\"version\":1", "\"version\":2", "format version 2"),
+        ("\"version\": 1", "\"version\": 2", "format version 2"),
         ("kronmark-hmm", "other", "not a Kronmark model"),
         ("\"Soda\"", "\"Soda { } //\"", "not an identifier"),
         ("\"Cola\",", "", "names for 2 signals, but numbers for 3"),
         ("\"Cola\"", "\"Tea\"", "declared twice"),
         ("0.7", "0.8", "sum"),
-        ("}}", "}", "line"),
+        ("null}", "null", "the end of the text"),
     ];
     for (old, new, words) in damage {
         desk.write("bad.json", text.replacen(old, new, 1)).fails("check bad.json", 1, words);

@@ -1,0 +1,151 @@
+//! Takes the ordinary rows of a table a block at a time, over threads. Any other row is left to be read by itself.
+
+use super::layout::Layout;
+use super::rows::{Rows, trim};
+use crate::failure::Result;
+use crate::ranks;
+use std::ops::Range;
+
+/// The bytes that one thread takes of a block, and how many of those it scans at a time.
+const SHARE: usize = 1 << 20;
+const SCAN: usize = 1 << 14;
+
+/// The rows that are read singly after an odd one, since the other threads' work is lost there.
+const PAUSE: u64 = 1 << 15;
+
+/// A row with the header's number of cells, and no quotes.
+pub struct Row<'a, 'e> {
+    text: &'a [u8],
+    start: usize,
+    ends: &'e [u32],
+}
+
+impl<'a> Row<'a, '_> {
+    #[inline(always)]
+    pub fn cell(&self, column: usize) -> &'a [u8] {
+        let start = column.checked_sub(1).map_or(self.start, |before| self.ends[before] as usize + 1);
+        trim(&self.text[start..self.ends[column] as usize])
+    }
+}
+
+/// What one thread made of its part of a block.
+pub struct Part<T> {
+    values: Vec<T>,
+    /// The group of each run of rows, as a place in `keys`, and the run's length.
+    runs: Vec<(Range<usize>, usize)>,
+    keys: Vec<u8>,
+    /// Where the last row that was taken ends, before its line break; and whether that is the part's last row.
+    end: usize,
+    is_whole: bool,
+}
+
+/// Appends the place of every delimiter, quote and line break.
+fn scan(text: &[u8], offset: usize, delimiter: u8, places: &mut Vec<u32>) {
+    let (blocks, rest) = text.as_chunks::<64>();
+    let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+    for (block, start) in blocks.iter().chain([&last]).zip((offset as u32..).step_by(64)) {
+        let mut flags = [0; 64];
+        for (flag, &byte) in flags.iter_mut().zip(block) {
+            *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r') | (byte == b'"'));
+        }
+        // The product gathers the low bits of eight bytes in the top one.
+        let bits = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut found = flags.as_chunks().0.iter().rfold(0, |found, bytes| found << 8 | bits(bytes));
+        places.extend((0..found.count_ones()).map(|_| (start + found.trailing_zeros(), found &= found - 1).0));
+    }
+}
+
+impl<T> Part<T> {
+    fn parse(&mut self, text: &[u8], layout: &Layout, read: &impl Fn(&Row) -> Option<T>) {
+        let (width, mut start, mut places, mut last_key) = (layout.names.len(), 0, Vec::new(), None);
+        let is_crlf = memchr::memchr(b'\n', text).is_some_and(|end| text[..end].ends_with(b"\r"));
+        let stride = width + usize::from(is_crlf);
+        self.values.clear();
+        self.runs.clear();
+        self.keys.clear();
+        self.is_whole = false;
+        for (piece, offset) in text.chunks(SCAN).zip((0..).step_by(SCAN)) {
+            scan(piece, offset, layout.delimiter, &mut places);
+            for ends in places.chunks_exact(stride) {
+                let (end, next) = (ends[width - 1] as usize, ends[stride - 1] as usize + 1);
+                let is_regular = ends[..width - 1].iter().all(|&at| text[at as usize] == layout.delimiter)
+                    && if is_crlf { text[end..next] == *b"\r\n" } else { text[end] == b'\n' };
+                let row = Row { text, start, ends };
+                let Some(value) = is_regular.then(|| read(&row)).flatten() else { return };
+                let key = layout.group.map_or(&[][..], |column| row.cell(column));
+                match self.runs.last_mut() {
+                    Some(run) if last_key.is_some_and(|last: &[u8]| last.iter().eq(key)) => run.1 += 1,
+                    _ => {
+                        self.runs.push((self.keys.len()..self.keys.len() + key.len(), 1));
+                        self.keys.extend_from_slice(key);
+                    }
+                }
+                self.values.push(value);
+                (self.end, start, last_key) = (end, next, Some(key));
+            }
+            places.drain(..places.len() / stride * stride);
+        }
+        self.is_whole = start == text.len();
+    }
+}
+
+pub struct Blocks<T> {
+    parts: Vec<Part<T>>,
+    /// The line before which no block is tried.
+    paused: u64,
+}
+
+impl<T: Send> Blocks<T> {
+    pub fn new() -> Blocks<T> {
+        // Ranks have the other processors.
+        let threads =
+            std::thread::available_parallelism().map_or(1, usize::from).min(if ranks::job().is_some() { 1 } else { 8 });
+        let part = |_| Part { values: Vec::new(), runs: Vec::new(), keys: Vec::new(), end: 0, is_whole: false };
+        Blocks { parts: (0..threads).map(part).collect(), paused: 0 }
+    }
+
+    /// Takes the rows after the current one up to any that `read` declines, and says whether there were any. `take` gets
+    /// each run of one group's rows, with its first line.
+    pub fn take(
+        &mut self,
+        rows: &mut Rows,
+        layout: &Layout,
+        read: impl Fn(&Row) -> Option<T> + Sync,
+        mut take: impl FnMut(&[u8], u64, std::iter::Take<&mut std::vec::Drain<T>>),
+    ) -> Result<bool> {
+        let first = rows.lines.number;
+        if first < self.paused {
+            return Ok(false);
+        }
+        let (text, mut cuts) = (rows.lines.ahead(SHARE * self.parts.len())?, vec![0]);
+        for share in 1..=self.parts.len() {
+            cuts.push(memchr::memrchr(b'\n', &text[..text.len().min(share * SHARE)]).map_or(0, |end| end + 1));
+        }
+        std::thread::scope(|scope| {
+            let read = &read;
+            for (part, cut) in self.parts.iter_mut().zip(cuts.windows(2)).rev() {
+                let mut parse = move || part.parse(&text[cut[0]..cut[1]], layout, read);
+                if cut[0] == 0 || cut[0] == cut[1] { parse() } else { drop(scope.spawn(parse)) }
+            }
+        });
+        let (mut line, mut end) = (first, 0);
+        for (part, cut) in self.parts.iter_mut().zip(cuts) {
+            end = if part.values.is_empty() { end } else { cut + part.end };
+            let mut values = part.values.drain(..);
+            for (key, count) in &part.runs {
+                take(&part.keys[key.clone()], line + 1, values.by_ref().take(*count));
+                line += *count as u64;
+            }
+            if !part.is_whole {
+                self.paused = line + PAUSE;
+                break;
+            }
+        }
+        if line == first {
+            self.paused = line + PAUSE;
+            return Ok(false);
+        }
+        rows.line = line;
+        rows.lines.pass(end, line).map(|()| true)
+    }
+}
