@@ -4,19 +4,32 @@ use super::loaded::{Index, Visited, by_index, exact};
 use crate::arguments::Sample;
 use crate::data::{Alphabet, usual_columns};
 use crate::failure::{Failure, Result};
-use crate::output::{Listing, Names, Out, Spelling, Style, csv_text, joined, unwritable};
-use atomic_write_file::AtomicWriteFile;
+use crate::output::{Listing, Names, Out, Pending, Spelling, Style, csv_text, joined, unwritable};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::{Drawn, Inference, seeded};
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
+
+/// Takes the hidden states of a sequence.
+type Hidden<'a, I> = &'a mut dyn FnMut(&Names, &[I]) -> Result<()>;
 
 pub fn run<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
+    let Some(path) = &options.states else { return observed::<I>(model, options, json, out, &mut |_, _| Ok(())) };
+    let sets = model.structure.as_ref().map_or(std::slice::from_ref(&model.states), |names| &names.states);
+    let separator = if sets.iter().flat_map(|set| set.names()).any(|name| name.contains(' ')) { "\t" } else { " " };
+    Pending::check(path)?.fill(|mut file| {
+        observed::<I>(model, options, json, out, &mut |names, states| {
+            let written = names.write_joined(&mut file, states, separator).and_then(|()| file.write_all(b"\n"));
+            written.map_err(|error| unwritable(path, &error))
+        })
+    })
+}
+
+fn observed<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut Out, hidden: Hidden<I>) -> Result<()> {
     let (dimension, spelling) =
         (model.definition.dimension(), Spelling::new(model, if json { Style::Json } else { Style::Csv }));
     if dimension == 0 {
         let (names, separator) = if json { (spelling.signals, ",") } else { as_data::<I>(model)? };
-        return draw::<I, I>(model, options, Listing::new(json, "", ""), out, &|out, _, signals| {
+        return draw::<I, I>(model, options, Listing::new(json, "", ""), out, hidden, &|out, _, signals| {
             names.write_joined(out, signals, separator)?;
             out.write_all(if json { b"" } else { b"\n" })
         });
@@ -26,7 +39,7 @@ pub fn run<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut O
     columns.extend((columns.len()..dimension).map(|at| format!("x{}", at + 1)));
     let heading = format!("sequence,{}\n", columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","));
     let listing = Listing::new(json, if dimension > 1 { &heading } else { "" }, "");
-    draw::<I, Vec<f64>>(model, options, listing, out, &|out, sequence, steps| {
+    draw::<I, Vec<f64>>(model, options, listing, out, hidden, &|out, sequence, steps| {
         let (open, separator, close) = match (json, dimension) {
             (true, 1) => (String::new(), ",", ""),
             (true, _) => ("[".into(), ",", "]"),
@@ -50,6 +63,7 @@ fn draw<I: Index, D: Drawn>(
     options: &Sample,
     mut listing: Listing,
     out: &mut Out,
+    hidden: Hidden<I>,
     write: WriteSignals<D>,
 ) -> Result<()> {
     let (steps, mut random) = (options.steps.get(), seeded(options.seed));
@@ -59,7 +73,6 @@ fn draw<I: Index, D: Drawn>(
     let structure = model.is_approximate.then(|| by_index(model).structure).flatten().unwrap_or_default();
     let styles = [Style::Json, Style::Tables];
     let mut names = styles.map(|style| Names::of_states(model, style));
-    let mut hidden = options.states.as_deref().map(|path| StatesFile::create(path, model)).transpose()?;
     for sequence in 1..=options.count.get() {
         let (states, signals) = if let Some(sampler) = &sampler {
             sampler.sample(steps, &mut random).map(|it| (it.states, it.signals)).map_err(|error| refuse(&error.kind))?
@@ -69,7 +82,7 @@ fn draw<I: Index, D: Drawn>(
             model.structure.iter().for_each(|chains| names = styles.map(|style| visited.names(chains, style)));
             (states, values.rows().into_iter().filter_map(|row| D::from_draw(None, &row.to_vec())).collect())
         };
-        hidden.iter_mut().try_for_each(|file| file.write(&names[1], &states))?;
+        hidden(&names[1], &states)?;
         listing.begin_sequence(out)?;
         if listing.json {
             names[0].write_field(out, "states", &states)?;
@@ -78,7 +91,6 @@ fn draw<I: Index, D: Drawn>(
         write(out, sequence, &signals)?;
         out.write_all(if listing.json { b"]" } else { b"" })?;
     }
-    hidden.map(StatesFile::finish).transpose()?;
     Ok(listing.finish(out)?)
 }
 
@@ -98,30 +110,4 @@ fn as_data<I: Index>(model: &HmmModel) -> Result<(Names, &'static str)> {
         _ => name,
     };
     Ok((Names::Known(model.signals.names().map(spell).collect()), separator))
-}
-
-/// Where the hidden states go.
-struct StatesFile<'a> {
-    path: &'a Path,
-    file: BufWriter<AtomicWriteFile>,
-    separator: &'static str,
-}
-
-impl<'a> StatesFile<'a> {
-    fn create(path: &'a Path, model: &HmmModel) -> Result<Self> {
-        let file = BufWriter::new(AtomicWriteFile::open(path).map_err(|error| unwritable(path, &error))?);
-        let sets = model.structure.as_ref().map_or(std::slice::from_ref(&model.states), |names| &names.states);
-        let separator = if sets.iter().flat_map(|set| set.names()).any(|name| name.contains(' ')) { "\t" } else { " " };
-        Ok(StatesFile { path, file, separator })
-    }
-
-    fn write(&mut self, names: &Names, states: &[impl Index]) -> Result<()> {
-        let written = names.write_joined(&mut self.file, states, self.separator);
-        written.and_then(|()| self.file.write_all(b"\n")).map_err(|error| unwritable(self.path, &error))
-    }
-
-    fn finish(self) -> Result<()> {
-        let file = self.file.into_inner().map_err(io::IntoInnerError::into_error);
-        file.and_then(AtomicWriteFile::commit).map_err(|error| unwritable(self.path, &error))
-    }
 }

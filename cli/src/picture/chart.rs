@@ -150,7 +150,7 @@ impl Chart {
     }
 
     pub fn trace(&mut self, title: &str, across: Scale, series: Series) {
-        let up = Scale::spanning(series.points.iter().map(|point| point.1)).rounded(4.0);
+        let up = Scale::spanning(series.points.iter().map(|point| point.1));
         let frame = self.frame(title, 130.0, across, up);
         frame.grid(&mut self.canvas);
         frame.curve(&mut self.canvas, &series, INK, if series.points.len() > 400 { 0.6 } else { 1.2 });

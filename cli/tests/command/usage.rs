@@ -60,3 +60,17 @@ fn help_has_examples_and_shells_have_completions() {
         assert!(desk.stdout(&format!("completions {shell}")).contains("posteriors"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_or_a_pipe_is_written_through_and_not_replaced() {
+    let desk = Desk::example("soda");
+    let path = |name: &str| desk.0.path().join(name);
+    std::os::unix::fs::symlink("old.txt", path("link")).unwrap();
+    desk.write("old.txt", "old").stdout("sample model.km --steps 1 --states link");
+    assert!(path("link").is_symlink() && desk.read("old.txt") == "PrefersCola\n");
+    assert!(std::process::Command::new("mkfifo").arg(path("pipe")).status().unwrap().success());
+    let mut child = desk.command("sample model.km --steps 1 --states pipe").stdout(Stdio::null()).spawn().unwrap();
+    assert_eq!(desk.read("pipe"), "PrefersCola\n");
+    assert!(child.wait().unwrap().success() && !path("pipe").is_file());
+}
