@@ -2,6 +2,8 @@
 
 mod batches;
 mod battery;
+#[path = "../common/channels.rs"]
+mod channels;
 mod continuous;
 mod extremes;
 mod generated;

@@ -4,6 +4,7 @@ mod bayesian;
 mod constraints;
 mod counts;
 mod pitfalls;
+mod ranks;
 mod recovery;
 mod running;
 mod structured;
