@@ -53,6 +53,7 @@ pub enum SolveMethod {
     Jacobi,
     GaussSeidel,
     Sor,
+    Anderson,
     Bicgstab,
 }
 

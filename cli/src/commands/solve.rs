@@ -48,6 +48,7 @@ pub fn options(arguments: &Solve) -> Options {
         SolveMethod::Jacobi => Method::Jacobi,
         SolveMethod::GaussSeidel => Method::GaussSeidel,
         SolveMethod::Sor => Method::Sor(arguments.relaxation),
+        SolveMethod::Anderson => Method::Anderson,
         SolveMethod::Bicgstab => Method::BiCgStab,
     };
     options

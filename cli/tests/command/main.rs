@@ -1,5 +1,7 @@
 //! Runs the command as a user would.
 
+#[cfg(unix)]
+mod checkpoints;
 mod data;
 mod formats;
 mod networks;
@@ -86,13 +88,13 @@ impl Desk {
     }
 }
 
-#[cfg(feature = "mpi")]
+#[cfg(unix)]
 fn wait_until(holds: impl Fn() -> bool) {
     let pause = |_: &u32| std::thread::sleep(std::time::Duration::from_millis(1));
     assert!((0..120_000).inspect(pause).any(|_| holds()), "it never came to that");
 }
 
-#[cfg(feature = "mpi")]
+#[cfg(unix)]
 fn signal(name: &str, process: &str) {
     assert!(Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success());
 }

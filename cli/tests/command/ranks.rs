@@ -62,6 +62,24 @@ fn with_samples(model: &str, options: &str) -> Desk {
 }
 
 #[test]
+fn solutions_do_not_depend_on_the_ranks() {
+    let questions = [
+        ("sharing", "--set N=16 --set P=8 --distribution"),
+        ("sharing", "--set N=16 --set P=8 --at 0.5"),
+        ("line", "--set K=5 --at 3 --accumulated"),
+        ("line", "--set K=4 --until lost"),
+        ("weather", "--distribution"),
+    ];
+    for (at, (model, options)) in questions.into_iter().enumerate() {
+        let (desk, line) = (Desk::example(model), format!("solve model.km {options}"));
+        let (wanted, found) = (desk.json(&line), desk.json_on(2 + (at + 2) % 3, &line));
+        for key in ["states", "measures", "distribution", "mean_time"] {
+            assert_alike(&found[key], &wanted[key]);
+        }
+    }
+}
+
+#[test]
 fn scores_keep_their_order() {
     let (desk, line) = (with_samples("gc", "--count 50"), "score model.km data.txt");
     (1..=4).for_each(|ranks| assert_alike(&desk.json_on(ranks, line), &desk.json(line)));
@@ -128,4 +146,13 @@ fn a_killed_rank_ends_the_job_and_leaves_no_file() {
     assert_eq!(output.status.code(), Some(128 + 9), "{}", String::from_utf8_lossy(&output.stderr));
     let names = std::fs::read_dir(desk.0.path()).unwrap().map(|entry| entry.unwrap().file_name());
     assert_eq!(names.filter(|name| name.to_string_lossy().contains("out.km")).count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_checkpoint_resumes_on_another_number_of_ranks() {
+    use crate::checkpoints::{SLOW, assert_resumed, interrupt};
+    let desk = Desk::example("line");
+    interrupt(&desk, desk.job(&[&*format!("{SLOW} --checkpoint saved --checkpoint-every 0"); 3]), "USR1");
+    assert_resumed(&desk, &desk.json_on(2, &format!("{SLOW} --checkpoint saved --resume")));
 }

@@ -65,17 +65,15 @@ impl Loaded {
         match (times, &arguments.at) {
             (None, Some(Times::One(time))) => Ok(vec![at(Some(*time))?]),
             (None, _) => Ok(vec![at(None)?]),
-            (Some(times), _) if arguments.until.is_some() || arguments.accumulated => {
-                times.iter().map(|&time| at(Some(time))).collect()
-            }
+            (Some(times), _) if arguments.until.is_some() => times.iter().map(|&time| at(Some(time))).collect(),
             (Some(times), _) => {
                 let (definition, count) = (network.definition(), declared(network, arguments));
                 let fields = |values: Vec<f64>| {
                     let names = definition.measures.iter().map(|measure| measure.name.clone()).take(count);
                     vec![("measures", Value::from_iter(names.zip(values)))]
                 };
-                let rows = solver.transients(network, times).map_err(refuse)?;
-                Ok(rows.iter().map(|it| fields(it.measures().map(|it| it.1).collect())).collect())
+                let rows = solver.measures_at(network, times, arguments.accumulated).map_err(refuse)?;
+                Ok(rows.into_iter().map(fields).collect())
             }
         }
     }
