@@ -4,7 +4,7 @@ use kronmark::prelude::*;
 
 kronmark::hmm! { Returns = "../models/returns.hmmlearn.json" }
 kronmark::san! { Licences = "../models/licences.san" }
-kronmark::san! { Garage = "../models/garage.sm" with room = 3, arrival = 3 / 4 }
+kronmark::san! { Garage = "tests/models/garage.sm" with room = 3, arrival = 3 / 4 }
 kronmark::chain! { Pump = "../models/pump.mtx" }
 
 #[track_caller]

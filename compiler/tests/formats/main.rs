@@ -15,7 +15,7 @@ use kronmark_compiler::{Compiled, Overrides, compile};
 use kronmark_runtime::network::{Network, San, Solution};
 use std::collections::BTreeMap;
 
-const GARAGE: &str = include_str!("../../../models/garage.sm");
+const GARAGE: &str = include_str!("../../../kronmark/tests/models/garage.sm");
 const LICENCES: &str = include_str!("../../../models/licences.san");
 const RETURNS: &str = include_str!("../../../models/returns.hmmlearn.json");
 

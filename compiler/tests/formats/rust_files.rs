@@ -10,7 +10,7 @@ mod inner {
         #[allow(unused)] pub(crate) Lamp { const UP = 1; states { Off, On } start Off; rates { Off => { On: UP }, On => { Off: 3 } } }
     }
 }
-san!(Garage = "../models/garage.sm" with room = 1 + 1, arrival = 1e-3);
+san!(Garage = "../kronmark/tests/models/garage.sm" with room = 1 + 1, arrival = 1e-3);
 "#;
 
 #[test]
