@@ -173,9 +173,11 @@ impl<'a> Feed<'a> {
             return Ok(Taken::default());
         }
         let (greatest, row) = (self.computed_logs(sequence, step, work)?, &mut work[..vector.len()]);
-        row.iter_mut().zip(&*vector).filter(|(_, entry)| entry[0] == 0.0).for_each(|(log, _)| *log = f64::NEG_INFINITY);
+        row.iter_mut()
+            .zip(&*vector)
+            .for_each(|(log, entry)| *log = if entry[0] == 0.0 { f64::NEG_INFINITY } else { *log });
         let further = if row.iter().all(|&log| log < HUGE) { subtract_greatest(row) } else { 0.0 };
-        wide::multiply(vector, row.iter().map(|&log| Wide::exp(log)));
+        wide::multiply_by_exp(self.processor, vector, row);
         Ok(Taken { greatest, further })
     }
 
@@ -193,7 +195,12 @@ impl<'a> Feed<'a> {
 
 /// Subtracts the greatest value from each, unless all are -∞, and returns it.
 pub(crate) fn subtract_greatest(logs: &mut [f64]) -> f64 {
-    let greatest = logs.iter().fold(f64::NEG_INFINITY, |greatest, &log| if log > greatest { log } else { greatest });
+    // Several running maxima do not wait for one another.
+    let (blocks, rest) = logs.as_chunks::<4>();
+    let tops = blocks
+        .iter()
+        .fold([f64::NEG_INFINITY; 4], |tops, block| core::array::from_fn(|at| block[at].greater(tops[at])));
+    let greatest = tops.iter().chain(rest).fold(f64::NEG_INFINITY, |greatest, &log| log.greater(greatest));
     let greatest = if greatest > f64::NEG_INFINITY { greatest } else { 0.0 };
     logs.iter_mut().for_each(|log| *log -= greatest);
     greatest

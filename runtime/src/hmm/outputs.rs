@@ -15,6 +15,9 @@ use crate::number::vector::{Doubles, cells_mut};
 
 const NEVER: f64 = f64::NEG_INFINITY;
 
+/// An emission with a smaller logarithm counts as having underflowed, since its products would be subnormal and slow.
+const NEGLIGIBLE: f64 = -620.0;
+
 /// One output's part of an observation: a component at each multiple of `pitch`.
 #[derive(Clone, Copy)]
 struct Seen<'a> {
@@ -184,7 +187,8 @@ impl DoublesTask for Deliver<'_> {
             }
         } else {
             for logs in row {
-                *logs = exp::<V, true>(V::load(token, logs).shifted(-greatest)).array();
+                let log = V::load(token, logs).shifted(-greatest);
+                *logs = exp::<V, true>(log.if_above(log.constant(NEGLIGIBLE), log, never)).array();
             }
         }
         (greatest, least.least_lane() - greatest)

@@ -14,6 +14,17 @@ pub(crate) struct Wide {
     pub mantissa: f64,
 }
 
+/// Below this, a logarithm has no digits left for the mantissa.
+const ORDINARY: f64 = -1e15;
+
+/// The exponent of 2 for such a logarithm.
+#[cfg_attr(optimized, inline(always))]
+fn whole_exponent<V: super::vector::Vector>(log: V) -> V {
+    /// A float of this size has no fraction.
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    log.scaled(core::f64::consts::LOG2_E).shifted(-WHOLE).shifted(WHOLE)
+}
+
 impl Wide {
     pub const ZERO: Wide = Wide { mantissa: 0.0, exponent: f64::NEG_INFINITY };
     pub const ONE: Wide = Wide { mantissa: 1.0, exponent: 0.0 };
@@ -34,12 +45,7 @@ impl Wide {
 
     /// The number with this logarithm, which is not positive.
     pub fn exp(log: f64) -> Wide {
-        // Beyond this, a logarithm has no digits left for the mantissa.
-        let (factor, exponent) = if log > -1e15 {
-            split_exp::<f64, false>(log)
-        } else {
-            (1.0, libm::round(log * core::f64::consts::LOG2_E))
-        };
+        let (factor, exponent) = if log > ORDINARY { split_exp::<f64, false>(log) } else { (1.0, whole_exponent(log)) };
         Wide::scaled(factor, exponent)
     }
 
@@ -136,4 +142,50 @@ pub(crate) fn multiply(vector: &mut [Packed], factors: impl IntoIterator<Item = 
     for (entry, factor) in vector.iter_mut().zip(factors) {
         *entry = (Wide::from(*entry) * factor).pack();
     }
+}
+
+/// Multiplies each entry by the number with the matching logarithm, which is not positive.
+#[cfg(feature = "inference")]
+pub(crate) fn multiply_by_exp(processor: super::simd::Processor, vector: &mut [Packed], logs: &[f64]) {
+    use super::vector::{Doubles, cells, cells_mut};
+
+    struct Multiply<'a>(&'a mut [Packed], &'a [f64]);
+
+    impl super::simd::DoublesTask for Multiply<'_> {
+        /// The entries that are done.
+        type Output = usize;
+
+        #[cfg_attr(optimized, inline(always))]
+        fn run<V: Doubles>(self, token: V::Token) -> usize {
+            let (count, zero) = (self.1.len() / V::WIDTH, V::fill(token, 0.0));
+            let (never, halves) =
+                (zero.constant(f64::NEG_INFINITY), cells_mut::<V>(self.0.as_flattened_mut(), 2 * count));
+            for (halves, log) in halves.chunks_exact_mut(2).zip(cells::<V>(self.1, count)) {
+                // Zipping as often as this undoes one zip.
+                let (mut mantissa, mut exponent) = (V::load(token, &halves[0]), V::load(token, &halves[1]));
+                for _ in 0..V::WIDTH.ilog2() {
+                    (mantissa, exponent) = mantissa.zip(exponent);
+                }
+                let (log, ordinary) = (V::load(token, log), zero.constant(ORDINARY));
+                let (factor, more) = split_exp::<V, false>(log.greater(ordinary));
+                let (factor, more) = (
+                    log.if_above(ordinary, factor, zero.constant(1.0)),
+                    log.if_above(ordinary, more, whole_exponent(log)),
+                );
+                let (near_one, own) = mantissa.times(factor).split_near_one();
+                let (one, sum) = (zero.constant(1.0), exponent.plus(more).plus(own));
+                let (mantissa, exponent) = (
+                    one.if_above(near_one, near_one.scaled(2.0), near_one),
+                    one.if_above(near_one, sum.shifted(-1.0), sum),
+                );
+                let (first, second) = exponent.if_above(never, mantissa, zero).zip(exponent);
+                (halves[0], halves[1]) = (first.array(), second.array());
+            }
+            count * V::WIDTH
+        }
+    }
+
+    let done =
+        if cfg!(feature = "arrays") && logs.len() >= 16 { processor.run_doubles(Multiply(vector, logs)) } else { 0 };
+    multiply(&mut vector[done..], logs[done..].iter().map(|&log| Wide::exp(log)));
 }

@@ -4,6 +4,7 @@ use super::ladder::{Rung, Stretch};
 use super::rows::Variables;
 use super::{Reversal, Sink, Solo, Spare};
 use crate::error::Result;
+use crate::hmm::kernel::factored::draw_joint_source;
 use crate::hmm::kernel::{CHUNK, Draw};
 use crate::number::chance::{pick, stream, uniform};
 use crate::number::wide;
@@ -40,7 +41,7 @@ impl Solo<'_> {
                 }
             }
             match stretch.rung {
-                Rung::Single | Rung::Double if self.feed.engine.tables.shape.is_plain() => {
+                Rung::Single | Rung::Double if !self.feed.engine.tables.shape.has_silent_states() => {
                     self.draw_scaled(&stretch, room.trellis.rows, states, sink)
                 }
                 Rung::Tilted => {
@@ -59,10 +60,13 @@ impl Solo<'_> {
             for (state, path) in states.iter_mut().zip(self.sequence..) {
                 let seed = stream(self.feed.seed, path);
                 for (place, (row, drawn)) in rows.chunks_exact(pitch).zip(&mut *drawn).enumerate().rev() {
-                    *state =
-                        Draw::source(&tables, *state as usize, uniform(seed, start + place), |source, transition| {
-                            row[source] * transition
-                        }) as u32;
+                    let (target, chance) = (*state as usize, uniform(seed, start + place));
+                    *state = match tables.shape.has_passes() {
+                        true => {
+                            draw_joint_source(self.feed.processor, &tables, row, (target, chance), self.stepper.scratch)
+                        }
+                        false => Draw::source(&tables, target, chance, |source, transition| row[source] * transition),
+                    } as u32;
                     *drawn = *state;
                 }
                 sink(path, start, drawn);

@@ -18,6 +18,17 @@ const FEW_JOINT_STATES: usize = 32;
 const SMALL_EMISSIONS: usize = 1 << 17;
 
 impl Structure {
+    /// Whether the flat kernels run it. No product of its tables may underflow then.
+    pub(crate) fn is_small(&self) -> bool {
+        let least = |chain: &HiddenChain| {
+            least_positive(&chain.transitions.cases, chain.states)
+                * least_positive(core::slice::from_ref(&chain.start), chain.states)
+        };
+        self.states() <= FEW_JOINT_STATES
+            && self.outputs.len() == 1
+            && self.chains.iter().map(least).product::<f64>() >= 1e-290
+    }
+
     /// Lays out a structure that has been checked. For counting, its cases must be in the order of their first use.
     pub(crate) fn lay_out(&self, purpose: Purpose) -> Result<Layout, ModelError> {
         let merged = (purpose != Purpose::Counting).then(|| self.merged());
@@ -32,10 +43,7 @@ impl Structure {
         let least_transition: f64 = moves.iter().map(|extremes| extremes.least).product();
         let mut pools = Pools::new(score_grid(&moves, &emits));
 
-        let is_flat = purpose == Purpose::Inference
-            && self.states() <= FEW_JOINT_STATES
-            && self.outputs.len() == 1
-            && least_transition * self.chains.iter().map(least_start).product::<f64>() >= 1e-290;
+        let is_flat = purpose == Purpose::Inference && self.is_small();
         let (mut shape, mut passes, mut weights) = (Shape::EMPTY, Vec::new(), Vec::new());
         if is_flat {
             let (start, transitions, end) = structure.joint_chain()?;
@@ -131,10 +139,6 @@ impl Structure {
             outputs: self.outputs.iter().map(output).collect(),
         }
     }
-}
-
-fn least_start(chain: &HiddenChain) -> f64 {
-    least_positive(core::slice::from_ref(&chain.start), chain.states)
 }
 
 /// Numbers the cases as the contexts first use them, so that a vector over cases can spread over contexts in place.

@@ -87,6 +87,20 @@ fn except(axes: &[Axis], others: u128) -> Vec<Axis> {
     axes.iter().copied().filter(|axis| others >> axis & 1 == 0).collect()
 }
 
+/// Puts places that have the same weights side by side, and gives the others a repeat as their partner.
+fn paired(mut places: Vec<[usize; 4]>, may_reorder: bool, may_pair: bool) -> Vec<usize> {
+    /// Partners are sought only nearby, where the cache still holds what lies between them.
+    const WINDOW: usize = 64;
+
+    places.chunks_mut(if may_reorder { WINDOW } else { 1 }).for_each(|window| window.sort_by_key(|place| place[2]));
+    let (mut pairs, mut places) = (Vec::new(), places.into_iter().peekable());
+    while let Some(place @ [from, to, weights, _]) = places.next() {
+        pairs.extend(place);
+        pairs.extend(places.next_if(|next| may_pair && next[2] == weights).unwrap_or([from, to, weights, BLOCK]));
+    }
+    pairs
+}
+
 impl Builder<'_> {
     fn transpose(&self, pass: Pass, pools: &mut Pools) -> Pass {
         let (structure, Step { from, to, run, .. }) = (self.structure, self.step);
@@ -162,10 +176,12 @@ impl Builder<'_> {
                     let count = blocks.len();
                     *blocks.entry(cases).or_insert(count)
                 });
-                places.extend([from + first, to + first, block * weights.slots.len(), wanted - first]);
+                places.push([from + first, to + first, block * weights.slots.len(), wanted - first]);
             }
         }
-        pass.places = pools.indices(places);
+        // A block that runs past its place's outputs must be written before the next place is.
+        let overhangs = *mode == Mode::Spread && !outputs.len().is_multiple_of(BLOCK);
+        pass.places = pools.indices(paired(places, !overhangs, !overhangs || tiles.len() == 1));
         weights.blocks = vec![Vec::new(); blocks.len()];
         blocks.into_iter().for_each(|(cases, block)| weights.blocks[block] = cases);
         pass.weights = self.store(&weights, pools);

@@ -53,6 +53,7 @@ pub enum Mode {
 }
 
 /// Where a block's work starts in the input, the output and the weights; and how many of its lanes repeat another block's.
+/// Places come in pairs that have the same weights, so one without a partner is followed by a repeat of all its lanes.
 #[cfg(feature = "inference")]
 pub(crate) type Place = [u32; 4];
 

@@ -2,7 +2,7 @@
 //! pass and the backward tensor after it.
 
 use super::products::{Product, Visitor};
-use super::tiles::{self, store};
+use super::tiles::{self, Counter, store};
 use super::wide::{self, planes, power_of_two};
 use super::{Action, View, in_order, room};
 use crate::error::Result;
@@ -15,8 +15,8 @@ use alloc::vec::Vec;
 
 #[derive(Debug, Default)]
 pub(crate) struct PassCounts {
-    /// For each pass, the slots of its weights.
-    slots: Vec<Vec<f64>>,
+    /// For each pass, the slots of its weights: the sums that are still to be multiplied by them, and those from wide steps.
+    slots: Vec<[Vec<f64>; 2]>,
     /// The forward tensor before each pass and after the last, with room to be wide.
     forward: Vec<Vec<f64>>,
     backward: [Vec<f64>; 2],
@@ -26,12 +26,11 @@ impl PassCounts {
     /// Counts of 0, for a forward matrix.
     pub fn new(matrix: &Matrix<'_, f64>) -> Result<Self> {
         let lens: Vec<_> = in_order(matrix).map(|view| view.lens[0]).chain([matrix.states]).collect();
+        let slots = |view: &View<'_>| zeros(view.weights.len() * view.slots_per_weight());
         let tensor = |len: usize| zeros(2 * room(len));
         let largest = lens.iter().copied().max().unwrap_or(0);
         Ok(PassCounts {
-            slots: in_order(matrix)
-                .map(|view| zeros(view.weights.len() * view.slots_per_weight()))
-                .collect::<Result<_, _>>()?,
+            slots: in_order(matrix).map(|view| Ok([slots(&view)?, slots(&view)?])).collect::<Result<_>>()?,
             forward: lens.iter().copied().map(tensor).collect::<Result<_, _>>()?,
             backward: [tensor(largest)?, tensor(largest)?],
         })
@@ -39,8 +38,11 @@ impl PassCounts {
 
     /// For each pass, the count of each weight.
     pub fn totals(&self, matrix: &Matrix<'_, f64>) -> Vec<Vec<f64>> {
-        let total = |(view, slots): (View<'_>, &Vec<f64>)| {
-            slots.chunks(view.slots_per_weight()).map(|lanes| lanes.iter().sum()).collect()
+        let total = |(view, [plain, wide]): (View<'_>, &[Vec<f64>; 2])| {
+            let sum = |slots: &[f64], at: usize| {
+                slots[at * view.slots_per_weight()..][..view.slots_per_weight()].iter().sum::<f64>()
+            };
+            view.weights.iter().enumerate().map(|(at, weight)| weight * sum(plain, at) + sum(wide, at)).collect()
         };
         in_order(matrix).zip(&self.slots).map(total).collect()
     }
@@ -56,17 +58,9 @@ impl PassCounts {
             tiles::apply(processor, &view, Action::Sum, from, to);
         }
         for (at, pass) in matrix.passes.iter().enumerate().rev() {
-            let view = View::of(pass, matrix);
-            if !view.weights.is_empty() {
-                view.for_each_product(
-                    processor,
-                    Plain { tensors: [&self.forward[at], after], slots: &mut self.slots[at] },
-                );
-            }
-            if at > 0 {
-                tiles::apply(processor, &view, Action::SumBack, after, before);
-                core::mem::swap(after, before);
-            }
+            let counter = Counter { forward: &self.forward[at], slots: &mut self.slots[at][0] };
+            tiles::count_back(processor, &View::of(pass, matrix), after, before, counter);
+            core::mem::swap(after, before);
         }
     }
 
@@ -96,7 +90,7 @@ impl PassCounts {
             if !view.weights.is_empty() {
                 view.for_each_product(
                     processor,
-                    Widely { tensors, unit, scale: 1.0 / sum, slots: &mut self.slots[at] },
+                    Widely { tensors, unit, scale: 1.0 / sum, slots: &mut self.slots[at][1] },
                 );
             }
             if at > 0 {
@@ -104,20 +98,6 @@ impl PassCounts {
                 core::mem::swap(after, before);
             }
         }
-    }
-}
-
-struct Plain<'a> {
-    tensors: [&'a [f64]; 2],
-    slots: &'a mut [f64],
-}
-
-impl Visitor for Plain<'_> {
-    #[cfg_attr(optimized, inline(always))]
-    fn visit<V: Doubles>(&mut self, product: Product<V>) {
-        let (weighed, after) =
-            (product.read(0, self.tensors[0]).times(product.weight), product.read(1, self.tensors[1]));
-        store(self.slots, product.slot, weighed.times_plus(after, V::load_at(after.proof(), self.slots, product.slot)));
     }
 }
 
@@ -134,8 +114,7 @@ impl Visitor for Widely<'_> {
         let [before, after] = self.tensors;
         let exponent = product.read(0, before.1).plus(product.read(1, after.1)).shifted(-self.unit);
         let mantissa = product.read(0, before.0).times(product.read(1, after.0)).scaled(self.scale);
-        let (zero, weighed) = (mantissa.constant(0.0), power_of_two(exponent).times(product.weight));
-        let count = exponent.if_above(zero.constant(-1020.0), weighed.times(mantissa), zero);
-        store(self.slots, product.slot, count.plus(V::load_at(zero.proof(), self.slots, product.slot)));
+        let count = power_of_two(exponent).times(product.weight).times(mantissa);
+        store(self.slots, product.slot, count.plus(V::load_at(count.proof(), self.slots, product.slot)));
     }
 }

@@ -1,9 +1,8 @@
 //! Between a vector over the joint states and vectors over the contexts of factors. Both ways take the chains one at a time,
 //! so a factor costs only as much as the chains from the first that it reads on.
 
-use crate::hmm::kernel::best_source;
 use crate::model::factored::{Factor, MOST_DIGITS};
-use crate::model::tables::{Tables, repeat, spread_cases};
+use crate::model::tables::{Tables, repeat};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::Vector;
 
@@ -152,64 +151,5 @@ impl Task<f64> for Runs<'_> {
                 (context, digits[chain]) = (context - digits[chain] * strides[chain], 0);
             }
         }
-    }
-}
-
-/// The joint state from which the best path enters `target`. `work` has room for two vectors.
-pub(crate) fn best_joint_source(
-    processor: Processor,
-    tables: &Tables<'_>,
-    scores: &[f64],
-    target: usize,
-    work: &mut [f64],
-) -> usize {
-    let (chains, states) = (tables.chains(), tables.shape.states);
-    // Where a chain follows another, most joint states are no sources, and a search skips them with the rows that they read.
-    let follows = |(index, chain): (u32, &Factor)| matches!(*chain.reads.of(tables.indices), [read] if read != index);
-    if chains.iter().any(|chain| 8 * chain.contexts >= states) && (0..).zip(chains).any(follows) {
-        return best_source(tables, target, |source| scores[source]);
-    }
-    let (next, (logs, work)) = (tables.split(target), work.split_at_mut(states));
-    let Ok(()) =
-        add_factors::<core::convert::Infallible>(processor, tables, chains, (logs, work), &mut |index, entries| {
-            let chain = &chains[index];
-            tables.cases(chain).emission_row(
-                tables.logs,
-                next[index] as usize,
-                0.0,
-                &mut entries[..chain.shape.states],
-            );
-            spread_cases(chain.choices.of(tables.indices), entries);
-            Ok(())
-        });
-    processor.run(FirstBest { logs, scores: &scores[..states] })
-}
-
-struct FirstBest<'a> {
-    logs: &'a [f64],
-    scores: &'a [f64],
-}
-
-impl Task<f64> for FirstBest<'_> {
-    type Output = usize;
-
-    #[inline(always)]
-    fn run<V: Vector<Float = f64>, Row>(self, token: V::Token) -> usize {
-        let FirstBest { logs, scores } = self;
-        let mut states = V::load_at(token, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0], 0);
-        let (mut top, mut best) = (V::fill(token, f64::NEG_INFINITY), states);
-        for (logs, scores) in logs.chunks_exact(V::WIDTH).zip(scores.chunks_exact(V::WIDTH)) {
-            let score = V::load_at(token, logs, 0).plus(V::load_at(token, scores, 0));
-            (best, top, states) =
-                (score.if_above(top, states, best), top.greater(score), states.shifted(V::WIDTH as f64));
-        }
-        let greatest = top.greatest_lane();
-        let first = top.if_equal(top.constant(greatest), best, top.constant(f64::MAX)).least_lane() as usize;
-        let rest = logs.iter().zip(scores).enumerate().skip(logs.len() / V::WIDTH * V::WIDTH);
-        rest.fold(
-            (first, greatest),
-            |best, (state, (log, score))| if log + score > best.1 { (state, log + score) } else { best },
-        )
-        .0
     }
 }

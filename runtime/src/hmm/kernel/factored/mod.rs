@@ -5,12 +5,16 @@
 mod counts;
 mod joint;
 mod products;
+mod sources;
 mod tiles;
 mod wide;
 
 #[cfg(feature = "arrays")]
 pub(crate) use counts::PassCounts;
-pub(crate) use joint::{add_factors, best_joint_source, sum_to_factors};
+pub(crate) use joint::{add_factors, sum_to_factors};
+pub(crate) use sources::best_joint_source;
+#[cfg(feature = "arrays")]
+pub(crate) use sources::draw_joint_source;
 pub(crate) use wide::wide_passes;
 
 use super::machine::{FORWARD, MAXIMIZE, Machine, SMOOTH};
@@ -20,6 +24,9 @@ use crate::model::factored::{Mode, Pass, Place};
 use crate::model::tables::{BLOCK, Form, Matrix, padded};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::{Vector, cells, cells_mut};
+
+/// About 2^-900. Even millions of such entries are lost in the rounding of the least that a scaled vector may hold.
+const NEGLIGIBLE: f64 = 1e-271;
 
 /// The floats that hold a tensor. A block that starts at its last entry still fits.
 const fn room(len: usize) -> usize {
@@ -131,7 +138,10 @@ impl<const KIND: u8> Task<f64> for Steps<'_, '_, KIND> {
             _ => Action::Sum,
         };
         let (processor, matrix, cells) = (run.processor, run.matrix, states.div_ceil(V::WIDTH));
-        let mut machine = Tensor::<V> { token, processor, matrix, action, cells, current, weighed, work };
+        // Where 0 is not taken to be exact, the recursion allows for what underflows, and subnormals would only be slow.
+        let flushes = KIND == SMOOTH || (KIND == FORWARD && run.bounds.excused != 0.0);
+        let negligible = V::fill(token, if flushes { NEGLIGIBLE } else { f64::NEG_INFINITY });
+        let mut machine = Tensor::<V> { token, processor, matrix, action, cells, negligible, current, weighed, work };
         recurse::<f64, V, _, KIND>(token, &mut machine, run)
     }
 }
@@ -142,6 +152,8 @@ struct Tensor<'a, V: Vector> {
     matrix: Matrix<'a, f64>,
     action: Action,
     cells: usize,
+    /// Weighed entries below this become 0.
+    negligible: V,
     current: &'a mut [f64],
     weighed: &'a mut [f64],
     work: &'a mut [f64],
@@ -172,7 +184,8 @@ impl<V: Vector<Float = f64>> Machine<V> for Tensor<'_, V> {
 
     #[cfg_attr(optimized, inline(always))]
     fn set_weighed(&mut self, cell: usize, value: V) {
-        cells_mut::<V>(self.weighed, self.cells)[cell] = value.array();
+        cells_mut::<V>(self.weighed, self.cells)[cell] =
+            self.negligible.if_above(value, value.constant(0.0), value).array();
     }
 
     #[cfg_attr(optimized, inline(always))]

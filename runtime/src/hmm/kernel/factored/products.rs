@@ -57,7 +57,7 @@ impl<T: Visitor> DoublesTask for Walk<'_, T> {
         let Walk(view, mut visitor) = self;
         let (is_spread, weight_len, slots) =
             (view.mode == Mode::Spread, view.mode.weight_len(), view.slots_per_weight());
-        for &[input, output, first_weight, repeats] in view.places {
+        for &[input, output, first_weight, repeats] in view.places.iter().filter(|place| place[3] < BLOCK as u32) {
             for part in 0..if view.mode == Mode::Single { 1 } else { BLOCK / V::WIDTH } {
                 let lane = part * V::WIDTH;
                 let (input, output) = (input as usize + if is_spread { 0 } else { lane }, output as usize + lane);

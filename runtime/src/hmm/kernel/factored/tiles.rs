@@ -9,11 +9,14 @@ use crate::model::tables::BLOCK;
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::{MAX_WIDTH, Vector, transpose};
 
-/// The values of a const parameter.
+// The values of const parameters.
 const SHARED: u8 = Mode::Shared as u8;
 const VARYING: u8 = Mode::Varying as u8;
 const SPREAD: u8 = Mode::Spread as u8;
 const SINGLE: u8 = Mode::Single as u8;
+const SUM: u8 = Action::Sum as u8;
+const MAXIMIZE: u8 = Action::Maximize as u8;
+const BACK: u8 = Action::SumBack as u8;
 
 /// Read from `BLOCK - n` on, this is 0 in the first `n` lanes.
 pub(super) const AFTER: [f64; 2 * BLOCK] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
@@ -26,23 +29,42 @@ pub(super) fn store<V: Vector<Float = f64>>(floats: &mut [f64], at: usize, value
 /// Applies a pass. Going back, it also leaves zeros after the output.
 pub(super) fn apply(processor: Processor, view: &View<'_>, action: Action, from: &[f64], to: &mut [f64]) {
     if action == Action::SumBack {
-        to[if view.mode == Mode::Transpose { view.lens[0] } else { 0 }..room(view.lens[0])].fill(0.0);
+        return count_back(processor, view, from, to, Counter::default());
     }
     match (view.mode, action) {
-        (Mode::Transpose, _) => processor.run(Transpose { view, is_back: action == Action::SumBack, from, to }),
-        (_, Action::Sum) => Tiles::<0> { view, from, to }.start(processor),
-        (_, Action::Maximize) => Tiles::<1> { view, from, to }.start(processor),
-        (_, Action::SumBack) => Tiles::<2> { view, from, to }.start(processor),
+        (Mode::Transpose, _) => processor.run(Transpose { view, is_back: false, from, to }),
+        (_, Action::Maximize) => Tiles::<MAXIMIZE> { view, from, to, counter: Counter::default() }.start(processor),
+        _ => Tiles::<SUM> { view, from, to, counter: Counter::default() }.start(processor),
     }
 }
 
-struct Tiles<'a, const ACTION: u8> {
+/// Where the way back adds, for each weight, the products of the entries on its two sides.
+#[derive(Default)]
+pub(super) struct Counter<'a> {
+    /// The tensor before the pass, going forward.
+    pub forward: &'a [f64],
+    /// A block for each weight of a [shared](Mode::Shared) pass, and otherwise one number. Empty if nothing is counted.
+    pub slots: &'a mut [f64],
+}
+
+/// Applies a pass going back, and counts.
+pub(super) fn count_back(processor: Processor, view: &View<'_>, from: &[f64], to: &mut [f64], counter: Counter<'_>) {
+    if view.mode == Mode::Transpose {
+        to[view.lens[0]..room(view.lens[0])].fill(0.0);
+        return processor.run(Transpose { view, is_back: true, from, to });
+    }
+    to[..room(view.lens[0])].fill(0.0);
+    Tiles::<BACK> { view, from, to, counter }.start(processor);
+}
+
+struct Tiles<'a, 'b, const ACTION: u8> {
     view: &'a View<'a>,
     from: &'a [f64],
     to: &'a mut [f64],
+    counter: Counter<'b>,
 }
 
-impl<const ACTION: u8> Task<f64> for Tiles<'_, ACTION> {
+impl<const ACTION: u8> Task<f64> for Tiles<'_, '_, ACTION> {
     type Output = ();
 
     #[inline(always)]
@@ -55,7 +77,7 @@ impl<const ACTION: u8> Task<f64> for Tiles<'_, ACTION> {
     }
 }
 
-impl<const ACTION: u8> Tiles<'_, ACTION> {
+impl<const ACTION: u8> Tiles<'_, '_, ACTION> {
     #[inline(never)]
     fn start(self, processor: Processor) {
         if self.view.mode == Mode::Single { self.by_size::<f64, SINGLE>(()) } else { processor.run(self) }
@@ -75,93 +97,139 @@ impl<const ACTION: u8> Tiles<'_, ACTION> {
 
     #[cfg_attr(optimized, inline(always))]
     fn sweep<V: Vector<Float = f64>, const MODE: u8, const TILE: usize>(self, token: V::Token) {
-        let Tiles { view, from, to } = self;
-        let stride = TILE * if MODE == VARYING || MODE == SPREAD { BLOCK } else { 1 };
-        for &[input, output, first_weight, repeats] in view.places {
+        let Tiles { view, from, to, mut counter } = self;
+        let (stride, together) = (TILE * Tile::<V, MODE, TILE>::WEIGHT_LEN, Tile::<V, MODE, TILE>::TOGETHER);
+        for places in view.places.chunks_exact(together).filter(|places| together == 2 || places[0][3] < BLOCK as u32) {
             for part in 0..if MODE == SINGLE { 1 } else { BLOCK / V::WIDTH } {
-                let lane = part * V::WIDTH;
-                let (input, output) = (input as usize + if MODE == SPREAD { 0 } else { lane }, output as usize + lane);
-                let (mut terms, mut weights) = (view.terms, &view.weights[first_weight as usize..]);
+                let (lane, places) = (part * V::WIDTH, [places[0], places[together - 1]]);
+                let inputs = places.map(|place| place[0] as usize + if MODE == SPREAD { 0 } else { lane });
+                let (outputs, repeats) =
+                    (places.map(|place| place[1] as usize + lane), places.map(|place| place[3] as usize));
+                let (mut terms, mut first_weight) = (view.terms, places[0][2] as usize);
                 for tile in view.tiles.chunks_exact(TILE + 1) {
-                    let (own_terms, own_weights);
-                    (own_terms, terms) = terms.split_at(tile[0] as usize);
-                    (own_weights, weights) = weights.split_at(own_terms.len() * stride);
-                    let tile = Tile::<MODE, TILE> { outputs: &tile[1..], terms: own_terms, weights: own_weights, lane };
-                    if const { ACTION == Action::SumBack as u8 } {
-                        tile.back::<V>(token, (from, output), (to, input), repeats as usize);
-                    } else if const { ACTION == Action::Maximize as u8 } {
-                        tile.onward::<V, true>(token, (from, input), (to, output));
+                    let own;
+                    (own, terms) = terms.split_at(tile[0] as usize);
+                    let weights = &view.weights[first_weight..][..own.len() * stride];
+                    let tile = Tile::<V, MODE, TILE> {
+                        token,
+                        inputs,
+                        outputs,
+                        offsets: &tile[1..],
+                        terms: own,
+                        weights,
+                        lane,
+                    };
+                    if const { ACTION == BACK } {
+                        tile.back(from, to, repeats, &mut counter, first_weight);
+                    } else if const { ACTION == MAXIMIZE } {
+                        tile.onward::<true>(from, to);
                     } else {
-                        tile.onward::<V, false>(token, (from, input), (to, output));
+                        tile.onward::<false>(from, to);
                     }
+                    first_weight += weights.len();
                 }
             }
         }
     }
 }
 
-/// One tile at one place, from some lane on.
-struct Tile<'a, const MODE: u8, const TILE: usize> {
-    outputs: &'a [u32],
+/// One tile at a place or a pair of them, from some lane on.
+struct Tile<'a, V: Vector, const MODE: u8, const TILE: usize> {
+    token: V::Token,
+    inputs: [usize; 2],
+    outputs: [usize; 2],
+    offsets: &'a [u32],
     terms: &'a [u32],
     weights: &'a [f64],
     lane: usize,
 }
 
-impl<const MODE: u8, const TILE: usize> Tile<'_, MODE, TILE> {
+impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE, TILE> {
     const WEIGHT_LEN: usize = if MODE == VARYING || MODE == SPREAD { BLOCK } else { 1 };
 
+    /// Loading the weights takes longer than using them, so where there are registers enough, a pair of places shares that.
+    const TOGETHER: usize = if V::WIDTH == BLOCK { 2 } else { 1 };
+
     #[cfg_attr(optimized, inline(always))]
-    fn weight<V: Vector<Float = f64>>(&self, token: V::Token, weights: &[f64], output: usize) -> V {
+    fn weight(&self, weights: &[f64], output: usize) -> V {
         match Self::WEIGHT_LEN {
-            1 => V::fill(token, weights[output]),
-            _ => V::load_at(token, weights, output * BLOCK + self.lane),
+            1 => V::fill(self.token, weights[output]),
+            _ => V::load_at(self.token, weights, output * BLOCK + self.lane),
         }
     }
 
+    /// A term's entries of the tensor before the pass, at each place.
     #[cfg_attr(optimized, inline(always))]
-    fn onward<V: Vector<Float = f64>, const MAX: bool>(
-        &self,
-        token: V::Token,
-        (from, input): (&[f64], usize),
-        (to, output): (&mut [f64], usize),
-    ) {
-        let mut totals = [V::fill(token, Semiring::<MAX>::zero()); TILE];
+    fn term(&self, tensor: &[f64], term: u32) -> [V; 2] {
+        let mut values = [V::fill(self.token, 0.0); 2];
+        for place in 0..Self::TOGETHER {
+            let at = self.inputs[place] + term as usize;
+            values[place] =
+                if MODE == SPREAD { V::fill(self.token, tensor[at]) } else { V::load_at(self.token, tensor, at) };
+        }
+        values
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn onward<const MAX: bool>(&self, from: &[f64], to: &mut [f64]) {
+        let mut totals = [[V::fill(self.token, Semiring::<MAX>::zero()); TILE]; 2];
         for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(TILE * Self::WEIGHT_LEN)) {
-            let at = input + term as usize;
-            let value = if MODE == SPREAD { V::fill(token, from[at]) } else { V::load_at(token, from, at) };
+            let values = self.term(from, term);
             for within in 0..TILE {
-                totals[within] = Semiring::<MAX>::gather(totals[within], value, self.weight(token, weights, within));
+                let weight = self.weight(weights, within);
+                for place in 0..Self::TOGETHER {
+                    totals[place][within] = Semiring::<MAX>::gather(totals[place][within], values[place], weight);
+                }
             }
         }
-        // The outputs that only fill the tile up are overwritten by the first.
-        for within in (0..TILE).rev() {
-            store(to, output + self.outputs[within] as usize, totals[within]);
+        for place in 0..Self::TOGETHER {
+            // The outputs that only fill the tile up are overwritten by the first.
+            for within in (0..TILE).rev() {
+                store(to, self.outputs[place] + self.offsets[within] as usize, totals[place][within]);
+            }
         }
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn back<V: Vector<Float = f64>>(
-        &self,
-        token: V::Token,
-        (from, output): (&[f64], usize),
-        (to, input): (&mut [f64], usize),
-        repeats: usize,
-    ) {
-        let mut values = [V::fill(token, 0.0); TILE];
-        for within in 0..TILE {
-            values[within] = V::load_at(token, from, output + self.outputs[within] as usize);
-        }
-        let is_new = V::load_at(token, &AFTER, BLOCK - repeats % BLOCK + self.lane);
-        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(TILE * Self::WEIGHT_LEN)) {
-            let (at, mut total) = (input + term as usize, values[0].times(self.weight(token, weights, 0)));
-            for within in 1..TILE {
-                total = values[within].times_plus(self.weight(token, weights, within), total);
+    fn back(&self, from: &[f64], to: &mut [f64], repeats: [usize; 2], counter: &mut Counter<'_>, first_weight: usize) {
+        let (token, mut values) = (self.token, [[V::fill(self.token, 0.0); TILE]; 2]);
+        for place in 0..Self::TOGETHER {
+            let is_new = V::load_at(token, &AFTER, BLOCK - repeats[place] + self.lane);
+            for within in 0..TILE {
+                values[place][within] =
+                    V::load_at(token, from, self.outputs[place] + self.offsets[within] as usize).times(is_new);
             }
-            if MODE == SPREAD {
-                to[at] += total.sum_of_lanes();
-            } else {
-                store(to, at, total.times_plus(is_new, V::load_at(token, to, at)));
+        }
+        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(TILE * Self::WEIGHT_LEN)) {
+            let mut totals = [V::fill(token, 0.0); 2];
+            for within in 0..TILE {
+                let weight = self.weight(weights, within);
+                for place in 0..Self::TOGETHER {
+                    totals[place] = values[place][within].times_plus(weight, totals[place]);
+                }
+            }
+            for place in 0..Self::TOGETHER {
+                let at = self.inputs[place] + term as usize;
+                if MODE == SPREAD {
+                    to[at] += totals[place].sum_of_lanes();
+                } else {
+                    store(to, at, totals[place].plus(V::load_at(token, to, at)));
+                }
+            }
+        }
+        if counter.slots.is_empty() {
+            return;
+        }
+        let (block, first) =
+            (if MODE == SINGLE { 1 } else { BLOCK }, first_weight * if MODE == SHARED { BLOCK } else { 1 });
+        for (&term, slots) in self.terms.iter().zip(counter.slots[first..].chunks_exact_mut(TILE * block)) {
+            let before = self.term(counter.forward, term);
+            for within in 0..TILE {
+                let mut sum = V::load_at(token, slots, within * block + self.lane);
+                for place in 0..Self::TOGETHER {
+                    sum = before[place].times_plus(values[place][within], sum);
+                }
+                store(slots, within * block + self.lane, sum);
             }
         }
     }

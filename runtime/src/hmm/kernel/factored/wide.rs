@@ -15,15 +15,11 @@ const LIFT: f64 = 900.0;
 
 const NEVER: f64 = f64::NEG_INFINITY;
 
-/// 2^`exponent` within the range of normal numbers, where NaN counts as the least.
+/// 2^`exponent`, up to 2^1000. For NaN, and where a weight could make it subnormal and so slow, it is 0.
 #[cfg_attr(optimized, inline(always))]
 pub(super) fn power_of_two<V: Doubles>(exponent: V) -> V {
-    let least = exponent.constant(-1020.0);
-    exponent
-        .if_above(least, exponent, least)
-        .lesser(exponent.constant(1000.0))
-        .shifted(ROUNDER + 1023.0)
-        .low_bits_as_exponent()
+    let power = exponent.lesser(exponent.constant(1000.0)).shifted(ROUNDER + 1023.0).low_bits_as_exponent();
+    exponent.if_above(exponent.constant(-900.0), power, exponent.constant(0.0))
 }
 
 pub(super) fn planes(tensor: &[f64], len: usize) -> (&[f64], &[f64]) {

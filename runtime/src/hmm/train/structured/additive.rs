@@ -85,6 +85,21 @@ impl Regression {
         processor.run(Step { regression: self, values, shares, residuals });
     }
 
+    /// The same from a flat model's sums, each about the mean of the context that it comes with.
+    pub fn gather<'a>(&self, states: impl Iterator<Item = (usize, &'a [f64])>, has_partial: bool) -> Residuals {
+        let (mut residuals, size) = (Residuals { has_partial, ..self.residuals() }, self.means.len());
+        for ((context, sums), row) in states.flat_map(|state| (0..size).map(move |row| (state, row))) {
+            let (weight, sum, products) = match self.model.spread {
+                Spread::Deviations(_) => (sums[1 + 3 * row], sums[2 + 3 * row], &sums[3 + 3 * row..]),
+                Spread::Covariance(_) => (sums[0], sums[1 + row], &sums[1 + size + row * size..]),
+            };
+            residuals.weights[row][context] += weight;
+            residuals.sums[row][context] += sum;
+            self.partners(row).zip(products).for_each(|(column, more)| residuals.products[row * size + column] += more);
+        }
+        residuals
+    }
+
     /// Returns how many contributions had no data, and whether the spread was held at its floor.
     pub fn maximize(&mut self, residuals: &Residuals, options: &Options<'_>) -> Result<(usize, bool), TrainError> {
         let (size, is_full) = (self.means.len(), matches!(self.model.spread, Spread::Covariance(_)));

@@ -12,7 +12,7 @@ use crate::hmm::shares::agree;
 use crate::hmm::train::collect::{Data, engine, tally};
 use crate::hmm::train::report::TrainError;
 use crate::hmm::workspace::{Workspace, zeros};
-use crate::model::Layout;
+use crate::model::{Layout, Row};
 use crate::threads::{self, ranks::Communicator};
 use alloc::vec;
 use alloc::vec::Vec;
@@ -27,6 +27,8 @@ pub(super) struct Sums {
     pub starts: Vec<f64>,
     /// For each weight of each pass.
     pub weights: Vec<Vec<f64>>,
+    /// Or, for a small model, for each joint state and the next.
+    pub moves: Vec<Row>,
     pub outputs: Vec<OutputSums>,
 }
 
@@ -80,7 +82,7 @@ impl Sums {
                 .map_err(located(sequence))
         };
         let log_likelihood = sequences.map(score).sum::<Result<f64>>()?;
-        Ok(Sums { log_likelihood, starts: Vec::new(), weights: Vec::new(), outputs: Vec::new() })
+        Ok(Sums { log_likelihood, starts: Vec::new(), weights: Vec::new(), moves: Vec::new(), outputs: Vec::new() })
     }
 
     fn count(feed: Feed<'_>, estimators: &[Estimator], sequences: Range<usize>) -> Result<Sums, TrainError> {
@@ -126,7 +128,7 @@ impl Sums {
         }
         let weights = tally(workspace).passes.totals(&tables.matrix(&tables.shape.solo[0], tables.probabilities));
         let outputs = gatherers.into_iter().map(Gatherer::finish).collect::<Result<_>>()?;
-        Ok(Sums { log_likelihood, starts, weights, outputs })
+        Ok(Sums { log_likelihood, starts, weights, moves: Vec::new(), outputs })
     }
 }
 

@@ -3,13 +3,15 @@
 mod additive;
 mod collect;
 mod outputs;
+mod small;
 
 use super::belief::NO_WEIGHT;
 use super::collect::Data;
 use super::options::{Method, Options, Part};
 use super::report::{Criteria, Fit, Note, Status, TrainError};
 use super::session::Watch;
-use crate::model::{Cases, Definition, Layout, Purpose, Row, Structure};
+use crate::model::factored::Weights;
+use crate::model::{Cases, Definition, Purpose, Row, Structure};
 use alloc::vec;
 use alloc::vec::Vec;
 use collect::Sums;
@@ -35,8 +37,8 @@ pub(super) fn train(
     let (watch, parameters) = (Watch::new(options.iterations), trainee.free_parameters());
     let (mut history, mut notes, mut status) = (Vec::new(), Vec::new(), Status::IterationLimit);
     let log_likelihood = loop {
-        let (layout, is_last) = (trainee.layout()?, history.len() == options.iterations);
-        let sums = Sums::collect(&layout, &trainee.estimators, data, !is_last)?;
+        let is_last = history.len() == options.iterations;
+        let (sums, origins) = trainee.collect(data, !is_last)?;
         history.push(sums.log_likelihood + trainee.log_prior());
         if history.len() > 1 {
             status = watch.judge(options, &history);
@@ -44,7 +46,7 @@ pub(super) fn train(
         if is_last || status != Status::IterationLimit {
             break sums.log_likelihood;
         }
-        notes = trainee.maximize(&layout, &sums)?;
+        notes = trainee.maximize(&origins, &sums)?;
     };
     Ok(Fit {
         model: trainee.structure.into(),
@@ -62,7 +64,7 @@ pub(super) fn train(
 pub(super) fn criteria(structure: &Structure, data: Data<'_>) -> Result<Criteria, TrainError> {
     let options = Options::default();
     let trainee = Trainee::new(structure, &options)?;
-    let sums = Sums::collect(&trainee.layout()?, &trainee.estimators, data, false)?;
+    let (sums, _) = trainee.collect(data, false)?;
     Ok(Criteria::new(sums.log_likelihood, trainee.free_parameters(), data.steps()))
 }
 
@@ -120,8 +122,13 @@ impl<'a> Trainee<'a> {
         Ok(Trainee { structure, estimators, options })
     }
 
-    fn layout(&self) -> Result<Layout, TrainError> {
-        Ok(self.structure.lay_out(Purpose::Counting)?)
+    /// Also gives where each pass's weights come from.
+    fn collect(&self, data: Data<'_>, counts: bool) -> Result<(Sums, Vec<Weights>), TrainError> {
+        if self.structure.is_small() {
+            return Ok((small::collect(&self.structure, &self.estimators[0], data, counts)?, Vec::new()));
+        }
+        let layout = self.structure.lay_out(Purpose::Counting)?;
+        Ok((Sums::collect(&layout, &self.estimators, data, counts)?, layout.weights))
     }
 
     fn starts_freely(&self) -> bool {
@@ -155,18 +162,30 @@ impl<'a> Trainee<'a> {
             * entries.chain(self.estimators.iter().flat_map(Estimator::probabilities)).map(libm::log).sum::<f64>()
     }
 
-    fn maximize(&mut self, layout: &Layout, sums: &Sums) -> Result<Vec<Note>, TrainError> {
+    fn maximize(&mut self, origins: &[Weights], sums: &Sums) -> Result<Vec<Note>, TrainError> {
         let (chains, pseudocount, mut notes) = (&self.structure.chains, self.options.pseudocount, Vec::new());
         let mut counts: Vec<_> =
             chains.iter().map(|chain| chain.transitions.map(|row| vec![0.0; row.entries.len()]).cases).collect();
-        for (weights, totals) in layout.weights.iter().zip(&sums.weights) {
+        let mut add = |chain: usize, context: usize, next: u32, count: f64| {
+            if let Ok(at) =
+                chains[chain].transitions.cases[context].entries.binary_search_by_key(&next, |entry| entry.0)
+            {
+                counts[chain][context][at] += count;
+            }
+        };
+        for (weights, totals) in origins.iter().zip(&sums.weights) {
             weights.for_each(&mut |place, cases, next| {
-                for (&chain, (&case, next)) in weights.chains.iter().zip(cases.iter().zip(next)) {
-                    let entries = &chains[chain].transitions.cases[case as usize].entries;
-                    if let Ok(at) = entries.binary_search_by_key(next, |entry| entry.0) {
-                        counts[chain][case as usize][at] += totals[place];
-                    }
+                for (&chain, (&case, &next)) in weights.chains.iter().zip(cases.iter().zip(next)) {
+                    add(chain, case as usize, next, totals[place]);
                 }
+            });
+        }
+        for (from, &(to, count)) in
+            sums.moves.iter().enumerate().flat_map(|(from, row)| row.entries.iter().map(move |entry| (from, entry)))
+        {
+            let (from, to) = (self.structure.split(from), self.structure.split(to as usize));
+            chains.iter().enumerate().for_each(|(at, chain)| {
+                add(at, self.structure.context(&chain.transitions.reads, &from), to[at], count)
             });
         }
         let mut starts = &sums.starts[..];
