@@ -2,7 +2,7 @@
 
 use kronmark::prelude::*;
 use kronmark::structure::{Additive, Output, Structure};
-use kronmark::train::Options;
+use kronmark::train::{Options, Part};
 use kronmark::{Hmm, Spread, seeded};
 use kronmark_demo::{Appliances, AppliancesApplianceState::On, AppliancesState};
 
@@ -25,9 +25,34 @@ const TRUTH: [(&str, f64); 12] = [
 /// A reading a minute, for four days.
 const MINUTES: usize = 4 * 24 * 60;
 
+type Meter = Hmm<AppliancesState, f64>;
+
 fn meter(structure: &mut Structure) -> &mut Additive {
     let Output::Additive(meter) = &mut structure.outputs[0] else { unreachable!("the mean is a sum") };
     meter
+}
+
+/// Learns the wattages, the largest first.
+///
+/// The 4,096 sums of twelve wattages lie a few watts apart, so a sharp model explains any reading by the wrong
+/// appliances and stays there. A blurred one has to follow the large steps, and is sharpened an update at a time.
+fn learn(reading: &[f64]) -> Result<Meter, Box<dyn std::error::Error>> {
+    let mut structure = Appliances.structure();
+    let catalogue = meter(&mut structure).contributions.clone();
+    let options = Options { frozen: vec![Part::Start, Part::Transitions], tolerance: 1e-6, ..Options::default() };
+    let one_update = Options { iterations: 1, ..options.clone() };
+    for blur in (0..17).map(|update| 200.0 * 0.8f64.powi(update)) {
+        meter(&mut structure).spread = Spread::Deviations(vec![blur]);
+        let fit = Meter::from_structure(structure)?.train(&[reading], &one_update)?;
+        structure = fit.model.definition().structure.ok_or("the model has chains")?;
+        // What the blur drowns cannot be learned yet.
+        for (learned, listed) in meter(&mut structure).contributions.iter_mut().zip(&catalogue) {
+            if listed[1][0] < 2.0 * blur {
+                learned.clone_from(listed);
+            }
+        }
+    }
+    Ok(Meter::from_structure(structure)?.train(&[reading], &options)?.model)
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -36,16 +61,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (states, (_, watts)) in meter(&mut household).contributions.iter_mut().zip(TRUTH) {
         states[1] = vec![watts];
     }
-    let days = Hmm::<AppliancesState, f64>::from_structure(household)?.sample(MINUTES, &mut seeded(1))?;
+    let days = Meter::from_structure(household)?.sample(MINUTES, &mut seeded(1))?;
 
-    let fit = Appliances.to_hmm().train(&[&days.signals], &Options { tolerance: 1e-6, ..Options::default() })?;
-    println!("{} after {} updates, on the reading alone", fit.status, fit.iterations);
-    let path = fit.model.viterbi(&days.signals)?;
-    let mut learned = fit.model.definition().structure.ok_or("the model has chains")?;
+    let model = learn(&days.signals)?;
+    let path = model.viterbi(&days.signals)?;
+    let mut learned = model.definition().structure.ok_or("the model has chains")?;
 
     println!("appliance    true W  learned W  true kWh  found kWh  minutes right");
     for (index, (name, watts)) in TRUTH.into_iter().enumerate() {
-        let found = meter(&mut learned).contributions[index][1][0];
+        let states = &meter(&mut learned).contributions[index];
+        let found = states[1][0] - states[0][0];
         let is_on = |state: &AppliancesState| state.appliance[index] == On;
         let energy =
             |states: &[AppliancesState], watts: f64| states.iter().filter(|it| is_on(it)).count() as f64 * watts / 60e3;

@@ -40,4 +40,8 @@ mod manual {
     struct Inference;
     #[doc = include_str!("../docs/training.md")]
     struct Training;
+    #[doc = include_str!("../docs/structured.md")]
+    struct Structured;
+    #[doc = include_str!("../docs/silent.md")]
+    struct Silent;
 }

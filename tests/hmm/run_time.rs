@@ -18,7 +18,7 @@ fn a_bad_row_is_refused_by_name() {
     assert!(refusal(&[[1.0, -0.2, 0.2], good]).starts_with("row 0 of `emissions` has -0.2 in column 1"));
     assert!(refusal(&[good, [0.5, 0.5, f64::NAN]]).starts_with("row 1 of `emissions` has NaN in column 2"));
     assert!(refusal(&[good, [f64::NAN; 3]]).starts_with("row 1 of `emissions` has NaN in column 0"));
-    assert_eq!(refusal(&[good]), "`emissions` has a length of 1, and the model has 2 states");
+    assert_eq!(refusal(&[good]), "`emissions` has a length of 1, and the model calls for 2");
     let empty = Array2::<f64>::zeros((0, 0));
     assert_eq!(Hmm::new(&arr1(&[]), &empty, &empty).unwrap_err().to_string(), "`transitions` is empty");
 }

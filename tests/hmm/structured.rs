@@ -297,3 +297,22 @@ fn a_bad_structure_or_observation_is_named() {
         );
     }
 }
+
+#[test]
+fn generated_models_give_the_known_answers() {
+    use kronmark_demo::{Contagion, House, HouseState, Triphone, TriphoneState};
+    let watts = [4.0, 118.0, 131.0, 170.0, 1970.0, 1840.0, 52.0, 38.0, -6.0, 125.0];
+    assert_close("house", House.log_likelihood(&watts).unwrap(), -56.829_973_777_513_88, 1e-12);
+    assert_eq!(House.viterbi(&watts).unwrap().states[5], HouseState::from_indices(&[0, 1, 1]));
+    let coughs = "Quiet Quiet Coughing Coughing Coughing Quiet Coughing Coughing Coughing Coughing Quiet Quiet";
+    assert_close("contagion", Contagion.log_likelihood_iter(coughs.split(' ')).unwrap(), -9.477_342_854_887_88, 1e-12);
+    let heard = [0, 3, 3, 5, 1, 2, 2, 4, 0, 1, 5, 5, 3, 2, 0, 4];
+    at_every_level(|| {
+        let path = Triphone.viterbi(&heard).unwrap();
+        assert_close("triphone", path.log_probability, -38.994_257_438_046_27, 1e-12);
+        assert_eq!((path.states[3], path.states[3].index()), (TriphoneState { older: 3, last: 3, now: 5 }, 131));
+        assert_eq!(Hmm::from_structure(Triphone.structure()).unwrap().viterbi(&heard), Ok(path));
+    });
+    let outside = [TriphoneState { older: 0, last: 6, now: 0 }];
+    assert_eq!(Triphone.path_log_probability(&[0], &outside).map_err(|error| error.kind), Err(ErrorKind::InvalidState));
+}

@@ -7,6 +7,7 @@ mod mutations;
 mod networks;
 mod rows;
 mod sets;
+mod structures;
 mod writing;
 
 use kronmark_compiler::{Compiled, Error, HmmModel, Model, Overrides, compile};

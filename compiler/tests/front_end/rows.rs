@@ -63,7 +63,7 @@ fn mistakes() {
         ("{ Rainy: 1 }", "`Rainy` is a state, not a signal"),
         ("{ 0: 1 }", "expected a signal, found `0`"),
         ("A", "expected a row"),
-        ("silent", "silent states are not supported"),
+        ("silent", "every state is silent"),
         ("normal(mean: 0, sd: 1)", "cannot be a distribution"),
         ("mixture { 1: normal(mean: 0, sd: 1) }", "cannot be a distribution"),
     ] {

@@ -81,7 +81,6 @@ fn mistakes() {
         ("{ A } end {}", "uniform", "names no state"),
         ("{ A } end { Rainy, Rainy }", "uniform", "names `Rainy` twice"),
         ("{ A } signals { B }", "uniform", "`signals` is given twice"),
-        ("{ A } chain C { states { X } }", "uniform", "`chain` blocks are not supported"),
     ] {
         refused(&with_signals(signals, row), words);
     }

@@ -11,11 +11,14 @@ kronmark::hmm! { Soda = "../../models/soda.km" }
 kronmark::hmm! { Board = "../../models/board.km" }
 kronmark::hmm! { #[float(f32)] Underflow = "../../models/underflow.km" }
 
+kronmark::hmm! { Triphone = "../../models/triphone.km" }
+kronmark::hmm! { Profile = "../../models/profile.km" }
+
 fn is_near(found: kronmark::Result<f64>, expected: f64) -> bool {
     found.is_ok_and(|found| (found / expected - 1.0).abs() < 1e-6)
 }
 
-fn checks() -> [bool; 9] {
+fn checks() -> [bool; 11] {
     use {SodaSignal::*, SodaState::*};
     let (drinks, mut path, mut posteriors) = ([Fanta, Tea, Cola], [PrefersTea; 3], [0.0; 6]);
     let mut floats = [0.0; workspace_len(Soda::STATES, 401)];
@@ -37,6 +40,8 @@ fn checks() -> [bool; 9] {
         is_near(Board.log_likelihood(&[3, 8, 5, 1, 3]), -10.944_191_233),
         is_near(Underflow.log_likelihood_iter(alarm), -2_763.796_259),
         Underflow.viterbi_into(&alarm, &mut causes, workspace).is_ok() && causes == [UnderflowState::Rare; 401],
+        is_near(Triphone.log_likelihood(&[0, 3, 3, 5, 1, 2, 2, 4, 0, 1, 5, 5, 3, 2, 0, 4]), -29.267_365_550),
+        Profile.log_likelihood_iter("TAAAT".chars()).is_ok_and(|found| (found + 4.877).abs() < 1e-3),
     ]
 }
 
