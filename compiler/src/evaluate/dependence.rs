@@ -7,6 +7,7 @@ use super::{Evaluator, Graph, Value};
 use crate::diagnostics::Outcome;
 use crate::syntax::tree::{self, Arm, Choice, Node, Row, RowKind, Slot};
 use kronmark_runtime::network::{Binary, Expr, Node as Operation, Unary};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 /// A section's expressions with the states left open.
@@ -14,6 +15,8 @@ pub(crate) struct Dependence {
     graph: Graph,
     /// Those that read some state.
     roots: Vec<Expr>,
+    /// Whether an arm that may be taken names a state.
+    pub names_a_state: bool,
 }
 
 /// Works out the numbers that decide a context's row.
@@ -39,16 +42,19 @@ impl Evaluator<'_> {
         (*self.report, self.context, self.out_of_steps) = (report, context, false);
         let mut graph = std::mem::take(&mut self.graph);
         self.graph.definition.automata = std::mem::take(&mut graph.definition.automata);
-        outcome.ok().map(|()| Dependence { graph, roots })
+        outcome.ok().map(|()| Dependence { graph, roots, names_a_state: false })
     }
 
     pub fn dependence(&mut self, arms: &[Node<Arm>]) -> Option<Dependence> {
-        self.open(|this, roots| {
+        let names_a_state = Cell::new(false);
+        let found = self.open(|this, roots| {
             this.open_nodes(arms, roots, &|this, arm, roots| {
+                names_a_state.set(names_a_state.get() || matches!(arm.state, Slot::Given(_)));
                 this.open_slot(&arm.state, roots)?;
                 this.open_row(&arm.row, roots)
             })
-        })
+        })?;
+        Some(Dependence { names_a_state: names_a_state.get(), ..found })
     }
 
     /// The same for one expression.

@@ -97,7 +97,7 @@ fn signals_may_be_named_like_states() {
 #[test]
 fn a_bad_row_is_named_with_its_state() {
     for (arms, words) in [
-        ("_ => [Dial / 3, _]", "has 4/3, which is outside 0..=1 (where Dial = 4)"),
+        ("_ => [Dial / 3, _]", "has 1.3333333333333333, which is outside 0..=1 (where Dial = 4)"),
         (
             "A => [0.5, 0.5 - (Lamp == On && Dial == 2) / 10], B => uniform",
             "row of `A` sums to 0.9, not 1 (where Lamp = On, Dial = 2)",
@@ -181,7 +181,8 @@ fn structures_read_back() {
                 format!("{first} {:?}", Vec::from_iter(rows.iter().flat_map(|row| row.values(*count))))
             }
             Output::Distributions(table) => format!("{:?}", Vec::from_iter(table.iter())),
-            Output::Additive(sum) => format!("{sum:?}"),
+            // Contributions are differences of means, which may round.
+            Output::Additive(sum) => format!("{sum:.13?}"),
         });
         let chains = structure(model).chains.iter().map(|chain| {
             let rows = chain.transitions.iter().chain([&chain.start]).flat_map(|row| row.values(chain.states));

@@ -65,7 +65,8 @@ impl<'n> Reading<'n> {
                 help,
             ));
         }
-        let (dependence, picks) = (evaluator.dependence(&section.content), self.own.filter(|_| named.is_some()));
+        let dependence = evaluator.dependence(&section.content);
+        let picks = self.own.filter(|_| dependence.as_ref().map_or(named.is_some(), |found| found.names_a_state));
         let mut reads: BTreeSet<_> = dependence.iter().flat_map(|found| found.reads()).chain(picks).collect();
         let mut keys = dependence.map(|found| found.keys(&Vec::from_iter(reads.iter().copied())));
         // Without a dependence, the chains that are read come to light as the rows are worked out.
