@@ -56,7 +56,9 @@ def check_network(kronmark: Kronmark, model: Path) -> tuple[str, float]:
         # The first state of the distribution is that in which each variable is least.
         least = " & ".join(f"{name} = {low}" for name, low in re.findall(r"(\w+) : \[(\d+)\.\.", text))
         expected[f"S=? [ {least} ]"] = next(iter(kronmark("solve", model, "--distribution")["distribution"].values()))
-    found = json.loads(subprocess.run([*STORM, "eliminate", export, "", *expected], check=True, stdout=subprocess.PIPE).stdout)
+    found = json.loads(
+        subprocess.run([*STORM, "eliminate", export, "", *expected], check=True, stdout=subprocess.PIPE).stdout
+    )
     gap = difference(list(expected.values()), found["values"]) if found["states"] == long_run["states"] else math.inf
     return f"Storm, {found['states']:,} states, {len(expected)} values", gap
 
@@ -106,7 +108,7 @@ def check_fitted(kronmark: Kronmark) -> list[tuple[str, str, float]]:
     """Fits each kind of model in hmmlearn, and scores it there, in Kronmark, and there again after a round trip."""
     chance, results = np.random.default_rng(1), []
     points = chance.normal(size=(400, 3)) @ chance.normal(size=(3, 3)) + 4 * chance.integers(3, size=(400, 1))
-    fits = [
+    fits: list[tuple[Any, Any]] = [
         (hmm.CategoricalHMM(3), chance.integers(5, size=(400, 1))),
         (hmm.PoissonHMM(2), chance.poisson(6, (400, 1))),
     ]

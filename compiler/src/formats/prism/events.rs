@@ -10,14 +10,16 @@ use crate::model::Axis;
 use kronmark_runtime::network::{Binary, Event, Expr, Move, Part};
 use std::collections::BTreeMap;
 
-/// The most events that an action becomes before its updates are merged.
+/// The most events that combining adds to an action before its updates are merged.
 const COMBINATIONS: usize = 64;
+
+/// Values that some functions of the variables must have.
+type Given = BTreeMap<Expr, f64>;
 
 /// One way for some automata to move.
 #[derive(Clone, Default)]
 struct Choice {
-    /// Values that functions of the variables must have.
-    given: BTreeMap<Expr, f64>,
+    given: Given,
     /// The rate is the product of these, where all the conditions hold.
     factors: Vec<Expr>,
     conditions: Vec<Expr>,
@@ -38,16 +40,11 @@ impl Lowering<'_> {
         }
         let unnamed = actions.remove("").unwrap_or_default();
         for (action, modules) in actions {
-            let mut all = vec![Choice::default()];
-            for (done, choices) in modules.values().enumerate() {
-                // Choices that depend on the same values exclude each other, so only the rest are sure to multiply.
-                let rest = modules.values().skip(done).map(Vec::len);
-                let is_plain = choices.iter().all(|choice| choice.given.is_empty());
-                let count =
-                    if is_plain { rest.fold(all.len(), usize::saturating_mul) } else { all.len() * choices.len() / 64 };
-                let merged = (count > COMBINATIONS).then(|| self.merge(choices)).flatten();
-                all = combine(&all, merged.as_ref().map_or(choices, std::slice::from_ref), report)?;
+            let mut lists: Vec<_> = modules.into_values().collect();
+            if are_many(&lists) {
+                lists = lists.into_iter().map(|list| self.merge(&list).map_or(list, |merged| vec![merged])).collect();
             }
+            let all = lists.iter().try_fold(vec![Choice::default()], |all, list| combine(&all, list, report))?;
             let events: Vec<_> = all.into_iter().filter_map(|choice| self.event(choice)).collect();
             let Some(&(_, place)) = events.first() else { continue };
             let axes = if events.len() > 1 { vec![Axis { first: 0, count: events.len() }] } else { Vec::new() };
@@ -155,14 +152,29 @@ impl Lowering<'_> {
     }
 }
 
+/// Whether taking one choice from each list has many more ways than any list has choices.
+fn are_many(lists: &[Vec<Choice>]) -> bool {
+    let (most, mut ways) = (COMBINATIONS + lists.iter().map(Vec::len).max().unwrap_or(0), vec![Given::new()]);
+    lists.iter().any(|list| {
+        let pairs = ways.iter().flat_map(|way| list.iter().map(move |choice| (way, &choice.given)));
+        ways = pairs.filter_map(|(a, b)| together(a, b)).take(most + 1).collect();
+        ways.len() > most
+    })
+}
+
+/// There is none if they contradict each other.
+fn together(first: &Given, second: &Given) -> Option<Given> {
+    let agree = second.iter().all(|(expr, value)| first.get(expr).is_none_or(|other| other == value));
+    agree.then(|| first.iter().chain(second).map(|(&expr, &value)| (expr, value)).collect())
+}
+
 /// Each of the first choices together with each of the second that it does not contradict.
 fn combine(first: &[Choice], second: &[Choice], report: &mut Report) -> Outcome<Vec<Choice>> {
     let (mut all, mut size) = (Vec::new(), 0);
     for (a, b) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
         size += 1;
-        if b.given.iter().all(|(expr, value)| a.given.get(expr).is_none_or(|other| other == value)) {
-            let mut both = Choice { place: if a.parts.is_empty() { b.place } else { a.place }, ..a.clone() };
-            both.given.extend(&b.given);
+        if let Some(given) = together(&a.given, &b.given) {
+            let mut both = Choice { given, place: if a.parts.is_empty() { b.place } else { a.place }, ..a.clone() };
             both.factors.extend(&b.factors);
             both.conditions.extend(&b.conditions);
             both.parts.extend_from_slice(&b.parts);
