@@ -1,6 +1,6 @@
 //! Cuts the terms into tiles of rows that can be worked on in SIMD lanes.
 
-use super::direction::{self, Members};
+use super::direction::{self, Members, Tiling};
 use super::layout::Layout;
 use super::matrix::Entering;
 use super::schedule::Schedule;
@@ -35,7 +35,8 @@ impl Plan {
         let (blocks, factors): (Vec<_>, Vec<_>) = blocks(&layout, &terms).into_iter().unzip();
         let start = symbols.sets.member(space.start);
         let (left, right) = start.split_at(layout.split());
-        let members = direction::tiles(&layout, &terms, &blocks, layout.left.find(left).unwrap_or(0));
+        let Tiling { tiles: members, is_spread } =
+            direction::tiles(&layout, &terms, &blocks, layout.left.find(left).unwrap_or(0));
         let places = direction::columns(&layout, &terms, layout.right.find(right).unwrap_or(0));
         layout.arrange(members.iter().map(|tile| tile.rows.clone()));
 
@@ -64,7 +65,7 @@ impl Plan {
         let entries = terms.all.iter().map(|term| terms.factor(term).matrix.entering.len()).sum();
         let slowest = terms.all.iter().map(|it| it.rate * terms.factor(it).least).fold(f64::INFINITY, f64::min);
         let shares = Shares::new(team, &tiles);
-        let schedule = Schedule::new(&shares, &mut tiles, &terms);
+        let schedule = Schedule::new(&shares, &mut tiles, &terms, is_spread);
         Ok(Plan { layout: Arc::new(layout), shares, schedule, tiles, inner, terms, entries, slowest, exit_bound })
     }
 }

@@ -6,12 +6,15 @@
 use super::LANES;
 use super::layout::{Layout, SMALL};
 use super::terms::Terms;
-use crate::chain::numeric::Moves;
+use crate::chain::numeric::{Band, Moves};
 use alloc::vec;
 use alloc::vec::Vec;
 
 /// An earlier order, which keeps neighbours closer in memory, gives way only to one that is this much better.
 const PREFERENCE: f64 = 0.9;
+
+/// What spread tiles must gain. They make poor use of the cache, and are seldom empty in a transient solve.
+const SPREAD_COST: f64 = 2.0;
 
 /// Up to [`LANES`] rows of one block, which are swept at once.
 pub struct Members {
@@ -19,34 +22,47 @@ pub struct Members {
     pub rows: Vec<u32>,
 }
 
-/// The rows of each block, as tiles in the order of a sweep.
-pub fn tiles(layout: &Layout, terms: &Terms, blocks: &[Vec<u32>], start: usize) -> Vec<Members> {
-    let cut = |places: &[u32]| {
+/// Tiles, in the order of a sweep.
+#[derive(Default)]
+pub struct Tiling {
+    pub tiles: Vec<Members>,
+    /// Whether a tile's rows lie far apart in the order, each lane working down a stretch of its own. Rows that are
+    /// neighbours share more of the cache, but a move between two of one tile goes against the sweep.
+    pub is_spread: bool,
+}
+
+pub fn tiles(layout: &Layout, terms: &Terms, blocks: &[Vec<u32>], start: usize) -> Tiling {
+    let cut = |places: &[u32], is_spread: bool| {
         let mut tiles = Vec::new();
         for (block, rows) in blocks.iter().enumerate() {
-            let mut rows = rows.clone();
+            let (mut rows, count) = (rows.clone(), rows.len().div_ceil(LANES));
             rows.sort_by_key(|&row| places[row as usize]);
-            tiles.extend(rows.chunks(LANES).map(|rows| Members { block, rows: rows.into() }));
+            let spread = |tile: usize| rows[tile..].iter().step_by(count).copied().collect();
+            let members = |(tile, close): (usize, &[u32])| if is_spread { spread(tile) } else { close.into() };
+            tiles.extend(rows.chunks(LANES).enumerate().map(members).map(|rows| Members { block, rows }));
         }
-        tiles.sort_by_key(|tile| places[tile.rows[tile.rows.len() / 2] as usize]);
-        tiles
+        tiles.sort_by_key(|tile| places[tile.rows[if is_spread { 0 } else { tile.rows.len() / 2 }] as usize]);
+        Tiling { tiles, is_spread }
     };
     if layout.states <= SMALL {
         let mut rows =
             Vec::from_iter(blocks.iter().enumerate().flat_map(|it| it.1.iter().map(move |&row| (row, it.0))));
         rows.sort_unstable();
         let runs = rows.chunk_by(|a, b| a.1 == b.1).flat_map(|run| run.chunks(LANES));
-        return runs.map(|run| Members { block: run[0].1, rows: run.iter().map(|row| row.0).collect() }).collect();
+        let tiles = runs.map(|run| Members { block: run[0].1, rows: run.iter().map(|row| row.0).collect() });
+        return Tiling { tiles: tiles.collect(), is_spread: false };
     }
     let chain = Moves::from_rows((0..layout.rows.len()).map(|row| {
         let columns = layout.width(row) as f64;
         terms.leaving(row).iter().map(move |it| (it.target as usize, it.rate * terms.factor(it).total / columns))
     }));
-    let weights = weights(&chain);
-    best(orders(&chain, start).iter().map(|places| cut(places)), |tiles| {
+    let weights = weights(&chain, layout.states);
+    let orders = orders(&chain, start);
+    let candidates = [false, true].into_iter().flat_map(|is_spread| orders.iter().map(move |it| cut(it, is_spread)));
+    best(candidates, |Tiling { tiles, is_spread }| {
         let mut turns = vec![0; chain.states()];
         (0..).zip(tiles).for_each(|(turn, tile)| tile.rows.iter().for_each(|&row| turns[row as usize] = turn));
-        against(&chain, &weights, &turns)
+        against(&chain, &weights, &turns) * if *is_spread { SPREAD_COST } else { 1.0 }
     })
 }
 
@@ -77,12 +93,17 @@ pub fn columns(layout: &Layout, terms: &Terms, start: usize) -> Vec<u32> {
         }
         Moves::from_rows(moves)
     });
-    let weights = weights(&chain);
+    let weights = weights(&chain, layout.states);
     best(orders(&chain, start).into_iter(), |places| against(&inner, &weights, places))
 }
 
-/// Roughly the long run.
-fn weights(chain: &Moves) -> Vec<f64> {
+/// The long run if that takes no more than `effort`, and otherwise a rough one.
+fn weights(chain: &Moves, effort: usize) -> Vec<f64> {
+    let moves = || (0..chain.states()).flat_map(|source| chain.row(source).map(move |it| (source, it.0, it.1)));
+    let band = Band::new(chain.states(), &Vec::from_iter(moves().map(|it| (it.1 as u32, it.0 as u32))));
+    if let Some(exact) = (band.cost <= 2 * effort).then(|| band.balance(moves().map(|it| it.2), &|_| true)).flatten() {
+        return exact.shares;
+    }
     let (entering, mut weights) = (chain.transposed(), vec![1.0; chain.states()]);
     let exits: Vec<f64> = (0..chain.states()).map(|state| chain.exit(state)).collect();
     for _ in 0..4 {
@@ -122,7 +143,7 @@ fn orders(chain: &Moves, start: usize) -> [Vec<u32>; 4] {
     })
 }
 
-fn best<T>(candidates: impl Iterator<Item = Vec<T>>, cost: impl Fn(&[T]) -> f64) -> Vec<T> {
+fn best<T: Default>(candidates: impl Iterator<Item = T>, cost: impl Fn(&T) -> f64) -> T {
     let costed = candidates.map(|candidate| (cost(&candidate), candidate));
     costed
         .reduce(|best, next| if next.0 < PREFERENCE * best.0 { next } else { best })

@@ -20,14 +20,19 @@ const PIECE: usize = 1 << 15;
 
 #[derive(Default)]
 struct Step {
-    pieces: Vec<Share>,
+    /// For each thread, the index of its piece.
+    pieces: Vec<usize>,
     /// By rank, the parts of this rank's vector that it needs.
     sends: Vec<(usize, Vec<Range<usize>>)>,
     /// By rank, the number of values that come from it.
     receives: Vec<(usize, usize)>,
 }
 
-pub struct Schedule(Vec<Step>);
+pub struct Schedule {
+    /// This rank's, in order.
+    pieces: Vec<Share>,
+    steps: Vec<Step>,
+}
 
 /// The buffers that products and sweeps need besides their vectors.
 #[derive(Default)]
@@ -71,16 +76,20 @@ pub struct Pending<'a> {
 pub type TileWork<'a> = dyn Fn(Pending<'_>, &mut [&mut [f64]]) -> f64 + Sync + 'a;
 
 impl Schedule {
-    /// Also tells the links of this rank's tiles where their rows will be held.
-    pub(super) fn new(shares: &Shares, tiles: &mut [Tile], terms: &Terms) -> Schedule {
+    /// Also tells the links of this rank's tiles where their rows will be held. The threads take neighbouring
+    /// pieces, which keeps a sweep close to its order, or if `are_apart` each goes through a run of its own.
+    pub(super) fn new(shares: &Shares, tiles: &mut [Tile], terms: &Terms, are_apart: bool) -> Schedule {
         let (me, threads, ranks) = (shares.ranks().rank(), shares.threads(), shares.ranks().size());
-        let count = (shares.longest() / PIECE).min(tiles.len() / ranks).div_ceil(threads).max(1);
-        let mut steps: Vec<Step> = (0..count).map(|_| Step::default()).collect();
+        // Pieces of one tile each could not be made even.
+        let count = (shares.longest() / PIECE).min(tiles.len() / ranks / 2).div_ceil(threads).max(1);
+        let piece = |step, thread| if are_apart { thread * count + step } else { step * threads + thread };
+        let step = |step| Step { pieces: (0..threads).map(|thread| piece(step, thread)).collect(), ..Step::default() };
+        let mut steps: Vec<Step> = (0..count).map(step).collect();
         for rank in 0..ranks {
-            let pieces = Share::cut(tiles, shares.tiles_of(rank), count * threads);
-            for (step, pieces) in steps.iter_mut().zip(pieces.chunks(threads)) {
-                let (span, own) = (pieces[0].tiles.start..pieces[threads - 1].tiles.end, shares.states_of(rank));
-                let links = tiles[span.clone()].iter().flat_map(Tile::links).filter(|it| !own.contains(&it.source));
+            let (pieces, own) = (Share::cut(tiles, shares.tiles_of(rank), count * threads), shares.states_of(rank));
+            for step in &mut steps {
+                let span = Vec::from_iter(step.pieces.iter().flat_map(|&piece| pieces[piece].tiles.clone()));
+                let links = span.iter().flat_map(|&tile| tiles[tile].links()).filter(|it| !own.contains(&it.source));
                 let mut needed: BTreeMap<usize, usize> =
                     links.map(|link| (link.source, terms.factors[link.factor as usize].matrix.sources)).collect();
                 if rank != me {
@@ -89,17 +98,19 @@ impl Schedule {
                     step.sends.extend(Some((rank, Vec::from_iter(rows))).filter(|send| !send.1.is_empty()));
                     continue;
                 }
-                step.pieces = pieces.into();
                 let from = |rank| (rank, needed.range(shares.states_of(rank)).map(|row| row.1).sum());
                 step.receives = (0..ranks).map(from).filter(|receive| receive.1 > 0).collect();
                 // Each row's length gives way to its place, after the end of the rank's own vector.
                 needed.values_mut().fold(own.len(), |place, len| place + core::mem::replace(len, place));
-                for link in tiles[span].iter_mut().flat_map(|it| it.straight.iter_mut().chain(&mut it.scattered)) {
-                    link.held = needed.get(&link.source).copied().unwrap_or_else(|| link.source - own.start);
+                for tile in span {
+                    let Tile { straight, scattered, .. } = &mut tiles[tile];
+                    for link in straight.iter_mut().chain(scattered) {
+                        link.held = needed.get(&link.source).copied().unwrap_or_else(|| link.source - own.start);
+                    }
                 }
             }
         }
-        Schedule(steps)
+        Schedule { pieces: Share::cut(tiles, shares.tiles_of(me), count * threads), steps }
     }
 }
 
@@ -124,7 +135,7 @@ impl Plan {
     ) {
         let Post { outgoing, incoming, received } = post;
         let idle = Step::default();
-        for (index, next) in self.schedule.0.iter().chain([&idle]).enumerate() {
+        for (index, next) in self.schedule.steps.iter().chain([&idle]).enumerate() {
             outgoing.clear();
             next.sends.iter().flat_map(|send| &send.1).for_each(|row| outgoing.extend_from_slice(&vector[row.clone()]));
             let mut unsent = &outgoing[..];
@@ -149,22 +160,18 @@ impl Plan {
         written: &mut [&mut [f64]],
         work: &TileWork<'_>,
     ) -> Vec<f64> {
-        let (steps, threads) = (&self.schedule.0, self.shares.threads());
+        let (steps, threads) = (&self.schedule.steps, self.shares.threads());
         space.workers.resize_with(threads, Worker::default);
         let mut results = vec![0.0; self.tiles.len()];
         let mut unseen = &mut results[self.shares.tiles_of(self.shares.ranks().rank())];
         let mut unwritten: Vec<&mut [f64]> = written.iter_mut().map(|vector| &mut **vector).collect();
+        let mut pieces = Vec::from_iter(self.schedule.pieces.iter().map(|piece| {
+            let parts = unwritten.iter_mut().map(|rest| rest.split_off_mut(..piece.states.len()).unwrap_or_default());
+            Some((piece, Vec::from_iter(parts), unseen.split_off_mut(..piece.tiles.len()).unwrap_or_default()))
+        }));
         let mut jobs = Vec::from_iter(space.workers.iter_mut().map(|worker| (worker, Vec::new())));
         self.stepwise(&mut space.post, &mut input, &mut |step, input, received| {
-            for (piece, job) in steps[step].pieces.iter().zip(&mut jobs) {
-                let parts =
-                    unwritten.iter_mut().map(|rest| rest.split_off_mut(..piece.states.len()).unwrap_or_default());
-                job.1.push((
-                    piece,
-                    Vec::from_iter(parts),
-                    unseen.split_off_mut(..piece.tiles.len()).unwrap_or_default(),
-                ));
-            }
+            steps[step].pieces.iter().zip(&mut jobs).for_each(|(&piece, job)| job.1.extend(pieces[piece].take()));
             // With nothing to receive, the threads need not wait for each other between steps.
             if self.shares.ranks().size() == 1 && step + 1 < steps.len() {
                 return;
@@ -215,9 +222,10 @@ impl Plan {
         workers.resize_with(self.shares.threads(), Worker::default);
         workers.iter_mut().for_each(|worker| worker.swept = Swept::default());
         self.stepwise(post, &mut vector, &mut |step, vector, received| {
-            let (pieces, old) = (&self.schedule.0[step].pieces, &**vector);
+            let pieces = Vec::from_iter(self.schedule.steps[step].pieces.iter().map(|&it| &self.schedule.pieces[it]));
+            let old = &**vector;
             threads::in_step(workers, |index, Worker { scratch, piece, .. }| {
-                let Share { tiles, states } = &pieces[index];
+                let Share { tiles, states } = pieces[index];
                 let (piece, mut written) = (vectors::room(piece, states.len(), 0.0), 0);
                 for tile in &self.tiles[tiles.clone()] {
                     let (new, rest) = piece.split_at_mut(written);
@@ -226,8 +234,11 @@ impl Plan {
                     written += tile.len();
                 }
             });
-            let mut rest = &mut vector[pieces[0].states.start..];
-            let parts = pieces.iter().map(|piece| rest.split_off_mut(..piece.states.len()).unwrap_or_default());
+            let (mut rest, mut passed) = (&mut vector[..], 0);
+            let parts = pieces.iter().map(|Share { states, .. }| {
+                let through = rest.split_off_mut(..states.end - passed).unwrap_or_default();
+                &mut through[states.start - core::mem::replace(&mut passed, states.end)..]
+            });
             threads::in_step(&mut Vec::from_iter(workers.iter_mut().zip(parts)), |_, (worker, part)| {
                 let [sum, change] = vectors::replace(part, &worker.piece[..part.len()]);
                 worker.swept = Swept { sum: worker.swept.sum + sum, change: worker.swept.change + change };

@@ -19,7 +19,7 @@ pub const NOISE: f64 = 4.0 * f64::EPSILON;
 pub const DAMPING: f64 = 0.9;
 
 /// With a residual above this, a cycle is too far from linear for a mixture of results to be any good.
-const FAR: f64 = 0.1;
+pub const FAR: f64 = 0.1;
 
 pub enum Accelerator {
     None,
@@ -178,7 +178,7 @@ impl<'a, 'b> Smoother<'a, 'b> {
         if sum < 1e100 {
             let scale = self.balance.normalize(self.problem.plan, candidate, sum);
             shares.scale(candidate, scale);
-            outcome = self.plain(candidate, 2)?;
+            outcome = self.plain(candidate, if self.basins.is_some() { 16 } else { 2 })?;
         }
         if outcome.change.is_nan() || outcome.change >= before.max(NOISE) && self.basins.is_none() {
             shares.copy(candidate, vector);

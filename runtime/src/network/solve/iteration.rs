@@ -121,6 +121,8 @@ impl<'a, 'b> Iteration<'a, 'b> {
             Some(Saved { turn, amplification, vector, earlier, .. }) => {
                 (self.turn, self.earlier) = (turn, earlier);
                 (self.trial.vector, self.trial.least_amplification) = (vector, amplification);
+                self.trial.begin(FLOORS[turn % 2]);
+                self.trial.take_up();
             }
             None => self.start(),
         }
@@ -135,7 +137,6 @@ impl<'a, 'b> Iteration<'a, 'b> {
 
     fn trials(&mut self) -> Result<Answer> {
         loop {
-            self.trial.begin(FLOORS[self.turn % 2]);
             let mut is_tightened = self.turn == 0;
             let (values, is_settled) = loop {
                 let (values, is_settled) = match self.converge(None)? {
@@ -190,6 +191,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
 
     /// Fills the vector with this trial's start.
     fn start(&mut self) {
+        self.trial.begin(FLOORS[self.turn % 2]);
         let Trial { smoother: Smoother { problem, balance, .. }, vector, .. } = &mut self.trial;
         if vector.is_empty() {
             *vector = problem.buffer();

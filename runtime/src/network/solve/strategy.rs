@@ -116,8 +116,9 @@ impl Problem<'_> {
             _ => {}
         }
         self.meter.method = method;
-        let has_room =
-            least + count as f64 + SECOND <= allowance.max(5.0) && self.has_room(least + count as f64 + SECOND);
+        // Where memory is too short for any acceleration, the solve takes as little as it can.
+        let wanted = least + count.max(3) as f64 + SECOND;
+        let has_room = wanted <= allowance.max(5.0) && self.has_room(wanted);
         let is_whole = balance.restart.is_none() && balance.classes.is_none();
         let margins = if wants_margins && is_whole { Margins::new(self.plan) } else { None };
         let smoother = Smoother { basins, margins, ..Smoother::new(self, balance, relaxation) };

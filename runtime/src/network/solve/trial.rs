@@ -1,16 +1,23 @@
 //! One run of cycles towards the solution, and its own estimate of its error.
 
 use super::coarse::Care;
-use super::cycle::{Accelerator, NOISE, Outcome, Smoother};
+use super::cycle::{Accelerator, FAR, NOISE, Outcome, Smoother};
 use crate::network::error::Result;
 use crate::network::options::Method;
 use alloc::vec::Vec;
+use core::mem::take;
 
 /// The factor by which the true amplification of a residual may exceed the greatest that was seen.
 pub const MARGIN: f64 = 3.0;
 
+/// Amplification that is seen with a residual below this is never forgotten.
+const CLOSE: f64 = 1e-6;
+
 /// Amplification is read from the cycles whose residuals were within this factor of the latest.
 const WINDOW: f64 = 1e5;
+
+/// Plain cycles that each leave no more than this share of the residual need no mixing.
+const QUICK: f64 = 0.2;
 
 /// The cycles without progress after which Anderson's method takes longer ones.
 const PATIENCE: usize = 8;
@@ -26,6 +33,8 @@ pub struct Trial<'a, 'b> {
     length: usize,
     /// Whether the margins have been seen to do no good at full strength.
     is_careful: bool,
+    /// Whether plain cycles have proved slow enough for Anderson's mixtures to be worth their time and memory.
+    is_mixing: bool,
     /// Whether what the accelerator remembers is out of date.
     is_fresh: bool,
     /// When the residual was last halved: its value, the iterations and the cycles.
@@ -50,6 +59,7 @@ impl<'a, 'b> Trial<'a, 'b> {
             history,
             length,
             is_careful,
+            is_mixing: false,
             is_fresh,
             best,
             begun: 0,
@@ -59,8 +69,14 @@ impl<'a, 'b> Trial<'a, 'b> {
     /// Sets out from a new vector. The margins are to leave no less than `floor` in a row or a column.
     pub fn begin(&mut self, floor: f64) {
         self.history.clear();
+        self.is_mixing = false;
         self.smoother.care = Care { floor, share: 1.0, limit: f64::INFINITY };
         self.go_on();
+    }
+
+    /// Takes a vector that is already well on its way, which a bold first correction could spoil.
+    pub fn take_up(&mut self) {
+        self.adapt();
     }
 
     /// Starts the count of its patience again.
@@ -99,12 +115,20 @@ impl<'a, 'b> Trial<'a, 'b> {
     /// One cycle towards an error of `target`. Says whether there is hope in another.
     pub fn cycle(&mut self, target: f64) -> Result<bool> {
         let shares = &self.smoother.problem.plan.shares;
-        if let (Accelerator::Anderson(anderson), true) = (&mut self.accelerator, core::mem::take(&mut self.is_fresh)) {
-            anderson.restart(shares, &self.vector);
-        }
         let goal = target / (MARGIN * self.amplification());
-        let outcome = self.smoother.cycle(&mut self.accelerator, &mut self.vector, self.length, goal)?;
+        let outcome = match &mut self.accelerator {
+            Accelerator::Anderson(_) if !self.is_mixing => self.smoother.plain(&mut self.vector, self.length)?,
+            accelerator => {
+                if let (Accelerator::Anderson(anderson), true) = (&mut *accelerator, take(&mut self.is_fresh)) {
+                    anderson.restart(shares, &self.vector);
+                }
+                self.smoother.cycle(accelerator, &mut self.vector, self.length, goal)?
+            }
+        };
         self.history.push(outcome);
+        if outcome.residual < CLOSE {
+            self.least_amplification = self.amplification();
+        }
         self.smoother.problem.meter.error = Some(self.error().min(2.0));
         let problem = &self.smoother.problem;
         let now = problem.meter.iterations;
@@ -131,6 +155,10 @@ impl<'a, 'b> Trial<'a, 'b> {
             Accelerator::None if basins.is_some() || margins.is_some() => (16, 2),
             _ => (1 << 14, 1),
         };
+        if let [.., before, now] = self.history[..] {
+            self.is_mixing |=
+                now.residual > QUICK * before.residual && (now.residual < FAR || self.history.len() > PATIENCE);
+        }
         let waited = self.history.len() - self.best.2;
         let is_stuck = waited > 0 && waited.is_multiple_of(patience);
         let is_slow = matches!(&self.history[..], [_, _, .., then, _, _, now] if now.residual > 0.15 * then.residual);
