@@ -206,7 +206,7 @@ fn threads_and_short_memory_change_no_answer() {
             .collect();
     }
     for (threads, memory, method) in
-        [(1, None, Method::Anderson), (3, Some(7_000_000), Method::Anderson), (2, Some(4_000_000), Method::GaussSeidel)]
+        [(1, None, Method::Anderson), (3, Some(7_000_000), Method::Anderson), (2, Some(5_000_000), Method::GaussSeidel)]
     {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let solution = pool

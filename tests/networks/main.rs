@@ -1,9 +1,12 @@
 //! Networks built at run time: their descriptors, checks, solvers and simulation.
 
+#[path = "../common/channels.rs"]
+mod channels;
 mod checkpoints;
 mod checks;
 mod descriptor;
 mod dynamics;
+mod estimates;
 mod long_run;
 mod models;
 mod ranks;

@@ -3,7 +3,7 @@
 //! The automata are split into a left and a right group. A block is a set of left states, its rows, that all go with
 //! the same right states, its columns. Blocks lie one after another, each row by row.
 
-use super::LANES;
+use super::{LANES, TERM_BYTES};
 use crate::network::definition::Definition;
 use crate::network::error::Result;
 use crate::network::meter::Meter;
@@ -105,6 +105,9 @@ fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
             listed += rows + columns;
             sets.branches(set).iter().for_each(|branch| *next.entry(branch.1).or_insert(0.0) += rows);
         }
+        // A row takes memory for each term that leaves it, and the plan must stay small beside a vector.
+        let bytes = frontier.values().sum::<f64>() * levels as f64 * TERM_BYTES as f64;
+        cost *= (bytes / (40e6 + 0.4 * sets.size(reachable)).min(2e9)).max(1.0);
         if cost < best.0 {
             best = (cost, split, listed);
         }

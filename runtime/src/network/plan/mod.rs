@@ -27,6 +27,9 @@ use terms::Terms;
 /// The rows of a tile.
 const LANES: usize = 8;
 
+/// What a term takes, with all that is derived from it.
+const TERM_BYTES: usize = 120;
+
 /// A number for each row of a tile.
 type Lanes = [f64; LANES];
 
@@ -104,7 +107,7 @@ impl Plan {
     /// Roughly the memory that it takes, with what solvers derive from it.
     pub fn bytes(&self) -> usize {
         let factors = self.terms.factors.iter().map(|it| 32 * it.matrix.entering.len() + 16 * it.matrix.sources);
-        120 * self.terms.all.len() + factors.sum::<usize>()
+        TERM_BYTES * self.terms.all.len() + factors.sum::<usize>()
     }
 
     fn matrix(&self, link: &Link) -> &Matrix {

@@ -124,7 +124,7 @@ impl Builder<'_> {
         let (layout, mut stretches) = (self.layout, Vec::new());
         let whole: (Set, Set, u32) = (layout.reachable, layout.reachable, 0);
         Unfolder::new(layout.split()).append((self.symbols, self.meter), Stretch::of(rule), whole, &mut stretches)?;
-        self.charge(&stretches, 96)?;
+        self.charge(&stretches, super::TERM_BYTES)?;
         for stretch in stretches {
             for (source, target) in stretch.moves() {
                 let key = (stretch.rest, layout.rows[source].columns, layout.rows[target].columns, source == target);

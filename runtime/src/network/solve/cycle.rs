@@ -57,6 +57,8 @@ pub struct Outcome {
     pub residual: f64,
     /// How far the vector went.
     pub moved: f64,
+    /// How much of that came after the residual was taken.
+    pub ahead: f64,
     /// The change that one sweep made.
     pub change: f64,
     /// The change that the aggregated chains asked for.
@@ -64,7 +66,8 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub const UNKNOWN: Outcome = Outcome { residual: f64::INFINITY, moved: 0.0, change: f64::INFINITY, shift: 0.0 };
+    pub const UNKNOWN: Outcome =
+        Outcome { residual: f64::INFINITY, moved: 0.0, ahead: 0.0, change: f64::INFINITY, shift: 0.0 };
 }
 
 impl<'a, 'b> Smoother<'a, 'b> {
@@ -116,7 +119,7 @@ impl<'a, 'b> Smoother<'a, 'b> {
         }
         let change = swept.change / swept.sum;
         Ok((
-            Outcome { residual: change + shift, moved, change, shift },
+            Outcome { residual: change + shift, moved, ahead: 0.0, change, shift },
             self.balance.normalize(plan, vector, swept.sum),
         ))
     }
@@ -143,7 +146,7 @@ impl<'a, 'b> Smoother<'a, 'b> {
                 }
                 let residual = size.max(change);
                 let moved = anderson.mix(shares, vector, scale, residual <= goal || residual > FAR);
-                Ok(Outcome { residual, moved, change, shift })
+                Ok(Outcome { residual, moved, ahead: moved, change, shift })
             }
         }
     }

@@ -8,7 +8,7 @@ use core::ops::Range;
 const GROUP: usize = 4;
 
 /// Weights under which no small pattern of differences, such as two that are opposite, is likely to cancel.
-const WEIGHTS: [f64; GROUP] = [1.41, -0.53, 0.97, 0.71];
+const WEIGHTS: [f64; GROUP] = [1.41, 0.53, 0.97, 0.71];
 
 /// What makes up for the differences that do cancel: about twice the ratio that random ones have.
 const ALLOWANCE: f64 = 4.0;
@@ -39,15 +39,19 @@ pub fn of(plan: &Plan, vector: &[f64]) -> Vec<f64> {
     digest
 }
 
-/// About twice the sum of the differences between `vector` and the one that the digest was made of.
-pub fn distance(plan: &Plan, digest: &[f64], vector: &[f64]) -> f64 {
+/// About twice the sum of the differences between `vector` and the one that the digest was made of, and the part of that
+/// which is beyond `slack` times the values.
+pub fn distance(plan: &Plan, digest: &[f64], vector: &[f64], slack: f64) -> [f64; 2] {
     let first = plan.shares.own().tiles.start;
-    let [sum] = plan.shares.run([], |share, []| {
-        let (mut rest, mut sum) = (digest[span(plan, first..share.tiles.start).len()..].iter(), 0.0);
+    let sums = plan.shares.run([], |share, []| {
+        let (mut rest, mut sums) = (digest[span(plan, first..share.tiles.start).len()..].iter(), [0.0; 2]);
         for (_, states) in plan.rows_of(share) {
-            cells(&share.of(vector)[states]).for_each(|new| sum += (new - rest.next().unwrap_or(&0.0)).abs());
+            cells(&share.of(vector)[states]).for_each(|new| {
+                let gap = (new - rest.next().unwrap_or(&0.0)).abs();
+                sums = [sums[0] + gap, sums[1] + (gap - slack * new).max(0.0)];
+            });
         }
-        [sum]
+        sums
     });
-    ALLOWANCE * sum
+    sums.map(|sum| ALLOWANCE * sum)
 }

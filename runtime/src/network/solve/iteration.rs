@@ -96,7 +96,7 @@ pub struct Iteration<'a, 'b> {
     attempt: usize,
     /// Whether there is room for the vectors of two trials.
     has_room: bool,
-    /// The number of trials that are over.
+    /// The number of the trial. The even ones have even starts.
     turn: usize,
     earlier: Summary,
     tolerance: f64,
@@ -124,7 +124,12 @@ impl<'a, 'b> Iteration<'a, 'b> {
                 self.trial.begin(FLOORS[turn % 2]);
                 self.trial.take_up();
             }
-            None => self.start(),
+            None => {
+                // With room for only one vector, the scattered start goes first, and only as far as it must.
+                let Smoother { problem, balance, .. } = &self.trial.smoother;
+                self.turn = usize::from(!self.has_room && !problem.is_stiff() && balance.restart.is_none());
+                self.start();
+            }
         }
         let answer = self.trials();
         let problem = &*self.trial.smoother.problem;
@@ -137,7 +142,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
 
     fn trials(&mut self) -> Result<Answer> {
         loop {
-            let mut is_tightened = self.turn == 0;
+            let mut is_tightened = !self.has_earlier() || self.earlier.error > self.tolerance;
             let (values, is_settled) = loop {
                 let (values, is_settled) = match self.converge(None)? {
                     End::Converged(values, is_settled) => (values, is_settled),
@@ -147,7 +152,11 @@ impl<'a, 'b> Iteration<'a, 'b> {
                         return Ok((vector, self.quality(change, error)));
                     }
                 };
-                if self.turn > 0 {
+                if self.earlier.error > self.tolerance {
+                    if let Some(error) = self.borne_out().filter(|_| is_settled) {
+                        return Ok((take(&mut self.trial.vector), self.quality(self.trial.latest().change, error)));
+                    }
+                } else if self.has_earlier() {
                     let (error, needed) = self.compare(&values);
                     if error.max(needed) <= self.tolerance {
                         return Ok((take(&mut self.trial.vector), self.quality(self.trial.latest().change, error)));
@@ -171,6 +180,17 @@ impl<'a, 'b> Iteration<'a, 'b> {
         }
     }
 
+    fn has_earlier(&self) -> bool {
+        !self.earlier.values.is_empty()
+    }
+
+    /// This trial's error, if the earlier one, which stopped short, had come near enough to it.
+    fn borne_out(&self) -> Option<f64> {
+        let plan = self.trial.smoother.problem.plan;
+        let [apart, excess] = digest::distance(plan, &self.earlier.vector, &self.trial.vector, NEAR_EACH);
+        (apart <= 4.0 * self.earlier.error && excess <= self.tolerance).then(|| self.trial.error().max(excess))
+    }
+
     fn quality(&self, residual: f64, error: f64) -> Quality {
         let meter = &self.trial.smoother.problem.meter;
         Quality { method: meter.method, iterations: meter.iterations, residual, error: error.max(8.0 * NOISE) }
@@ -181,7 +201,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
         let implied = apart / self.trial.latest().residual.max(self.earlier.residual).max(f64::EPSILON);
         let meter = &mut *self.trial.smoother.problem.meter;
         meter.error = Some(apart);
-        if implied * f64::EPSILON > 30.0 * self.tolerance || self.turn > 3 {
+        if implied * f64::EPSILON > 30.0 * self.tolerance || self.turn > 4 {
             return Err(meter.not_converged());
         }
         let wanted = (2.0 * implied).max(2.0 * self.trial.amplification()).min(self.tolerance / (4.0 * MARGIN * NOISE));
@@ -219,7 +239,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
         let (attempt, turn) = (self.attempt as f64, self.turn as f64);
         let numbers = [f64::from(*is_whole), *error, *residual, *change, attempt, turn, self.trial.amplification()];
         let (Smoother { problem, balance, .. }, vectors) = (&mut self.trial.smoother, [&self.trial.vector[..], vector]);
-        let (plan, vectors) = (problem.plan, &vectors[..=usize::from(self.turn > 0)]);
+        let (plan, vectors) = (problem.plan, &vectors[..=usize::from(!values.is_empty())]);
         problem.save(stage(balance), &[&numbers[..], values].concat(), vectors, &|numbers, index, rank| {
             parts(plan, numbers, index, rank)
         })
@@ -250,6 +270,8 @@ impl<'a, 'b> Iteration<'a, 'b> {
     /// Takes a trial to its end, or to a `strict` error.
     fn converge(&mut self, strict: Option<f64>) -> Result<End> {
         let (tolerance, begun) = (self.tolerance, self.trial.smoother.problem.meter.iterations);
+        let is_probe = self.turn == 1 && !self.has_earlier();
+        let strict = strict.or(Some(NEAR.max(tolerance)).filter(|_| is_probe));
         let target = strict.unwrap_or(tolerance / if self.turn == 0 { 3.0 } else { 2.0 });
         while self.trial.cycle(target)? && self.trial.error() > target {
             if let Some(error) = self.confirm() {
@@ -259,8 +281,11 @@ impl<'a, 'b> Iteration<'a, 'b> {
             }
         }
         let (Smoother { problem, balance, .. }, error) = (&self.trial.smoother, self.trial.error());
-        if error > tolerance {
+        if error > tolerance.max(target) {
             return Err(problem.meter.not_converged());
+        } else if is_probe {
+            self.trial.least_amplification = self.trial.amplification();
+            return Ok(End::Converged(self.values(), false));
         }
         let (mut values, allowance) = (self.values(), problem.meter.iterations - begun + 100);
         let bounds = problem.watched.iter().map(|observable| observable.bound());
@@ -291,7 +316,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
         let (earlier, vector, plan) = (&self.earlier, &self.trial.vector, self.trial.smoother.problem.plan);
         let apart = match earlier.is_whole {
             true => 2.0 * plan.shares.distance(&earlier.vector, vector),
-            false => digest::distance(plan, &earlier.vector, vector),
+            false => digest::distance(plan, &earlier.vector, vector, 0.0)[0],
         };
         let flow = 2.0 * differences(&earlier.values[..2], &values[..2]).0;
         (apart.max(flow).max(self.trial.error()).max(earlier.error), differences(&earlier.values, values).0)

@@ -92,12 +92,9 @@ impl<'a, 'b> Trial<'a, 'b> {
     /// The greatest ratio between how far the vector had still to go and its residual then.
     pub fn amplification(&self) -> f64 {
         let (latest, least) = (self.latest().residual, 10.0 * NOISE);
-        // Anderson's residual is that of the vector before the cycle.
-        let is_before = matches!(self.accelerator, Accelerator::Anderson(_));
         let (mut amplification, mut way) = (self.least_amplification, 0.0);
         for cycle in self.history.iter().rev() {
-            let ahead = way + if is_before { cycle.moved } else { 0.0 };
-            amplification = amplification.max(ahead / cycle.residual.max(least));
+            amplification = amplification.max((way + cycle.ahead) / cycle.residual.max(least));
             if cycle.residual > WINDOW * latest.max(least) {
                 break;
             }
