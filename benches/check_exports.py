@@ -18,6 +18,8 @@ from networks.tools import STORM
 TIME = 0.5
 #: Storm is asked for the long run only where it can eliminate.
 LONG_RUN_STATES = 20_000
+#: hmmlearn is given only HMMs whose dense tables stay small.
+HIDDEN_STATES = 1_000
 
 
 class Kronmark:
@@ -139,6 +141,9 @@ def main() -> None:
         results = check_fitted(kronmark)
         for model in sorted(path for folder in arguments.folders for path in folder.glob("*.km")):
             check = check_hmm if re.search(r"^hmm ", model.read_text(), re.MULTILINE) else check_network
+            if check is check_hmm and kronmark("check", model)["states"] > HIDDEN_STATES:
+                print(f"{model.name} is left out: it has more than {HIDDEN_STATES} states")
+                continue
             try:
                 results.append((model.name, *check(kronmark, model)))
             except ValueError as error:

@@ -45,6 +45,7 @@ pub fn solve(compiled: &Compiled, _arguments: &Solve, options: Options, json: bo
     let counted =
         || if let Model::Network(model) = &compiled.model { model.findings.as_ref()?.reachable_states } else { None };
     let states = answers.solution().map(|solution| solution.states() as f64).or_else(counted);
+    let states = states.or_else(|| network.check().reachable_states);
     let mut fields = vec![("states", states.map_or(Value::Null, count))];
     if let (Some(solution), [_]) = (answers.solution(), &compiled.properties[..]) {
         let Quality { method, iterations, error, .. } = solution.quality;

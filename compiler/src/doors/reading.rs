@@ -96,7 +96,9 @@ fn ask_prism_form(path: &str, text: &str, overrides: &Overrides) -> Result<Readi
     }
     let mut rest = overrides.clone();
     rest.values.retain(|name, _| !model.consts.contains(name));
-    let mut reading = analyze(&format!("{path}.sm"), &form.text, &rest, None)?;
+    // Without that command, the label "deadlock" keeps its meaning.
+    let text = form.text.replace(formats::write::IDLING, "");
+    let mut reading = analyze(&format!("{path}.sm"), &text, &rest, None)?;
     reading.diagnostics.retain(|(diagnostic, _)| diagnostic.is_error());
     reading.compiled.iter_mut().for_each(|compiled| compiled.consts.extend_from_slice(&model.consts));
     Ok(reading)

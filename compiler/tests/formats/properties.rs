@@ -89,4 +89,5 @@ fn other_formats_take_properties_of_their_measures() {
     let text = "san M { param up = 1; automaton A { states 0..2; 0 -> 1 at up; } measure on = A == 1; }";
     let found = answers("m.km", text, Overrides::new().set("up", 2).property("P=? [ F<=1 \"on\" ]")).unwrap();
     assert_close(found[0].1, 1.0 - (-2.0_f64).exp());
+    assert_close(answers("m.km", text, Overrides::new().property("S=? [ \"deadlock\" ]")).unwrap()[0].1, 1.0);
 }

@@ -14,6 +14,8 @@ mod speller;
 mod start;
 mod text;
 
+pub(crate) use prism::IDLING;
+
 use super::Format;
 use crate::model::HmmModel;
 use kronmark_runtime::network::Definition;

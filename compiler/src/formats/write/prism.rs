@@ -7,7 +7,8 @@ use super::speller::Speller;
 use super::text::Syntax::Prism;
 use super::{Written, start};
 use crate::formats::functions::Reads;
-use kronmark_runtime::network::{Binary, Definition, Expr, MeasureKind, Node, States};
+use crate::limits::Budget;
+use kronmark_runtime::network::{Binary, Definition, Expr, MeasureKind, Node, States, check};
 
 /// The keywords of PRISM and of Storm, and the labels that both have built in.
 const RESERVED: &str = "A C E F G I P R S U W X LRA T Pmax Pmin Rmax Rmin Pmaxmax Pmaxmin Pminmax Pminmin Rmaxmax Rmaxmin \
@@ -15,6 +16,9 @@ const RESERVED: &str = "A C E F G I P R S U W X LRA T Pmax Pmin Rmax Rmin Pmaxma
     endplayer endrewards endsystem false filter floor formula func global init int invariant label log ma max maxmax \
     maxmin mdp min minmax minmin mod module multi nondeterministic observable observables player pomdp popta pow prob \
     probabilistic pta quantile rate rewards round smg stochastic system true atLeastOneOf atMostOneOf exactlyOneOf";
+
+/// A command that changes nothing, for a network that has deadlocks.
+pub(crate) const IDLING: &str = "    [] true -> 1 : true; // Storm counts no reward in a state without a transition.\n";
 
 pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Written<String> {
     let (moves, start) = (Moves::new(definition), start::single(definition, "PRISM", warnings)?);
@@ -64,6 +68,9 @@ pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Writ
             if event.parts.len() > 1 && !own.contains(&format!("[{action}]")) {
                 body += &format!("    [{action}] false -> 1 : true;\n");
             }
+        }
+        if at == 0 && !definition.discrete && check(definition, Budget::RUN_TIME.checks).deadlocks.is_some() {
+            body += IDLING;
         }
         body += "endmodule\n";
     }
