@@ -27,7 +27,7 @@ fn compare<State: kronmark::Label>(
     fit: impl Fn(Range<usize>, &Options) -> Fit<Hmm<State, f64>> + Sync,
 ) {
     let summary = |fit: Fit<Hmm<State, f64>>| {
-        let parameters = fit.model.distributions().iter().flat_map(numbers);
+        let parameters = fit.model.distributions().into_iter().flat_map(|it| numbers(&it));
         Vec::from_iter(parameters.chain(fit.history).chain([fit.log_likelihood, fit.criteria.bic]))
     };
     let wanted = summary(fit(0..20, options));
