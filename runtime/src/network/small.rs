@@ -91,9 +91,9 @@ impl<'a> Exits<'a> {
         Exits { firsts, starts, all }
     }
 
-    fn from(&self, automaton: usize, state: &[u32]) -> impl Iterator<Item = Exit<'a>> + Clone {
+    fn of(&self, automaton: usize, state: &[u32]) -> &[Option<Exit<'a>>] {
         let local = self.firsts[automaton] + state[automaton] as usize;
-        self.all[self.starts[local] as usize..self.starts[local + 1] as usize].iter().flatten().copied()
+        &self.all[self.starts[local] as usize..self.starts[local + 1] as usize]
     }
 }
 
@@ -106,6 +106,8 @@ struct Lister<'a> {
     /// A state's code is the sum of its local states times these.
     strides: Vec<u64>,
     codes: Vec<u64>,
+    /// The index of each state that has been found: in a table by its code if that is small, and otherwise in a map.
+    table: Vec<u32>,
     known: HashMap<u64, u32>,
     tape: Tape,
     /// Where the event at hand may lead: a code, and the slot of its rate.
@@ -114,6 +116,7 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     /// The slot of a function's value in the state that the evaluator is in, unless that is not finite.
+    #[inline]
     fn read(&mut self, expr: Expr, state: u32, decides: bool) -> Option<u32> {
         let reads = self.reads[expr.0 as usize];
         if let Some(known) = self.fixed[expr.0 as usize].filter(|_| decides) {
@@ -126,11 +129,15 @@ impl Lister<'_> {
         (value.is_finite() && !(decides && value < 0.0)).then_some(slot)
     }
 
+    #[inline]
     fn index_of(&mut self, code: u64) -> u32 {
-        *self.known.entry(code).or_insert_with(|| {
+        let slot = usize::try_from(code).ok().and_then(|code| self.table.get_mut(code));
+        let index = slot.unwrap_or_else(|| self.known.entry(code).or_insert(u32::MAX));
+        if *index == u32::MAX {
+            *index = self.codes.len() as u32;
             self.codes.push(code);
-            self.codes.len() as u32 - 1
-        })
+        }
+        *index
     }
 
     fn visit(&mut self, exits: &Exits<'_>, index: u32, state: &[u32]) -> Option<()> {
@@ -144,19 +151,40 @@ impl Lister<'_> {
             self.tape.measures.push(slot);
         }
         for automaton in 0..state.len() {
-            let mut latest = u32::MAX;
-            for Exit(event, part, _) in exits.from(automaton, state) {
-                if part == 0 && core::mem::replace(&mut latest, event) != event {
-                    self.fire(exits, event, index, state)?;
+            for same in exits.of(automaton, state).chunk_by(|a, b| a.map(|it| it.0) == b.map(|it| it.0)) {
+                let Some(Exit(number, 0, step)) = same[0] else { continue };
+                let event = &definition.events[number as usize];
+                if same.len() > 1 || event.parts.len() > 1 || self.fixed[step.probability.expr.0 as usize] != Some(ONE)
+                {
+                    self.fire(exits, number, index, state)?;
+                    continue;
+                }
+                // Most events are one sure move of one automaton.
+                let (rate, stride) = (self.read(event.rate.expr, index, true)?, self.strides[automaton]);
+                if self.tape.values[rate as usize] > 0.0 {
+                    let code = self.codes[index as usize] - u64::from(step.from) * stride + u64::from(step.to) * stride;
+                    self.join(index, code, rate);
                 }
             }
         }
         Some(())
     }
 
+    /// Adds a move to the state with this code, at the rate in a slot.
+    #[inline]
+    fn join(&mut self, source: u32, code: u64, rate: u32) {
+        let target = self.index_of(code);
+        if target != source {
+            self.tape.edges.push((target, source));
+            self.tape.rates.push(rate);
+        }
+    }
+
     fn fire(&mut self, exits: &Exits<'_>, number: u32, index: u32, state: &[u32]) -> Option<()> {
         let event = &self.definition.events[number as usize];
-        let moves = |automaton| exits.from(automaton, state).filter(move |exit| exit.0 == number).map(|exit| exit.2);
+        let moves = |automaton| {
+            exits.of(automaton, state).iter().flatten().filter(move |exit| exit.0 == number).map(|exit| exit.2)
+        };
         if event.parts[1..].iter().any(|part| moves(part.automaton).next().is_none()) {
             return Some(());
         }
@@ -189,17 +217,29 @@ impl Lister<'_> {
         }
         for at in 0..self.outcomes.len() {
             let (code, slot) = self.outcomes[at];
-            let target = self.index_of(code);
-            if target != index {
-                self.tape.edges.push((target, index));
-                self.tape.rates.push(slot);
-            }
+            self.join(index, code, slot);
         }
         Some(())
     }
 }
 
 impl Tape {
+    /// Growing these lists would take as long as filling them.
+    fn with_room(states: usize, automata: usize) -> Tape {
+        let moves = states * (automata + 2).min(8);
+        let mut values = Vec::with_capacity(moves);
+        values.push(1.0);
+        Tape {
+            values,
+            varying: Vec::with_capacity(moves / 2),
+            states: Vec::with_capacity(states * automata),
+            edges: Vec::with_capacity(moves),
+            rates: Vec::with_capacity(moves),
+            measures: Vec::with_capacity(states),
+            ..Tape::default()
+        }
+    }
+
     fn product(&mut self, left: u32, right: u32) -> u32 {
         self.products.push([self.values.len() as u32, left, right]);
         self.values.push(0.0);
@@ -232,8 +272,9 @@ impl Listing {
             fixed: nodes.iter().map(|node| (*node == Node::Constant(1.0)).then_some(ONE)).collect(),
             strides,
             codes: Vec::with_capacity(room),
-            known: HashMap::with_capacity(room),
-            tape: Tape { values: vec![1.0], ..Tape::default() },
+            table: vec![u32::MAX; product.min(4 * SMALL as u64) as usize],
+            known: HashMap::new(),
+            tape: Tape::with_room(room, counts.len()),
             outcomes: Vec::new(),
         };
         for (state, _) in definition.starts() {

@@ -66,7 +66,7 @@ impl Band {
     /// For at least one state. They are reordered if keeping their order would cost much.
     pub fn new(states: usize, edges: &[Edge]) -> Band {
         let natural = Band::in_order((0..states as u32).collect(), edges);
-        if natural.cost <= 16 * (states + edges.len()) {
+        if natural.cost <= 24 * (states + edges.len()) {
             return natural;
         }
         let reordered = Band::in_order(by_distance(states, edges), edges);

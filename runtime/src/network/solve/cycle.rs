@@ -106,6 +106,8 @@ impl<'a, 'b> Smoother<'a, 'b> {
             self.problem.meter.spend(plan.entries as u64)?;
             shift += basins.correct(plan, &self.balance, vector)?;
         }
+        // Processors of different kinds round differently, and the ranks must take the same decisions.
+        shift = -plan.shares.team.least(-shift);
         // Where nothing else stirs the vector, one damped sweep in a cycle is too few.
         let is_bare = !is_mixed && self.margins.is_none();
         let (mut moved, mut swept) = (shift, Swept::default());
