@@ -5,7 +5,7 @@ use crate::arguments::Solve;
 use crate::failure::Result;
 use crate::output::{Fields, count};
 use kronmark_compiler::{Answers, Compiled, Model, Overrides};
-use kronmark_runtime::network::{Options, Quality};
+use kronmark_runtime::network::{Network, Options, Quality};
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
