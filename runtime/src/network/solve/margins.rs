@@ -135,7 +135,8 @@ impl Columns {
         }));
         let moving = || terms.factors.iter().filter(|factor| factor.is_moving);
         work += moving().map(|factor| factor.matrix.entering.len()).sum::<usize>();
-        if layout.right.len < 2 || work > plan.entries / 3 + 4096 {
+        // Every thread of every rank has sums of its own.
+        if layout.right.len < 2 || work > plan.entries / 3 + 4096 || len > layout.states / 8 + 200_000 {
             return None;
         }
         let edges = |factor: &crate::network::plan::terms::Factor| {
