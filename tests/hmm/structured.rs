@@ -113,7 +113,7 @@ proptest! {
     #![proptest_config(cases(120))]
 
     #[test]
-    fn a_model_with_signals_agrees_with_its_flattened_form(wiring in select(&WIRINGS[..]), weights in select(&WEIGHTS[..]), most in 4..200usize, steps in 1..20usize, seed: u64) {
+    fn a_model_with_signals_agrees_with_its_flattened_form(wiring in select(&WIRINGS[..]), weights in select(&WEIGHTS[..]), most in 4..280usize, steps in 1..20usize, seed: u64) {
         let rng = &mut seeded(seed);
         // With many signals, the joint states share their rows of emissions.
         let structure = with_signals(wiring, weights, most, if seed % 4 == 0 { 3000 } else { 3 }, rng);
@@ -138,7 +138,7 @@ proptest! {
     }
 
     #[test]
-    fn the_tables_give_back_the_same_model(wiring in select(&WIRINGS[..]), most in 4..100usize, seed: u64) {
+    fn the_tables_give_back_the_same_model(wiring in select(&WIRINGS[..]), most in 4..170usize, seed: u64) {
         let rng = &mut seeded(seed);
         let structure = with_signals(wiring, Weights::Repeating, most, 3, rng);
         let model: Hmm = Hmm::from_structure(structure.clone()).unwrap();
@@ -159,7 +159,7 @@ fn larger_models_and_longer_sequences_agree_with_their_flattened_forms() {
     for (wiring, weights) in
         WIRINGS.into_iter().flat_map(|wiring| [(wiring, Weights::Dense), (wiring, Weights::Sparse)])
     {
-        for (most, steps) in [(1100, 3), (80, 300)] {
+        for (most, steps) in [(1100, 3), (140, 200)] {
             let structure = with_signals(wiring, weights, most, 4, rng);
             let (model, observations) =
                 (Hmm::from_structure(structure.clone()).unwrap(), random::observations(&structure, steps, 0.0, rng));
@@ -174,7 +174,7 @@ fn larger_models_and_longer_sequences_agree_with_their_flattened_forms() {
 #[test]
 fn samples_and_drawn_paths_have_the_right_frequencies() {
     let rng = &mut seeded(3);
-    let structure = with_signals(Wiring::Ring, Weights::Dense, 70, 2, rng);
+    let structure = with_signals(Wiring::Ring, Weights::Dense, 140, 2, rng);
     let model: Hmm = Hmm::from_structure(structure.clone()).unwrap();
     let (draws, sampler, signals) = (20_000, model.sampler(), [1, 0, 1]);
     let matches = (0..draws).filter(|_| sampler.sample(3, rng).unwrap().signals == signals).count();

@@ -17,7 +17,7 @@ pub(crate) type Terminal = Option<usize>;
 pub(crate) struct Routes<'a>(pub &'a Tables<'a>);
 
 impl Routes<'_> {
-    fn declared<'p>(self, direction: Direction, pool: &'p [f64]) -> &'p [f64] {
+    fn declared(self, direction: Direction, pool: &[f64]) -> &[f64] {
         &Span::of(self.0.shape.declared_ends[direction as usize], pool)[..self.0.shape.states]
     }
 

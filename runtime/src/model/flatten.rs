@@ -19,8 +19,7 @@ impl Definition {
         match &self.structure {
             Some(structure) => {
                 let emitting = structure.joint_emissions()?;
-                let (start, transitions, end) = structure.joint_chain()?;
-                Ok(Definition { start, transitions, end, precision: self.precision, ..emitting })
+                structure.with_joint_chain(Definition { precision: self.precision, ..emitting })
             }
             None if self.silent.is_empty() => Ok(self.clone()),
             None => self.without_silent_states(),
@@ -82,8 +81,8 @@ impl Structure {
         Row { fill: 0.0, entries }.rescaled(self.states())
     }
 
-    /// The start, the transitions and the end states of the joint chain.
-    pub(super) fn joint_chain(&self) -> Result<(Row, Vec<Row>, Option<Vec<u32>>), ModelError> {
+    /// Gives a flat model the start, the transitions and the end states of the joint chain.
+    pub(super) fn with_joint_chain(&self, emitting: Definition) -> Result<Definition, ModelError> {
         let (states, mut stored) = (self.flat_states()?, 0);
         let transition = |joint: usize| {
             let locals = self.split(joint);
@@ -97,11 +96,12 @@ impl Structure {
             locals.all(|(chain, state)| chain.end.as_ref().is_none_or(|end| end.contains(&state)))
         };
         let has_end = self.chains.iter().any(|chain| chain.end.is_some());
-        Ok((
-            self.joint_row(self.chains.iter().map(|chain| &chain.start)),
-            (0..states).map(transition).collect::<Result<_, _>>()?,
-            has_end.then(|| (0..states as u32).filter(may_end).collect()),
-        ))
+        Ok(Definition {
+            start: self.joint_row(self.chains.iter().map(|chain| &chain.start)),
+            transitions: (0..states).map(transition).collect::<Result<_, _>>()?,
+            end: has_end.then(|| (0..states as u32).filter(may_end).collect()),
+            ..emitting
+        })
     }
 
     fn flat_states(&self) -> Result<usize, ModelError> {

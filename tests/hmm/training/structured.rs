@@ -67,7 +67,7 @@ proptest! {
     #![proptest_config(cases(60))]
 
     #[test]
-    fn an_update_estimates_each_table_from_the_joint_counts(wiring in select(&WIRINGS[..]), weights in select(&WEIGHTS[..]), most in 4..150usize, seed: u64) {
+    fn an_update_estimates_each_table_from_the_joint_counts(wiring in select(&WIRINGS[..]), weights in select(&WEIGHTS[..]), most in 4..220usize, seed: u64) {
         let (rng, pseudocount) = (&mut seeded(seed), (seed % 2) as f64 / 2.0);
         let structure = with_signals(wiring, weights, most, 3, rng);
         let observations = random::observations(&structure, 25, 0.1, rng);

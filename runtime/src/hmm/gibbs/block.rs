@@ -3,56 +3,15 @@
 use super::weights::Weigher;
 use crate::error::{ErrorKind, Result};
 use crate::hmm::sampling::uniform;
-use crate::hmm::train::TrainError;
-use crate::model::{Fault, ModelError, Structure, Table};
+use crate::model::Structure;
 use crate::number::chance::pick;
 use crate::number::wide::Wide;
 use alloc::vec;
 use alloc::vec::Vec;
 use rand_core::Rng;
 
-/// The most joint states of a chain and those that follow from it, and of those times the steps.
-const MOST_STATES: usize = 1 << 16;
-const MOST_ENTRIES: usize = 1 << 27;
-
 /// What a factor of 0 counts as. Paths that start out impossible can then move, and move to fewer such factors.
 const FORBIDDEN: f64 = -1e12;
-
-/// The chains that must be drawn together: each, with those whose moves it leaves no choice. Alone it could never change.
-pub(super) fn groups(structure: &Structure, steps: usize) -> Result<Vec<Vec<usize>>, TrainError> {
-    let chains = &structure.chains;
-    let is_certain = |chain: usize| {
-        chains[chain].transitions.cases.iter().all(|row| row.positive(chains[chain].states).count() == 1)
-    };
-    let mut followers = vec![Vec::new(); chains.len()];
-    for follower in (0..chains.len()).filter(|&chain| is_certain(chain)) {
-        chains[follower].transitions.reads.iter().for_each(|&chain| followers[chain].push(follower));
-    }
-    let group = |first: usize| {
-        let (mut members, mut done) = (vec![first], 0);
-        while let Some(&member) = members.get(done).filter(|_| structure.contexts(&members) <= MOST_STATES) {
-            let new: Vec<_> =
-                followers[member].iter().copied().filter(|follower| !members.contains(follower)).collect();
-            members.extend(new);
-            done += 1;
-        }
-        let found = structure.contexts(&members);
-        let fault =
-            Fault::TooLarge { counted: "joint states with the chains that follow from it", found, limit: MOST_STATES };
-        match found {
-            _ if found > MOST_STATES => Err(ModelError::new(Table::Chain(first), None, fault).into()),
-            _ if found.saturating_mul(steps) > MOST_ENTRIES => Err(ErrorKind::OutOfMemory.into()),
-            _ => Ok(members),
-        }
-    };
-    let groups = (0..chains.len()).map(group).collect::<Result<Vec<_>, TrainError>>()?;
-    // Of groups that hold one another, the first of the largest does for all.
-    let is_covered = |at: usize| {
-        let is_larger = |other: usize| (groups[other].len(), at) > (groups[at].len(), other);
-        (0..groups.len()).any(|other| is_larger(other) && groups[other].contains(&at))
-    };
-    Ok((0..groups.len()).filter(|&at| !is_covered(at)).map(|at| groups[at].clone()).collect())
-}
 
 pub(super) struct Block<'a> {
     structure: &'a Structure,

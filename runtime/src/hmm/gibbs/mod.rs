@@ -1,10 +1,11 @@
-//! Gibbs sampling of a structured model's hidden paths, a chain or two at a time. Nothing in it grows with the number of
+//! Gibbs sampling of a structured model's hidden paths, a few chains at a time. Nothing in it grows with the number of
 //! joint states.
 
 mod block;
+mod schedule;
 mod weights;
 
-use super::sampling::{seeded, uniform};
+use super::sampling::seeded;
 use super::train::TrainError;
 use crate::error::ErrorKind;
 use crate::model::{Layout, Structure};
@@ -15,10 +16,8 @@ use alloc::vec::Vec;
 use block::Block;
 use ndarray::Array2;
 use rand_core::Rng;
+use schedule::Schedule;
 use weights::Weigher;
-
-/// The most joint states of two chains that are drawn together. Only pairs can trade places in explaining a sum.
-const MOST_PAIRED: usize = 16;
 
 /// The settings of [`Structure::gibbs`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,11 +93,11 @@ impl Structure {
             return Err(TrainError::Option { option: "sweeps", needs: "1 to 1,000 runs, each keeping 1 to 1,000,000" });
         }
         let steps = values.len() / layout.tables().shape.dimension.max(1);
-        let groups = block::groups(self, steps)?;
+        let schedule = Schedule::new(self, steps)?;
         let run = |run: usize| {
             self.run(
                 Weigher::new(self, layout.tables(), values)?,
-                &groups,
+                &schedule,
                 sweeps,
                 &mut seeded(stream(sweeps.seed, run)),
             )
@@ -135,26 +134,19 @@ impl Structure {
     fn run(
         &self,
         mut weigher: Weigher<'_>,
-        groups: &[Vec<usize>],
+        schedule: &Schedule<'_>,
         sweeps: &Sweeps,
         rng: &mut dyn Rng,
     ) -> Result<Draws, TrainError> {
         let counts = self.chains.iter().map(|chain| super::workspace::zeros(weigher.steps() * chain.states));
         let counts = counts.collect::<Result<_, _>>()?;
         let mut draws = Draws { counts, kept: 0, best: Vec::new(), log_probability: f64::NEG_INFINITY, obstacle: None };
-        let (mut order, mut trellis) = (Vec::from_iter(groups), Vec::new());
+        let mut trellis = Vec::new();
         for sweep in 0..sweeps.burn_in.saturating_add(sweeps.kept) {
             // Sharp observations would hold each chain where the first sweep left it.
             let cooled = (1.25 * (sweep + 1) as f64 / sweeps.burn_in as f64).min(1.0);
             let power = libm::pow(weigher.first_power(), 1.0 - cooled);
-            (1..order.len()).for_each(|at| order.swap(at, (uniform(rng) * (at + 1) as f64) as usize));
-            let mut waiting = order.iter().copied().peekable();
-            while let Some(group) = waiting.next() {
-                let fits =
-                    |other: &&Vec<usize>| self.contexts(group).saturating_mul(self.contexts(other)) <= MOST_PAIRED;
-                let mut members = [group.clone(), waiting.next_if(fits).cloned().unwrap_or_default()].concat();
-                members.sort_unstable();
-                members.dedup();
+            for members in schedule.sweep(rng) {
                 Block::new(self, members).draw(&mut weigher, power, &mut trellis, rng)?;
             }
             weigher.refresh();

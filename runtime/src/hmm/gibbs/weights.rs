@@ -7,6 +7,9 @@ use crate::model::{Output, Structure};
 use alloc::vec;
 use alloc::vec::Vec;
 
+/// An output's first component, and what each state of a chain adds to its mean.
+type Addition<'a> = (usize, &'a [Vec<f64>]);
+
 pub(super) struct Weigher<'a> {
     structure: &'a Structure,
     tables: Tables<'a>,
@@ -17,8 +20,8 @@ pub(super) struct Weigher<'a> {
     residuals: Vec<f64>,
     /// Where each output's components start.
     firsts: Vec<usize>,
-    /// For each chain, the additive outputs that read it: their first components, and its contributions.
-    additions: Vec<Vec<(usize, &'a [Vec<f64>])>>,
+    /// For each chain, one for each additive output that reads it.
+    additions: Vec<Vec<Addition<'a>>>,
     /// The terms that counts share among all states, over the sequence.
     shared: f64,
     first_power: f64,

@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 /// Up to this many joint states, the tables of all the chains are one small table, and the flat kernels run on it.
-const FEW_JOINT_STATES: usize = 32;
+const FEW_JOINT_STATES: usize = 64;
 
 /// Up to this many entries, each joint state has its own row of emissions, which a kernel reads in place.
 const SMALL_EMISSIONS: usize = 1 << 17;
@@ -46,8 +46,7 @@ impl Structure {
         let is_flat = purpose == Purpose::Inference && self.is_small();
         let (mut shape, mut passes, mut weights) = (Shape::EMPTY, Vec::new(), Vec::new());
         if is_flat {
-            let (start, transitions, end) = structure.joint_chain()?;
-            shape = pools.flat(&Definition { start, transitions, end, ..structure.joint_emissions()? }, true)?;
+            shape = pools.flat(&structure.with_joint_chain(structure.joint_emissions()?)?, true)?;
         } else if purpose != Purpose::Description {
             for step in structure.plan().1? {
                 let (pass, origins) = structure.build_pass(&step, &mut pools);

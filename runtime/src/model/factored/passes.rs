@@ -27,7 +27,7 @@ pub(crate) struct Weights {
 
 impl Weights {
     /// Visits each weight that is not there only to fill up: its place in the pass, and each chain's case and next state.
-    pub fn for_each(&self, visit: &mut dyn FnMut(usize, &[u32], &[u32])) {
+    pub fn for_each(&self, visit: &mut impl FnMut(usize, &[u32], &[u32])) {
         let count = self.chains.len();
         for (block, cases) in self.blocks.iter().enumerate() {
             for (place, slot) in (block * self.slots.len()..).zip(&self.slots) {

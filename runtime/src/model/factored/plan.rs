@@ -117,11 +117,11 @@ impl Graph<'_> {
             let mut arrived = best(core::mem::take(&mut routes[done]));
             let turned: Vec<_> = arrived.iter().map(|route| self.moved(route, self.by_lifetime(route, done))).collect();
             arrived.extend(best(turned));
-            for end in done + 1..=self.order.len() {
+            for (end, ending) in routes.iter_mut().enumerate().skip(done + 1) {
                 if end > done + 1 && !self.can_join(&self.order[done..end]) {
                     break;
                 }
-                arrived.iter().for_each(|route| self.apply(route, done..end, &mut routes[end]));
+                arrived.iter().for_each(|route| self.apply(route, done..end, ending));
             }
         }
         let finish = |route: &Route| match route.layout == self.next && !route.steps.is_empty() {

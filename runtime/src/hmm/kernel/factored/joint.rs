@@ -17,7 +17,7 @@ pub(crate) fn add_factors<E>(
     tables: &Tables<'_>,
     factors: &[Factor],
     (joint, work): (&mut [f64], &mut [f64]),
-    fill: &mut dyn FnMut(usize, &mut [f64]) -> Result<(), E>,
+    fill: &mut impl FnMut(usize, &mut [f64]) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut len = 0;
     for first in (0..=tables.shape.chains).rev() {
