@@ -3,9 +3,7 @@
 use super::tables::{Factor, FactorKind};
 use crate::model::layout::{Extremes, Layout, Pools, Purpose, end_flags, least_positive, score_grid};
 use crate::model::tables::{BLOCK, EmissionShape, Form, LN_SQRT_TAU, MatrixShape, Shape, Span, padded};
-use crate::model::{
-    Additive, Cases, Definition, Distribution, HiddenChain, ModelError, Output, Row, Spread, Structure,
-};
+use crate::model::{Additive, Cases, Distribution, HiddenChain, ModelError, Output, Row, Spread, Structure};
 use crate::number::wide::Wide;
 use alloc::vec;
 use alloc::vec::Vec;
