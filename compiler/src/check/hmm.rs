@@ -37,11 +37,11 @@ pub(super) fn check(header: &Header, body: &Body, mut evaluator: Evaluator) -> O
     let start = body.start.as_ref().and_then(|start| rows::row(&mut evaluator, &start.content, Subject::Start).ok());
     let end = body.end.as_ref().and_then(|section| end(&mut evaluator, section).ok());
     let emitted = emissions(&mut evaluator, body);
-    // A path that has stopped needs nowhere to go.
+    // A path that has stopped needs nowhere to go. After an error, it is not known which states are silent.
+    let is_in_doubt = evaluator.report.has_errors();
     let is_final = |state: usize| {
-        [Some(&emitted.silent), end.as_ref()]
-            .iter()
-            .all(|set| set.is_some_and(|set| set.binary_search(&(state as u32)).is_ok()))
+        let is_in = |set: &Vec<u32>| set.binary_search(&(state as u32)).is_ok();
+        end.as_ref().is_some_and(is_in) && (is_in_doubt || is_in(&emitted.silent))
     };
     let mut read = |this: &mut Evaluator, row, subject| match (subject, &chosen(this, row)?.kind) {
         (Subject::Arm(_, state), RowKind::Keyed(entries)) if entries.is_empty() && is_final(state as usize) => {
@@ -64,7 +64,8 @@ pub(super) fn check(header: &Header, body: &Body, mut evaluator: Evaluator) -> O
         ..emitted
     };
     let is_sound = !report.has_errors() && check_silent(&definition, &state_set, body, report).is_ok();
-    if !is_sound && !definition.silent.is_empty() {
+    if !is_sound {
+        definition.transitions.iter_mut().filter(|row| **row == Row::default()).for_each(|row| *row = uniform(states));
         let (signals, silent) = (definition.signals, std::mem::take(&mut definition.silent));
         for state in silent.into_iter().map(|state| state as usize) {
             definition.transitions[state] = uniform(states);

@@ -222,6 +222,7 @@ fn silent_states_are_checked_and_read_back() {
     refused(&model("", "S => [0.5, 0, 0.5], T => [0.5, 0.5, 0]"), "leads back to itself through silent states");
     refused(&model("end { T }", "S => [0.5, 0, 0.5], T => { T: 1 }"), "the silent state `T` leads back");
     refused(&model("", "S => [0.5, 0, 0.5]"), "has no row for `T`");
+    refused(&model("end { T }", "S => [0.5, 0, 0.5]").replace("[1], _", "[0.5], _"), "sums to 0.5");
     assert!(errors(&model("", "S => [0.5, 0, 0.5], T => {}"))[0].contains("sums to 0"));
     assert!(attempt("states { A, S } start A; transitions { _ => { A: 1 } } emissions { A => poisson(mean: 2), S => if true { silent } else { silent } }").is_ok());
 }
