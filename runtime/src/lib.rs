@@ -16,6 +16,8 @@ mod error;
 mod hmm;
 #[cfg(feature = "inference")]
 mod label;
+#[cfg(feature = "arrays")]
+mod memory;
 pub mod model;
 #[cfg(feature = "mpi")]
 mod mpi;

@@ -120,7 +120,7 @@ fn search(solo: &mut Solo<'_>, spare: &mut Spare<'_>, vector: &mut [f64], count:
         if (paths.len() + 1).saturating_mul(last + 8) > MOST_STATES || offers.detours.len() > MOST_DETOURS {
             return Err(ErrorKind::OutOfMemory.into());
         }
-        let mut path = super::workspace::zeros(last + 1)?;
+        let mut path = crate::memory::zeros(last + 1)?;
         if detour.step < last {
             path.copy_from_slice(&paths[detour.parent]);
         }

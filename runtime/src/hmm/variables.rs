@@ -5,8 +5,9 @@ use super::evidence::Reversed;
 use super::feed::{Domain, Feed};
 use super::solo::rows::Visitor;
 use super::solo::{Solo, assign_boundary};
-use super::workspace::{Workspace, zeros};
+use super::workspace::Workspace;
 use crate::error::Result;
+use crate::memory::zeros;
 use crate::model::tables::Direction;
 use alloc::vec::Vec;
 

@@ -3,7 +3,7 @@
 use crate::error::ErrorKind;
 use crate::model::tables::{BLOCK, OVERHANG, padded};
 #[cfg(feature = "arrays")]
-use {super::kernel::Tally, alloc::vec::Vec};
+use {super::kernel::Tally, crate::memory::zeros, alloc::vec::Vec};
 
 /// The working memory of the `_into` methods: either a slice of the caller's, or heap memory that grows on demand and is
 /// kept for the next call.
@@ -159,32 +159,4 @@ pub(crate) struct Heap {
     /// For each thread of a batch, its workspace and the error that it met.
     #[cfg(feature = "rayon")]
     pub helpers: Vec<(Workspace<'static>, Option<crate::Error>)>,
-}
-
-/// Zeros from the allocator, which need not touch the pages; an error where `vec!` would abort.
-#[cfg(feature = "arrays")]
-pub(crate) fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>, ErrorKind> {
-    let values = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| ErrorKind::OutOfMemory)?;
-    #[cfg(all(feature = "std", target_os = "linux"))]
-    ask_for_huge_pages(&values);
-    Ok(values)
-}
-
-/// Faulting a large table in, page by small page, would take longer than working it out.
-#[cfg(all(feature = "std", target_os = "linux"))]
-#[allow(unsafe_code, reason = "there is no safe way to call `madvise`")]
-fn ask_for_huge_pages<T>(values: &[T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = values.as_ptr().cast::<libc::c_void>().cast_mut();
-    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    if size_of_val(values) >= skipped + HUGE_PAGE {
-        // SAFETY: the range lies within `values`, and this advice changes how pages are backed, never what they hold.
-        unsafe {
-            libc::madvise(
-                start.wrapping_byte_add(skipped),
-                (size_of_val(values) - skipped) / HUGE_PAGE * HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            )
-        };
-    }
 }

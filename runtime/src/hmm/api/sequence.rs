@@ -190,7 +190,7 @@ pub(super) fn array<D: ndarray::Dimension, T>(
     shape: D,
     fill: impl FnOnce(&mut [f64]) -> Result<T>,
 ) -> Result<ndarray::Array<f64, D>> {
-    let mut values = crate::hmm::workspace::zeros(shape.size_checked().ok_or(ErrorKind::OutOfMemory)?)?;
+    let mut values = crate::memory::zeros(shape.size_checked().ok_or(ErrorKind::OutOfMemory)?)?;
     fill(&mut values)?;
     Ok(ndarray::Array::from_shape_vec(shape, values).map_err(|_| ErrorKind::OutOfMemory)?)
 }

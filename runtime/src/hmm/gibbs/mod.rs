@@ -138,7 +138,7 @@ impl Structure {
         sweeps: &Sweeps,
         rng: &mut dyn Rng,
     ) -> Result<Draws, TrainError> {
-        let counts = self.chains.iter().map(|chain| super::workspace::zeros(weigher.steps() * chain.states));
+        let counts = self.chains.iter().map(|chain| crate::memory::zeros(weigher.steps() * chain.states));
         let counts = counts.collect::<Result<_, _>>()?;
         let mut draws = Draws { counts, kept: 0, best: Vec::new(), log_probability: f64::NEG_INFINITY, obstacle: None };
         let mut trellis = Vec::new();

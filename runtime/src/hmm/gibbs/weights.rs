@@ -39,7 +39,7 @@ impl<'a> Weigher<'a> {
             firsts.push(firsts[index] + output.dimension());
         }
         let steps = values.len() / firsts[structure.outputs.len()];
-        let states = crate::hmm::workspace::zeros(steps * structure.chains.len())?;
+        let states = crate::memory::zeros(steps * structure.chains.len())?;
         let mut weigher = Weigher {
             structure,
             tables,

@@ -11,7 +11,8 @@ use crate::hmm::evidence::{Evidence, Places, Recorded, Selection};
 use crate::hmm::lotteries::Lotteries;
 use crate::hmm::sampling::seeded;
 use crate::hmm::shares::agree;
-use crate::hmm::workspace::{Workspace, zeros};
+use crate::hmm::workspace::Workspace;
+use crate::memory::zeros;
 use crate::number::chance::{skipping, stream};
 use alloc::vec::Vec;
 

@@ -125,7 +125,7 @@ pub fn room<T: Clone>(buffer: &mut Vec<T>, len: usize, filler: T) -> &mut [T] {
 /// Zeros, on huge pages where the system has them.
 pub fn zeros(len: usize) -> Vec<f64> {
     #[cfg(feature = "arrays")]
-    if let Ok(zeros) = crate::hmm::workspace::zeros(len) {
+    if let Ok(zeros) = crate::memory::zeros(len) {
         return zeros;
     }
     alloc::vec![0.0; len]

@@ -6,7 +6,7 @@ use super::tiles::{self, Counter, store};
 use super::wide::{self, planes, power_of_two};
 use super::{Action, View, in_order, room};
 use crate::error::Result;
-use crate::hmm::workspace::zeros;
+use crate::memory::zeros;
 use crate::model::tables::Matrix;
 use crate::number::simd::Processor;
 use crate::number::vector::Doubles;
