@@ -26,8 +26,8 @@ fn solver(network: &San, options: Options, path: &Path, stop: Option<u64>) -> So
 #[test]
 fn a_cancelled_solve_resumes_on_another_number_of_ranks() {
     let (network, path) = (line(6, 6).finish(), place("resumed"));
-    let questions: [fn(&mut Solver<San>, &San) -> Result<Solution<San>>; 2] =
-        [Solver::steady_state, |solver, network| solver.accumulated(network, 5.0)];
+    type Question = fn(&mut Solver<San>, &San) -> Result<Solution<San>>;
+    let questions: [Question; 2] = [Solver::steady_state, |solver, network| solver.accumulated(network, 5.0)];
     for ask in questions {
         let whole = ask(&mut network.solver(), &network).unwrap();
         let count = whole.quality.iterations;

@@ -44,6 +44,7 @@ pub(crate) struct Solo<'a> {
     singles: Option<Sums<f32>>,
     doubles: Option<Sums<f64>>,
     /// Room for a vector of wide numbers.
+    #[cfg(feature = "arrays")]
     wide: &'a mut [Packed],
     stepper: Stepper<'a>,
     #[cfg(feature = "arrays")]
@@ -104,6 +105,7 @@ impl<'a> Solo<'a> {
             direction: Direction::Forward,
             singles: feed.engine.kernels.singles,
             doubles: feed.engine.kernels.doubles,
+            #[cfg(feature = "arrays")]
             wide: arena.take_as(states),
             stepper: Stepper {
                 plan,
