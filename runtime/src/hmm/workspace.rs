@@ -117,6 +117,7 @@ impl<'a> Arena<'a> {
     }
 
     #[inline]
+    #[cfg(feature = "arrays")]
     pub fn take_as<T: bytemuck::Pod>(&mut self, len: usize) -> &'a mut [T] {
         &mut bytemuck::cast_slice_mut(self.take((len * size_of::<T>()).div_ceil(8)))[..len]
     }
