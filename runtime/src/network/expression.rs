@@ -85,6 +85,28 @@ impl Unary {
 }
 
 impl Binary {
+    /// Its mark in the model language and how tightly that binds, from 1 to 5; or a function's name, and 7.
+    #[must_use]
+    pub fn spelling(self) -> (&'static str, u8) {
+        match self {
+            Binary::Or => ("||", 1),
+            Binary::And => ("&&", 2),
+            Binary::Equal => ("==", 3),
+            Binary::NotEqual => ("!=", 3),
+            Binary::Less => ("<", 3),
+            Binary::LessOrEqual => ("<=", 3),
+            Binary::Greater => (">", 3),
+            Binary::GreaterOrEqual => (">=", 3),
+            Binary::Add => ("+", 4),
+            Binary::Subtract => ("-", 4),
+            Binary::Multiply => ("*", 5),
+            Binary::Divide => ("/", 5),
+            Binary::Remainder => ("%", 5),
+            Binary::Pow => ("pow", 7),
+            Binary::Min => ("min", 7),
+            Binary::Max => ("max", 7),
+        }
+    }
     /// The operation's value.
     ///
     /// NaN gives NaN, in comparisons too, except on a side of `And` or `Or` that is not needed. A sum that cancels to

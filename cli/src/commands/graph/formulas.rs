@@ -17,27 +17,6 @@ pub struct Formulas<'a> {
     effort: Cell<usize>,
 }
 
-fn operator(operation: Binary) -> (&'static str, u8) {
-    match operation {
-        Binary::Or => ("||", 1),
-        Binary::And => ("&&", 2),
-        Binary::Equal => ("==", 3),
-        Binary::NotEqual => ("!=", 3),
-        Binary::Less => ("<", 3),
-        Binary::LessOrEqual => ("<=", 3),
-        Binary::Greater => (">", 3),
-        Binary::GreaterOrEqual => (">=", 3),
-        Binary::Add => ("+", 4),
-        Binary::Subtract => ("-", 4),
-        Binary::Multiply => ("*", 5),
-        Binary::Divide => ("/", 5),
-        Binary::Remainder => ("%", 5),
-        Binary::Pow => ("pow", ATOM),
-        Binary::Min => ("min", ATOM),
-        Binary::Max => ("max", ATOM),
-    }
-}
-
 impl<'a> Formulas<'a> {
     pub fn new(definition: &'a Definition, known: Option<(usize, u32)>) -> Formulas<'a> {
         Formulas { definition, known, effort: Cell::new(0) }
@@ -146,7 +125,7 @@ impl<'a> Formulas<'a> {
     }
 
     fn binary(&self, operation: Binary, left: Expr, right: Expr) -> (String, u8) {
-        let (sign, binding) = operator(operation);
+        let (sign, binding) = operation.spelling();
         let text = match (operation, self.node(left), self.node(right)) {
             _ if binding == ATOM => format!("{sign}({}, {})", self.within(left, 0), self.within(right, 0)),
             (Binary::Equal | Binary::NotEqual, &Node::State(automaton), &Node::Constant(state))

@@ -56,25 +56,16 @@ impl Syntax {
     pub fn infix(self, operation: Binary, left: Text, right: Text) -> Text {
         let is_prism = self == Syntax::Prism;
         let (mark, level) = match operation {
-            Binary::Or => (if is_prism { "|" } else { "||" }, 1),
-            Binary::And => (if is_prism { "&" } else { "&&" }, 2),
-            Binary::Equal => (if is_prism { "=" } else { "==" }, 3),
-            Binary::NotEqual => ("!=", 3),
-            Binary::Less => ("<", 3),
-            Binary::LessOrEqual => ("<=", 3),
-            Binary::Greater => (">", 3),
-            Binary::GreaterOrEqual => (">=", 3),
-            Binary::Add => ("+", 4),
-            Binary::Subtract => ("-", 4),
-            Binary::Multiply => ("*", 5),
-            Binary::Divide => ("/", 5),
-            Binary::Remainder => ("%", 5),
+            Binary::Or if is_prism => ("|", 1),
+            Binary::And if is_prism => ("&", 2),
+            Binary::Equal if is_prism => ("=", 3),
             Binary::Min => return call("min", &[self.as_number(left), self.as_number(right)]),
             Binary::Max => return call("max", &[self.as_number(left), self.as_number(right)]),
             Binary::Pow if is_prism => {
                 return call("pow", &[self.infix(Binary::Multiply, Text::atom("1.0"), left), self.as_number(right)]);
             }
             Binary::Pow => return call("pow", &[left, right]),
+            _ => operation.spelling(),
         };
         let are_truths =
             level < 3 || (matches!(operation, Binary::Equal | Binary::NotEqual) && left.is_truth && right.is_truth);
