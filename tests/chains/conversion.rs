@@ -47,7 +47,9 @@ fn the_forms_of_random_models_agree() {
 #[test]
 fn a_model_without_a_form_is_refused() {
     let refusal = |definition| SanForm::from_definition(&definition).unwrap_err();
-    assert_eq!(refusal(Definition { signals: 0, ..random(0) }), Error::NoSignals);
+    let distributions = vec![kronmark::Distribution::normal(0.0, 1.0); random(0).transitions.len()];
+    assert_eq!(refusal(Definition { signals: 0, emissions: vec![], distributions, ..random(0) }), Error::NoSignals);
+    assert!(matches!(refusal(Definition { signals: 0, ..random(0) }), Error::Model(_)));
     assert!(refusal(Definition { start: Row::default(), ..random(0) }).to_string().starts_with("`start` sums to 0"));
     let error = SanForm::of(&Soda).unwrap().with_names(["a", "b"], ["x"]).unwrap_err();
     assert_eq!(error.to_string(), "the HMM has 3 signals, and 1 names were given");
