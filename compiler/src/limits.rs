@@ -15,7 +15,7 @@ pub(crate) const EVALUATION_DEPTH: usize = 256;
 pub(crate) const FUNCTION_DEPTH: usize = 2048;
 
 /// The work of evaluating one model, where a step is one operation or one turn of a loop.
-pub(crate) const STEPS: u64 = 100_000_000;
+pub(crate) const STEPS: u64 = if cfg!(fuzzing) { 100_000 } else { 100_000_000 };
 
 /// A fraction whose two parts need more bits than this is rounded to an `f64`, if one can hold it.
 pub(crate) const EXACT_FRACTION_BITS: u64 = 1024;
