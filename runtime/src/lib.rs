@@ -26,6 +26,8 @@ pub mod network;
 mod number;
 #[cfg(feature = "inference")]
 mod observation;
+#[cfg(feature = "alloc")]
+mod sorting;
 #[cfg(feature = "arrays")]
 pub mod tensor;
 #[cfg(feature = "alloc")]

@@ -21,58 +21,78 @@ pub(crate) fn default_to(_count: usize) {
     }
 }
 
-/// Calls `work` with each index below `count`.
+/// Calls `work` `count` times, over the threads.
 #[cfg(feature = "rayon")]
-fn share(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    use rayon::prelude::*;
-    (0..count).into_par_iter().with_max_len(1).for_each(work);
+fn repeat(count: usize, work: &(dyn Fn() + Sync)) {
+    if count == 1 || self::count() == 1 {
+        return (0..count).for_each(|_| work());
+    }
+    if count > 0 {
+        rayon::join(|| repeat(count / 2, work), || repeat(count - count / 2, work));
+    }
+}
+
+/// As [`repeat`]. A thread that finishes early stays awake until the others do.
+#[cfg(feature = "rayon")]
+fn repeat_awake(count: usize, work: &(dyn Fn() + Sync)) {
+    use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    /// Counts a call as finished even if it panics.
+    struct Busy<'a>(&'a AtomicUsize);
+    impl Drop for Busy<'_> {
+        fn drop(&mut self) {
+            self.0.fetch_sub(1, Relaxed);
+        }
+    }
+    let (begun, busy) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    repeat(count, &|| {
+        busy.fetch_add(1, Relaxed);
+        let guard = Busy(&busy);
+        begun.fetch_add(1, Relaxed);
+        work();
+        drop(guard);
+        while begun.load(Relaxed) == count && busy.load(Relaxed) > 0 {
+            std::thread::yield_now();
+        }
+    });
+}
+
+/// Gives the items out in order, one to each call that the threads make.
+#[cfg(feature = "rayon")]
+fn hand_out<T: Send>(items: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync), stay_awake: bool) {
+    let (count, queue) = (items.len(), std::sync::Mutex::new(items.iter_mut().enumerate()));
+    (if stay_awake { repeat_awake } else { repeat })(count, &|| {
+        if let Some((index, item)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+            work(index, item);
+        }
+    });
+}
+
+#[cfg(not(feature = "rayon"))]
+fn hand_out<T: Send>(items: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync), _: bool) {
+    items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
 }
 
 /// Calls `work` on each item with its index, over the threads.
 pub(crate) fn for_each<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
-    #[cfg(feature = "rayon")]
-    if items.len() > 1 && count() > 1 {
-        // A lock is only ever taken once; it is there to hand the item over.
-        let items: Vec<_> = items.iter_mut().map(std::sync::Mutex::new).collect();
-        return share(items.len(), &|index| items[index].lock().map_or((), |mut item| work(index, &mut item)));
-    }
-    items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
+    hand_out(items, &work, false);
 }
 
 /// The result for each index below `count`, in order.
 pub(crate) fn map<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let mut results: Vec<Option<T>> = (0..count).map(|_| None).collect();
-    for_each(&mut results, |index, result| *result = Some(work(index)));
-    results.into_iter().flatten().collect()
+    let (mut slots, mut results) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    while slots.len() < count {
+        slots.push(None);
+    }
+    for_each(&mut slots, |index, slot| *slot = Some(work(index)));
+    for slot in &mut slots {
+        results.push(slot.take().expect("each slot has been filled"));
+    }
+    results
 }
 
-/// As [`for_each`], for short work that comes again at once. A thread that finishes early stays awake until the others
-/// do, since waking it would take as long as the next piece of work.
+/// As [`for_each`], for short work that comes again at once, when waking a thread would take as long as the work.
 pub(crate) fn in_step<T: Send>(items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
-    #[cfg(feature = "rayon")]
-    {
-        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-        /// Counts an item as finished even if it panics.
-        struct Busy<'a>(&'a AtomicUsize);
-        impl Drop for Busy<'_> {
-            fn drop(&mut self) {
-                self.0.fetch_sub(1, Relaxed);
-            }
-        }
-        let (count, begun, busy) = (items.len(), AtomicUsize::new(0), AtomicUsize::new(0));
-        for_each(items, |index, item| {
-            busy.fetch_add(1, Relaxed);
-            let guard = Busy(&busy);
-            begun.fetch_add(1, Relaxed);
-            work(index, item);
-            drop(guard);
-            while begun.load(Relaxed) == count && busy.load(Relaxed) > 0 {
-                std::thread::yield_now();
-            }
-        });
-    }
-    #[cfg(not(feature = "rayon"))]
-    for_each(items, work);
+    hand_out(items, &work, true);
 }
 
 /// Runs `work` on one of the threads, from where it starts parallel work much faster than from outside.

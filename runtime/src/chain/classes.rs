@@ -2,7 +2,7 @@
 
 use super::numeric::{Components, Moves, absorption};
 use super::{Chain, ErrorKind, Result, Time};
-use alloc::collections::{BTreeMap, BTreeSet};
+use crate::sorting::sort_distinct;
 use alloc::{vec, vec::Vec};
 
 /// The most moves that a chain may have once its states are paired with phases.
@@ -100,10 +100,11 @@ impl Structure {
     pub fn check_limit<S>(&self, chain: &Chain<S>) -> Result<()> {
         let reachable = chain.moves.reachable((0..chain.start.len()).filter(|&state| chain.start[state] > 0.0));
         let entered = self.closed().filter(|&class| reachable[self.members[class][0]]);
-        let periods: BTreeSet<usize> = entered.map(|class| self.periods[class]).filter(|&period| period > 1).collect();
+        let mut periods = Vec::from_iter(entered.map(|class| self.periods[class] as u32).filter(|&period| period > 1));
+        sort_distinct(&mut periods);
         let passing: Vec<usize> =
             (0..reachable.len()).filter(|&state| reachable[state] && !self.components.is_recurrent(state)).collect();
-        periods.into_iter().try_for_each(|period| self.check_phases(chain, &passing, period))
+        periods.into_iter().try_for_each(|period| self.check_phases(chain, &passing, period as usize))
     }
 
     /// Runs the transient states beside a clock with this period, to find the phase in which each class is entered.
@@ -113,12 +114,14 @@ impl Structure {
             return Err(ErrorKind::TooLarge.into());
         }
         // After the pairs of state and clock come an end for each phase of each such class, and one for all the rest.
-        let cycling = self.closed().filter(|&class| self.periods[class] == period);
-        let firsts: BTreeMap<usize, usize> = cycling.zip((passing.len() * period..).step_by(period)).collect();
-        let (pairs, rest) = (passing.len() * period, (passing.len() + firsts.len()) * period);
+        let (pairs, mut firsts) = (passing.len() * period, vec![None; self.periods.len()]);
+        let mut rest = pairs;
+        for class in self.closed().filter(|&class| self.periods[class] == period) {
+            (firsts[class], rest) = (Some(rest), rest + period);
+        }
         let node = |state: usize, clock: usize| match passing.binary_search(&state) {
             Ok(place) => place * period + clock % period,
-            Err(_) => (firsts.get(&(self.components.class_of[state] as usize)))
+            Err(_) => firsts[self.components.class_of[state] as usize]
                 .map_or(rest, |first| first + (self.depths[state] + period - clock) % period),
         };
         let mut phased = Moves::new();

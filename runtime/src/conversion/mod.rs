@@ -13,7 +13,7 @@ pub use error::{Error, Result};
 use crate::chain::{Chain, Time};
 use crate::model::{Definition, Row};
 use crate::network::{self, Event, Move, Node, Part, San, States};
-use alloc::collections::BTreeMap;
+use crate::sorting::{pair, sort_by};
 use alloc::string::ToString;
 use alloc::{vec, vec::Vec};
 
@@ -97,14 +97,20 @@ impl SanForm {
         let reachable = hidden.reachable(first.iter().map(|entry| entry.0));
         let sources = || (0..reachable.len()).filter(|&state| reachable[state]);
         check_size(sources().map(|state| self.step_count(state)).fold(0, usize::saturating_add))?;
-        let mut start = BTreeMap::new();
-        for (pair, _) in sources().flat_map(|state| self.steps(state)) {
-            start.insert(pair, 0.0);
+        let mut pairs = Vec::new();
+        for (next, _) in sources().flat_map(|state| self.steps(state)) {
+            pairs.push(next);
         }
+        sort_by(&mut pairs, |&(state, signal)| pair(state as u32, signal as u32));
+        pairs.dedup();
+        let mut start = vec![0.0; pairs.len()];
         for &(state, weight) in first {
-            self.steps(state).for_each(|(pair, probability)| *start.entry(pair).or_default() += weight * probability);
+            for (next, probability) in self.steps(state) {
+                let share = &mut start[pairs.partition_point(|&other| other < next)];
+                *share = f64::min(*share + weight * probability, 1.0);
+            }
         }
-        (self.pairs, self.start) = start.into_iter().map(|(pair, share)| (pair, f64::min(share, 1.0))).unzip();
+        (self.pairs, self.start) = (pairs, start);
         Ok(())
     }
 

@@ -3,9 +3,9 @@
 use super::{Error, Result, check_size};
 use crate::model::{Cases, Output, Row, Structure};
 use crate::network::{self, Binary, Event, Expr, Move, Node, Part, States};
-use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::{vec, vec::Vec};
+use hashbrown::HashMap;
 
 impl Structure {
     /// The network in which one event of rate 1 moves every automaton. As in a [`SanForm`](super::SanForm), an output's
@@ -37,7 +37,7 @@ impl Structure {
 
         let mut network = network::Definition { name: "Hmm".into(), ..Default::default() };
         automata.into_iter().for_each(|(name, states)| _ = network.add_automaton(&name, states));
-        let mut builder = Builder { structure: self, network, constants: BTreeMap::new() };
+        let mut builder = Builder { structure: self, network, constants: HashMap::new() };
         let parts =
             tables.iter().enumerate().map(|(automaton, &(table, size))| builder.part(automaton, table, size)).collect();
         let step = Event { name: "step".into(), rate: builder.constant(1.0).into(), parts };
@@ -45,35 +45,45 @@ impl Structure {
     }
 
     fn after_first_step(&self, tables: &[(&Cases<Row>, usize)]) -> Result<Vec<(Vec<u32>, f64)>> {
-        let (mut shares, mut made) = (BTreeMap::<Vec<u32>, f64>::new(), 0);
-        for (first, weight) in product(self.chains.iter().map(|chain| (&chain.start, chain.states)))? {
-            let next =
-                product(tables.iter().map(|&(table, size)| (table.get(self.context(&table.reads, &first)), size)))?;
+        let (mut places, mut shares, mut made) = (HashMap::new(), Vec::<(Vec<u32>, f64)>::new(), 0);
+        for (first, weight) in product(&Vec::from_iter(self.chains.iter().map(|chain| (&chain.start, chain.states))))? {
+            let rows = tables.iter().map(|&(table, size)| (table.get(self.context(&table.reads, &first)), size));
+            let next = product(&Vec::from_iter(rows))?;
             made += next.len();
             check_size(made)?;
-            next.into_iter().for_each(|(state, share)| *shares.entry(state).or_default() += weight * share);
+            for (state, share) in next {
+                let place = *places.entry(state).or_insert_with_key(|state| {
+                    shares.push((state.clone(), 0.0));
+                    shares.len() - 1
+                });
+                shares[place].1 = f64::min(shares[place].1 + weight * share, 1.0);
+            }
         }
-        Ok(shares.into_iter().filter(|entry| entry.1 > 0.0).map(|(state, share)| (state, share.min(1.0))).collect())
+        shares.retain(|entry| entry.1 > 0.0);
+        Ok(shares)
     }
 }
 
 /// Every combination of a member of each row, with its probability. The rows are scaled to sum to 1.
-fn product<'a>(mut rows: impl Iterator<Item = (&'a Row, usize)>) -> Result<Vec<(Vec<u32>, f64)>> {
-    rows.try_fold(vec![(Vec::new(), 1.0)], |so_far, (row, len)| {
-        check_size(so_far.len().saturating_mul(row.positive(len).count()).saturating_mul(4))?;
-        let (sum, members) =
-            (row.sum(len), so_far.iter().flat_map(|before| row.positive(len).map(move |member| (before, member))));
-        Ok(members
-            .map(|((states, weight), (member, more))| ([&states[..], &[member]].concat(), weight * more / sum))
-            .collect())
-    })
+fn product(rows: &[(&Row, usize)]) -> Result<Vec<(Vec<u32>, f64)>> {
+    let mut all = vec![(Vec::new(), 1.0)];
+    for &(row, len) in rows {
+        check_size(all.len().saturating_mul(row.positive(len).count()).saturating_mul(4))?;
+        let sum = row.sum(len);
+        for (states, weight) in core::mem::take(&mut all) {
+            for (member, more) in row.positive(len) {
+                all.push(([&states[..], &[member]].concat(), weight * more / sum));
+            }
+        }
+    }
+    Ok(all)
 }
 
 struct Builder<'a> {
     structure: &'a Structure,
     network: network::Definition,
     /// By their bits.
-    constants: BTreeMap<u64, Expr>,
+    constants: HashMap<u64, Expr>,
 }
 
 impl Builder<'_> {

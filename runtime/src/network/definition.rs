@@ -1,6 +1,7 @@
 //! A network as plain data: what the compiler emits, and what a program fills in at run time.
 
 use super::expression::{Binary, Expr, Expressions, Node};
+use crate::sorting::{sort_by, sort_distinct};
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -110,6 +111,22 @@ pub struct Part {
     pub automaton: usize,
     /// Its moves. Repeated ones add up.
     pub moves: Vec<Move>,
+}
+
+impl Part {
+    /// The states from which it has a move, in order.
+    pub(super) fn sources(&self) -> Vec<u32> {
+        let mut sources = Vec::from_iter(self.moves.iter().map(|step| step.from));
+        sort_distinct(&mut sources);
+        sources
+    }
+
+    /// The same, with the moves in the order of the states that they leave.
+    pub(super) fn sorted(&self) -> Part {
+        let mut sorted = self.clone();
+        sort_by(&mut sorted.moves, |step| step.from.into());
+        sorted
+    }
 }
 
 /// A step of one automaton.

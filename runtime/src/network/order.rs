@@ -2,9 +2,9 @@
 //!
 //! A diagram, and the list of right factors, grow with what one side of a cut must remember of the other.
 
-use super::definition::Definition;
+use super::definition::{Definition, Formula};
 use super::expression::Node;
-use alloc::collections::BTreeSet;
+use crate::sorting::sort_distinct;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -67,32 +67,40 @@ impl Order {
 }
 
 /// For each automaton, those with which it takes part in an event, by moving or by being read.
-fn neighbours(definition: &Definition) -> Vec<BTreeSet<usize>> {
-    let mut reads: Vec<Vec<usize>> = Vec::new();
+fn neighbours(definition: &Definition) -> Vec<Vec<usize>> {
+    let mut reads: Vec<Vec<u32>> = Vec::new();
     for node in &definition.expressions.nodes {
-        let mut read = Vec::from_iter(node.operands().flat_map(|operand| &reads[operand.0 as usize]).copied());
+        let mut read = Vec::new();
+        node.operands().for_each(|operand| read.extend_from_slice(&reads[operand.0 as usize]));
         if let Node::State(automaton) | Node::Table(automaton, _) = *node {
-            read.push(automaton);
+            read.push(automaton as u32);
         }
-        read.sort_unstable();
-        read.dedup();
+        sort_distinct(&mut read);
         read.truncate(MAX_READ + 1);
         reads.push(read);
     }
-    let mut neighbours = vec![BTreeSet::new(); definition.automata.len()];
+    let mut neighbours = vec![Vec::new(); definition.automata.len()];
     for event in &definition.events {
-        let routing = event.parts.iter().flat_map(|part| &part.moves).map(|step| step.probability);
-        let read = routing.chain([event.rate]).map(|it| &reads[it.expr.0 as usize]).filter(|it| it.len() <= MAX_READ);
-        let members = BTreeSet::from_iter(read.flatten().copied().chain(event.parts.iter().map(|it| it.automaton)));
+        let few = |formula: Formula| Some(&reads[formula.expr.0 as usize][..]).filter(|it| it.len() <= MAX_READ);
+        let mut members = few(event.rate).unwrap_or_default().to_vec();
+        for part in &event.parts {
+            members.push(part.automaton as u32);
+            part.moves.iter().for_each(|step| members.extend_from_slice(few(step.probability).unwrap_or_default()));
+        }
+        sort_distinct(&mut members);
         for &member in members.iter().filter(|_| members.len() <= 2 * MAX_READ) {
-            neighbours[member].extend(members.iter().filter(|&&other| other != member));
+            for other in members.iter().filter(|&&other| other != member).map(|&other| other as usize) {
+                if !neighbours[member as usize].contains(&other) {
+                    neighbours[member as usize].push(other);
+                }
+            }
         }
     }
     neighbours
 }
 
 /// The most bits, over all the cuts, that the automata with a neighbour across it have on the side with fewer.
-fn widest_cut(order: &[usize], neighbours: &[BTreeSet<usize>], bits: &[f64]) -> f64 {
+fn widest_cut(order: &[usize], neighbours: &[Vec<usize>], bits: &[f64]) -> f64 {
     let (mut places, mut cuts) = (vec![0; order.len()], vec![[0.0; 2]; order.len()]);
     order.iter().enumerate().for_each(|(place, &automaton)| places[automaton] = place);
     for (automaton, &place) in places.iter().enumerate() {
@@ -104,9 +112,9 @@ fn widest_cut(order: &[usize], neighbours: &[BTreeSet<usize>], bits: &[f64]) -> 
 }
 
 /// Takes next the automaton that leaves the fewest bits waiting for a neighbour; if it can, a neighbour of one taken.
-fn greedy(neighbours: &[BTreeSet<usize>], bits: &[f64]) -> Vec<usize> {
+fn greedy(neighbours: &[Vec<usize>], bits: &[f64]) -> Vec<usize> {
     let (mut order, mut is_taken) = (Vec::new(), vec![false; bits.len()]);
-    let mut waiting = Vec::from_iter(neighbours.iter().map(BTreeSet::len));
+    let mut waiting = Vec::from_iter(neighbours.iter().map(Vec::len));
     loop {
         let cost = |automaton: usize| {
             let freed = neighbours[automaton].iter().filter(|&&other| is_taken[other] && waiting[other] == 1);

@@ -8,6 +8,7 @@ use super::expression::{Expr, Node};
 use super::plan::layout::{Layout, SMALL};
 use super::validate::{Reads, SUM_TOLERANCE};
 use crate::chain::numeric::{Band, Edge};
+use crate::sorting::ranks;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -290,12 +291,12 @@ impl Listing {
             next += 1;
         }
         let (Lister { mut tape, codes, .. }, width) = (lister, counts.len());
-        let (mut order, mut places) = (Vec::from_iter(0..codes.len()), vec![0; codes.len()]);
-        order.sort_unstable_by_key(|&index| codes[index]);
-        (0..).zip(&order).for_each(|(place, &index)| places[index] = place);
+        let places = ranks(codes.len(), &|index| codes[index]);
         tape.edges.iter_mut().for_each(|edge| *edge = (places[edge.0 as usize], places[edge.1 as usize]));
-        let mut locals = Vec::with_capacity(tape.states.len());
-        order.iter().for_each(|&index| locals.extend_from_slice(&tape.states[index * width..][..width]));
+        let mut locals = vec![0; tape.states.len()];
+        for (&place, state) in places.iter().zip(tape.states.chunks(width)) {
+            locals[place as usize * width..][..width].copy_from_slice(state);
+        }
         let band = Some(Band::new(codes.len(), &tape.edges)).filter(|band| band.cost <= MAX_COST)?;
         Some(Listing { tape, places, band, layout: Arc::new(Layout::of_list(width, locals)) })
     }

@@ -1,6 +1,6 @@
 //! The reachable states of a network, and the faults that show in them.
 
-use super::definition::{Definition, Event, MeasureKind, Move, Part};
+use super::definition::{Definition, Event, MeasureKind, Part};
 use super::error::{Fault, Result};
 use super::expression::{Binary, Unary};
 use super::meter::Meter;
@@ -10,7 +10,6 @@ use super::symbolic::residual::{Lowered, Residual, Residuals, Test};
 use super::symbolic::search::Search;
 use super::symbolic::sets::Set;
 use super::validate::{Culprit, SUM_TOLERANCE};
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 /// What a set of guards lets a network reach.
@@ -120,19 +119,13 @@ impl Suspect<'_> {
     }
 }
 
-fn moves_by_state(part: &Part) -> BTreeMap<u32, Vec<&Move>> {
-    let mut moves = BTreeMap::<u32, Vec<&Move>>::new();
-    part.moves.iter().for_each(|step| moves.entry(step.from).or_default().push(step));
-    moves
-}
-
 /// `condition` where each automaton of the event has a move, and 0 elsewhere.
 pub(super) fn where_enabled(residuals: &mut Residuals, event: &Event, condition: Residual) -> Residual {
     if condition == Residual::ZERO {
         return condition;
     }
     let on = |residuals: &mut Residuals, part: &Part, value| {
-        residuals.cases(part.automaton as u32, moves_by_state(part).into_keys().map(|from| (from, value)).collect())
+        residuals.cases(part.automaton as u32, part.sources().into_iter().map(|from| (from, value)).collect())
     };
     match &event.parts[..] {
         [part] => on(residuals, part, condition),
@@ -159,33 +152,35 @@ pub(super) fn suspects<'a>(
         let improper = residuals.test(Test::Improper, rate);
         suspect(Culprit::Rate(event), rate, where_enabled(residuals, event, improper));
         let mut fires = None;
-        for (part, (from, moves)) in
-            event.parts.iter().flat_map(|it| moves_by_state(it).into_iter().map(move |moves| (it, moves)))
-        {
-            let automaton = part.automaton as u32;
-            let mut when_firing = |residuals: &mut Residuals, is_bad| {
-                if is_bad == Residual::ZERO {
-                    return is_bad;
+        for part in &event.parts {
+            for moves in part.sorted().moves.chunk_by(|a, b| a.from == b.from) {
+                let (automaton, from) = (part.automaton as u32, moves[0].from);
+                let mut when_firing = |residuals: &mut Residuals, is_bad| {
+                    if is_bad == Residual::ZERO {
+                        return is_bad;
+                    }
+                    let fires = *fires.get_or_insert_with(|| {
+                        let positive = residuals.test(Test::Positive, rate);
+                        where_enabled(residuals, event, positive)
+                    });
+                    let both = residuals.and(fires, is_bad);
+                    residuals.cases(automaton, [(from, both)].into())
+                };
+                let probabilities: Vec<_> = moves
+                    .iter()
+                    .map(|step| residuals.fix(lowered.of(step.probability.expr), automaton, from))
+                    .collect();
+                for (step, &probability) in moves.iter().zip(&probabilities) {
+                    let improper = residuals.test(Test::Improper, probability);
+                    suspect(Culprit::Probability(event, part, *step), probability, when_firing(residuals, improper));
                 }
-                let fires = *fires.get_or_insert_with(|| {
-                    let positive = residuals.test(Test::Positive, rate);
-                    where_enabled(residuals, event, positive)
-                });
-                let both = residuals.and(fires, is_bad);
-                residuals.cases(automaton, [(from, both)].into())
-            };
-            let probabilities: Vec<_> =
-                moves.iter().map(|step| residuals.fix(lowered.of(step.probability.expr), automaton, from)).collect();
-            for (step, &probability) in moves.iter().zip(&probabilities) {
-                let improper = residuals.test(Test::Improper, probability);
-                suspect(Culprit::Probability(event, part, step), probability, when_firing(residuals, improper));
+                let sum = residuals.sum(&probabilities);
+                let excess = residuals.binary(Binary::Subtract, sum, one);
+                let distance = residuals.unary(Unary::Abs, excess);
+                let is_off = residuals.binary(Binary::Greater, distance, tolerance);
+                let is_off = residuals.test(Test::Positive, is_off);
+                suspect(Culprit::RoutingSum(event, part), sum, when_firing(residuals, is_off));
             }
-            let sum = residuals.sum(probabilities);
-            let excess = residuals.binary(Binary::Subtract, sum, one);
-            let distance = residuals.unary(Unary::Abs, excess);
-            let is_off = residuals.binary(Binary::Greater, distance, tolerance);
-            let is_off = residuals.test(Test::Positive, is_off);
-            suspect(Culprit::RoutingSum(event, part), sum, when_firing(residuals, is_off));
         }
     }
     if let Some(claim) = definition.claim {

@@ -3,6 +3,7 @@
 use super::definition::{Definition, Event, Formula, MeasureKind, Move, Origin, Part};
 use super::error::{Error, Fault, FaultKind};
 use super::expression::Node;
+use crate::sorting::sort_by;
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -48,7 +49,7 @@ impl Definition {
             let (name, origin) = (|| self.describe_event(event), event.rate.origin);
             function(event.rate, false, &|| format!("the rate of {}", name()))?;
             let mut automata: Vec<_> = event.parts.iter().map(|part| part.automaton).collect();
-            automata.sort_unstable();
+            sort_by(&mut automata, |&automaton| automaton as u64);
             let exist = automata.last().is_some_and(|&last| last < self.automata.len());
             require(exist, origin, || format!("{} has no automaton, or one that does not exist", name()))?;
             require(automata.is_sorted_by(|a, b| a < b), origin, || format!("{} has an automaton twice", name()))?;
@@ -158,7 +159,7 @@ impl Definition {
 #[derive(Clone, Copy)]
 pub(super) enum Culprit<'a> {
     Rate(&'a Event),
-    Probability(&'a Event, &'a Part, &'a Move),
+    Probability(&'a Event, &'a Part, Move),
     RoutingSum(&'a Event, &'a Part),
     Measure(usize),
     Claim(Formula),

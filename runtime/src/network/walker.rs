@@ -41,7 +41,7 @@ impl<'a> Walker<'a> {
         let mut definition = definition.clone();
         let mut candidates: Vec<_> = definition.automata.iter().map(|it| vec![Vec::new(); it.states.count()]).collect();
         for (index, event) in definition.events.iter_mut().enumerate() {
-            event.parts.iter_mut().for_each(|part| part.moves.sort_by_key(|step| step.from));
+            event.parts.iter_mut().for_each(|part| *part = part.sorted());
             for same in event.parts[0].moves.chunk_by(|a, b| a.from == b.from) {
                 candidates[event.parts[0].automaton][same[0].from as usize].push(index);
             }
@@ -133,7 +133,7 @@ impl<'a> Walker<'a> {
             for step in moves_from(part, state) {
                 match evaluator.value(step.probability.expr) {
                     value if Test::Improper.holds(value) => {
-                        return fault(Culprit::Probability(event, part, step), value);
+                        return fault(Culprit::Probability(event, part, *step), value);
                     }
                     value => sum += value,
                 }

@@ -2,10 +2,10 @@
 
 use super::matrix::{Entry, Matrix};
 use super::{Error, Result, advance, count};
-use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::{vec, vec::Vec};
 use core::fmt;
+use hashbrown::HashMap;
 use ndarray::{ArrayBase, Data, Ix2};
 
 /// The most combinations of rows that a factor may read, and the most entries that its values may have in all.
@@ -121,7 +121,7 @@ impl Table {
         if count(spans.iter().copied())? > MAX_STORED {
             return Err(Error::TooLarge);
         }
-        let (mut cases, mut choices, mut known, mut stored) = (Vec::new(), Vec::new(), BTreeMap::new(), 0);
+        let (mut cases, mut choices, mut known, mut stored) = (Vec::new(), Vec::new(), HashMap::new(), 0);
         let (mut rows, mut entries, mut key) = (vec![0; sizes.len()], Vec::new(), Vec::new());
         loop {
             entries.clear();

@@ -1,5 +1,6 @@
 //! The small sparse matrices that operators are made of.
 
+use crate::sorting::sort_by;
 use alloc::vec::Vec;
 
 /// A row, a column and a value.
@@ -16,7 +17,8 @@ pub(super) struct Matrix {
 impl Matrix {
     /// Repeated entries add up.
     pub fn new((rows, columns): (usize, usize), mut entries: Vec<Entry>) -> Matrix {
-        entries.sort_by_key(|&(row, column, _)| (row, column));
+        sort_by(&mut entries, |entry| entry.0 as u64);
+        entries.chunk_by_mut(|a, b| a.0 == b.0).for_each(|row| sort_by(row, |entry| entry.1 as u64));
         entries.dedup_by(|next, kept| {
             let is_repeat = (next.0, next.1) == (kept.0, kept.1);
             kept.2 += if is_repeat { next.2 } else { 0.0 };

@@ -6,6 +6,7 @@ use super::factor::Table;
 use super::matrix::Matrix;
 use super::term::Term;
 use super::{Result, advance, count};
+use crate::sorting::sort_by;
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
@@ -95,7 +96,7 @@ pub(super) fn passes(term: &Term) -> Result<Vec<Pass>> {
 
 /// Fewer passes with the same sum.
 pub(super) fn join_sums(mut passes: Vec<Pass>) -> Vec<Pass> {
-    passes.sort_by_key(|pass| (pass.constant().is_none(), pass.inner));
+    sort_by(&mut passes, |pass| u64::from(pass.constant().is_none()) << 63 | pass.inner as u64);
     passes.dedup_by(|next, kept| kept.join_sum(next));
     passes
 }

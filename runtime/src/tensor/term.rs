@@ -3,9 +3,10 @@
 use super::factor::Table;
 use super::matrix::Matrix;
 use super::{Error, Result, advance};
-use alloc::collections::BTreeMap;
+use crate::sorting::sort_by;
 use alloc::sync::Arc;
 use alloc::{vec, vec::Vec};
+use hashbrown::HashMap;
 
 #[derive(Clone, Debug)]
 pub(super) struct Term {
@@ -31,7 +32,9 @@ impl Term {
     pub fn order(&self) -> Result<Vec<usize>> {
         let (mut waiting, mut order) = (Vec::from_iter(0..self.tables.len()), Vec::new());
         // Factors that shrink the vector go first.
-        waiting.sort_by_key(|&factor| self.tables[factor].shape().1.cmp(&self.tables[factor].shape().0));
+        sort_by(&mut waiting, |&factor| {
+            (self.tables[factor].shape().1.cmp(&self.tables[factor].shape().0) as i8 + 1) as u64
+        });
         while let Some(&first) = waiting.first() {
             let reader = |factor: usize| waiting.iter().copied().find(|&other| self.tables[other].stride(factor) > 0);
             let Some(ready) = waiting.iter().position(|&factor| reader(factor).is_none()) else {
@@ -46,15 +49,15 @@ impl Term {
     /// `A ⊗ B(A) = Σ ℓₖ(A) ⊗ B(aₖ)`, for the `A` at `position`. Rows `k` that give the same `B` share a product.
     pub fn split(&self, position: usize) -> Result<Vec<Term>> {
         let sizes = self.sizes();
-        let mut alike = BTreeMap::<Vec<u32>, Vec<usize>>::new();
+        let (mut alike, mut groups) = (HashMap::<Vec<u32>, usize>::new(), Vec::<Vec<usize>>::new());
         for row in 0..sizes[position] {
             let readers = self.tables.iter().map(|table| (table, table.stride(position))).filter(|reader| reader.1 > 0);
             let choices = readers
                 .flat_map(|(table, stride)| table.choices.chunks(stride).skip(row).step_by(sizes[position]).flatten());
-            alike.entry(choices.copied().collect()).or_default().push(row);
+            let group = *alike.entry(choices.copied().collect()).or_insert(groups.len());
+            groups.resize(alike.len(), Vec::new());
+            groups[group].push(row);
         }
-        let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
-        groups.sort();
         let restricted = |factor: usize, kept: &[usize]| {
             let table = &self.tables[factor];
             if factor != position && table.stride(position) == 0 {

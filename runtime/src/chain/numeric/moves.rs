@@ -1,5 +1,6 @@
 //! The off-diagonal entries of a chain, as compressed rows.
 
+use crate::sorting::sum_repeats;
 use alloc::{vec, vec::Vec};
 
 /// The rates or probabilities of the moves between different states. They must be finite and not negative.
@@ -25,19 +26,42 @@ impl Moves {
 
     /// Adds the next state's targets and weights. Self-loops and zeros are dropped, and repeats add up.
     pub fn push_row(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
-        let (state, first) = (self.states(), self.len());
-        let kept = row.into_iter().filter(|&(target, weight)| target != state && weight != 0.0);
+        for (target, weight) in row {
+            self.push(target, weight);
+        }
+        self.end_row();
+    }
+
+    /// Adds a move to the row that is not yet ended.
+    #[inline]
+    pub(crate) fn push(&mut self, target: usize, weight: f64) {
+        if target != self.states() && weight != 0.0 {
+            self.targets.push(target as u32);
+            self.weights.push(weight);
+        }
+    }
+
+    pub(crate) fn end_row(&mut self) {
+        let first = self.starts[self.states()];
         let (targets, weights) = (&mut self.targets, &mut self.weights);
-        for (target, weight) in kept {
-            targets.push(target as u32);
-            weights.push(weight);
+        if targets.len() - first <= 16 {
+            for next in first + 1..targets.len() {
+                let mut at = next;
+                while at > first && targets[at - 1] > targets[at] {
+                    targets.swap(at - 1, at);
+                    weights.swap(at - 1, at);
+                    at -= 1;
+                }
+            }
         }
         if !targets[first..].is_sorted_by(|a, b| a < b) {
-            let mut entries: Vec<_> = targets.drain(first..).zip(weights.drain(first..)).collect();
-            entries.sort_by_key(|entry| entry.0);
-            for repeats in entries.chunk_by(|a, b| a.0 == b.0) {
-                targets.push(repeats[0].0);
-                weights.push(repeats.iter().map(|entry| entry.1).sum());
+            let mut entries = Vec::from_iter((first..targets.len()).map(|at| (targets[at] as usize, weights[at])));
+            sum_repeats(&mut entries);
+            targets.truncate(first);
+            weights.truncate(first);
+            for (target, weight) in entries {
+                targets.push(target as u32);
+                weights.push(weight);
             }
         }
         self.starts.push(targets.len());
@@ -46,7 +70,9 @@ impl Moves {
     /// The moves with these rows, each as in [`push_row`](Self::push_row).
     pub fn from_rows(rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>) -> Self {
         let mut moves = Moves::new();
-        rows.into_iter().for_each(|row| moves.push_row(row));
+        for row in rows {
+            moves.push_row(row);
+        }
         moves
     }
 
@@ -58,6 +84,7 @@ impl Moves {
 
     /// The number of states.
     #[must_use]
+    #[inline]
     pub fn states(&self) -> usize {
         self.starts.len() - 1
     }

@@ -3,6 +3,7 @@
 //! Eliminating a state joins its neighbours into a clique. The clique is kept as a list under the state's own number,
 //! not as edges, and states with the same neighbours are merged and leave together.
 
+use crate::sorting::{pair, sort_by};
 use alloc::{vec, vec::Vec};
 use core::mem::take;
 
@@ -116,7 +117,7 @@ impl Graph {
             signatures.push((node.cliques.iter().chain(&node.neighbours).map(|&other| u64::from(other)).sum(), state));
             self.nodes[state as usize] = node;
         }
-        signatures.sort_unstable();
+        sort_by(&mut signatures, |&(sum, state)| pair(sum as u32, state));
         for alike in signatures.chunk_by(|a: &(u64, u32), b| a.0 == b.0) {
             let first = alike[0].1 as usize;
             for &(_, other) in &alike[1..] {

@@ -2,6 +2,7 @@
 
 use super::Moves;
 use super::ordering::minimum_degree;
+use crate::sorting::{sort_by, sort_distinct};
 use alloc::{vec, vec::Vec};
 
 /// The most numbers that the factors may hold: 4 GB of them.
@@ -68,8 +69,7 @@ fn neighbours(moves: &Moves) -> Vec<Vec<u32>> {
     let reversed = moves.transposed();
     let both_ways = |state| {
         let mut all = [moves.targets(state), reversed.targets(state)].concat();
-        all.sort_unstable();
-        all.dedup();
+        sort_distinct(&mut all);
         all
     };
     (0..moves.states()).map(both_ways).collect()
@@ -92,7 +92,7 @@ fn arrange(groups: Vec<Vec<u32>>, neighbours: &[Vec<u32>]) -> Vec<Front> {
                 turns[state as usize] > turn && core::mem::replace(&mut seen[state as usize], turn) != turn
             })
             .collect();
-        boundary.sort_unstable_by_key(|&state| turns[state as usize]);
+        sort_by(&mut boundary, |&state| turns[state as usize] as u64);
         // A front takes in its parent when that adds few zeros, since a wide block of pivots is much faster.
         let follows_child = children.last().is_some_and(|&child| child + 1 == fronts.len());
         let size = group.len() + boundary.len();

@@ -5,6 +5,7 @@ use crate::network::evaluator::Evaluator;
 use crate::network::plan::{Plan, Workspace};
 use crate::network::symbolic::residual::Residuals;
 use crate::network::{Definition, Error, Expr, Expressions, Result};
+use crate::sorting::sum_repeats;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -128,7 +129,7 @@ impl Descriptor {
         let moves = self.plan.moves();
         (0..moves.states()).flat_map(move |from| {
             let mut row: Vec<_> = moves.row(from).chain([(from, -moves.exit(from))]).filter(|it| it.1 != 0.0).collect();
-            row.sort_by_key(|entry| entry.0);
+            sum_repeats(&mut row);
             row.into_iter().map(move |(to, value)| (from, to, value))
         })
     }

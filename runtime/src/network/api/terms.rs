@@ -1,7 +1,7 @@
 //! The terms of a Markovian descriptor, as in equation 3.1 of Espindola's thesis.
 
 use crate::network::{Binary, Definition, Event, Expr, Expressions, Node, Part, Unary};
-use alloc::collections::BTreeMap;
+use crate::sorting::{pair, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -47,18 +47,23 @@ pub struct Element {
 
 /// A factor whose elements are still being added up.
 #[derive(Clone, Default)]
-struct Sums(BTreeMap<(u32, u32), Expr>);
+struct Sums(Vec<Element>);
 
 impl Sums {
-    fn add(&mut self, expressions: &mut Expressions, from: u32, to: u32, value: Expr) {
-        self.0.entry((from, to)).and_modify(|sum| *sum = expressions.binary(Binary::Add, *sum, value)).or_insert(value);
+    fn add(&mut self, from: u32, to: u32, value: Expr) {
+        self.0.push(Element { from, to, value });
     }
 
-    fn factor(self, automaton: usize) -> Factor {
-        Factor {
-            automaton,
-            elements: self.0.into_iter().map(|((from, to), value)| Element { from, to, value }).collect(),
-        }
+    fn factor(mut self, expressions: &mut Expressions, automaton: usize) -> Factor {
+        sort_by(&mut self.0, |element| pair(element.from, element.to));
+        self.0.dedup_by(|next, kept| {
+            let is_repeat = (next.from, next.to) == (kept.from, kept.to);
+            if is_repeat {
+                kept.value = expressions.binary(Binary::Add, kept.value, next.value);
+            }
+            is_repeat
+        });
+        Factor { automaton, elements: self.0 }
     }
 }
 
@@ -81,10 +86,10 @@ fn synchronized(expressions: &mut Expressions, event: &Event, part: &Part, is_fi
     for step in &part.moves {
         let value =
             if is_first { routed(expressions, event.rate.expr, step.probability.expr) } else { step.probability.expr };
-        positive.add(expressions, step.from, step.to, value);
-        negative.0.insert((step.from, step.from), diagonal);
+        positive.add(step.from, step.to, value);
     }
-    (positive.factor(part.automaton), negative.factor(part.automaton))
+    part.sources().into_iter().for_each(|from| negative.add(from, from, diagonal));
+    (positive.factor(expressions, part.automaton), negative.factor(expressions, part.automaton))
 }
 
 /// The local terms, and then each synchronizing event's pair. Their elements are added to the definition's expressions.
@@ -96,8 +101,8 @@ pub(super) fn terms(definition: &mut Definition) -> Vec<Term> {
             for step in part.moves.iter().filter(|step| step.from != step.to) {
                 let rate = routed(expressions, event.rate.expr, step.probability.expr);
                 let loss = expressions.push(Node::Unary(Unary::Negate, rate));
-                local[part.automaton].add(expressions, step.from, step.to, rate);
-                local[part.automaton].add(expressions, step.from, step.from, loss);
+                local[part.automaton].add(step.from, step.to, rate);
+                local[part.automaton].add(step.from, step.from, loss);
             }
         } else {
             let parts = event.parts.iter().enumerate();
@@ -107,5 +112,8 @@ pub(super) fn terms(definition: &mut Definition) -> Vec<Term> {
         }
     }
     let local = local.into_iter().enumerate();
-    local.map(|(at, sums)| Term { kind: TermKind::Local(at), factors: vec![sums.factor(at)] }).chain(pairs).collect()
+    local
+        .map(|(at, sums)| Term { kind: TermKind::Local(at), factors: vec![sums.factor(expressions, at)] })
+        .chain(pairs)
+        .collect()
 }

@@ -143,6 +143,19 @@ impl Engine {
         about: &dyn Debug,
         question: Question<'_, T>,
     ) -> Result<T> {
+        let mut answer = Err(Error::Cancelled);
+        self.pose(params, stop, options, about, &mut |problem, prepared| answer = question(problem, prepared))?;
+        answer
+    }
+
+    fn pose(
+        &mut self,
+        params: &[f64],
+        stop: Stop,
+        options: &Options,
+        about: &dyn Debug,
+        work: &mut (dyn for<'a> FnMut(&mut Problem<'a>, &'a Prepared) + Send),
+    ) -> Result<()> {
         options.validate()?;
         let team = Team::of(options);
         let meter = &mut Meter::shared(options, team.clone());
@@ -176,11 +189,11 @@ impl Engine {
             shape: Shape::of(&self.definition, plan.states()),
         };
         if plan.shares.threads() == 1 || plan.shares.ranks().size() > 1 {
-            return question(&mut problem, prepared);
+            work(&mut problem, prepared);
+        } else {
+            threads::within(&mut || work(&mut problem, prepared));
         }
-        let mut answer = Err(Error::Cancelled);
-        threads::within(&mut || answer = question(&mut problem, prepared));
-        answer
+        Ok(())
     }
 
     fn prepare(&mut self, params: &[f64], stop: Stop, meter: &mut Meter, team: Team) -> Result<Prepared> {

@@ -9,6 +9,7 @@ use crate::network::plan::Plan;
 use crate::network::plan::layout::Layout;
 use crate::network::solve::Answer;
 use crate::network::solve::transient::Horizon;
+use crate::sorting::sum_repeats;
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -101,7 +102,7 @@ impl Engine {
                 let moved = layout.in_order().zip(prepared.plan.layout.in_order()).map(|(old, new)| (new, whole[old]));
                 let mut start = Vec::from_iter(moved.filter(|start| start.1 > 0.0));
                 mass = start.iter().map(|start| start.1).sum();
-                start.sort_unstable_by_key(|start| start.0);
+                sum_repeats(&mut start);
                 start.iter_mut().for_each(|start| start.1 /= mass);
                 problem.start = start.into();
             }

@@ -6,14 +6,14 @@ use super::matrix::Entering;
 use super::schedule::Schedule;
 use super::shares::{Shares, Team};
 use super::terms::{Term, Terms};
-use super::{Inner, LANES, Lanes, Link, Plan, Tile};
+use super::{Inner, LANES, Link, Plan, Tile};
 use crate::network::error::{Error, Result};
 use crate::network::meter::Meter;
 use crate::network::order::Order;
 use crate::network::space::Space;
 use crate::network::symbolic::Symbols;
 use crate::network::symbolic::action::Action;
-use alloc::collections::BTreeMap;
+use crate::sorting::{pair, sort_by, sort_distinct, sort_lexically, sum_repeats};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -73,24 +73,25 @@ impl Plan {
 /// Sets of rows with the same columns, each with the factors of its inner terms. Rows with different factors are kept
 /// apart, unless filling the lanes is worth working on factors that some rows lack.
 fn blocks(layout: &Layout, terms: &Terms) -> Vec<(Vec<u32>, Vec<u32>)> {
-    let mut lists = vec![BTreeMap::<Vec<u32>, Vec<u32>>::new(); layout.columns.len()];
-    for (index, row) in layout.rows.iter().enumerate() {
-        let factors = terms.inner(index).iter().map(|term| term.factor).collect();
-        lists[row.columns].entry(factors).or_default().push(index as u32);
-    }
-    let mut blocks = Vec::new();
-    for (list, kinds) in layout.columns.iter().zip(lists) {
+    let factors = |row: u32| terms.inner(row as usize).iter().map(|term| term.factor);
+    let mut rows = Vec::from_iter(0..layout.rows.len() as u32);
+    sort_lexically(&mut rows, &|row, at| match at.checked_sub(1) {
+        None => Some(layout.rows[row as usize].columns as u32),
+        Some(at) => terms.inner(row as usize).get(at).map(|term| term.factor),
+    });
+    let (mut blocks, columns) = (Vec::new(), |row: u32| layout.rows[row as usize].columns);
+    for rows in rows.chunk_by(|&a, &b| columns(a) == columns(b)) {
+        let list = &layout.columns[columns(rows[0])];
         let cost = |(rows, factors): &(Vec<u32>, Vec<u32>)| {
             let entries = factors.iter().map(|&factor| terms.factors[factor as usize].matrix.entering.len());
             rows.len().div_ceil(LANES) * (COLUMN_COST * list.states.len() + entries.sum::<usize>())
         };
         let first = blocks.len();
-        for (factors, rows) in kinds {
-            let block = (rows, factors);
+        for kind in rows.chunk_by(|&a, &b| factors(a).eq(factors(b))) {
+            let block = (kind.to_vec(), Vec::from_iter(factors(kind[0])));
             let joined = blocks[first..].last().map(|last: &(Vec<u32>, Vec<u32>)| {
                 let mut factors = [&last.1[..], &block.1].concat();
-                factors.sort_unstable();
-                factors.dedup();
+                sort_distinct(&mut factors);
                 (cost(last) + cost(&block), ([&last.0[..], &block.0].concat(), factors))
             });
             match joined.filter(|(apart, joined)| cost(joined) <= *apart) {
@@ -107,8 +108,8 @@ type Exits = Vec<(usize, f64)>;
 
 fn exits(terms: &Terms, row: usize) -> Exits {
     let mut exits: Exits = terms.leaving(row).iter().map(|term| (terms.factor(term).profile, term.rate)).collect();
-    exits.sort_by_key(|exit| exit.0);
-    exits.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|exit| exit.1).sum())).collect()
+    sum_repeats(&mut exits);
+    exits
 }
 
 /// The profiles that have the same factor in every row of a block, and a new one that stands for them all.
@@ -140,10 +141,10 @@ impl Inner {
                 }
             }
             // A sweep has just written the columns before this one, so they are read last.
-            entries[before..].sort_unstable_by_key(|entry| places[entry.1 as usize].wrapping_sub(place));
+            sort_by(&mut entries[before..], |entry| places[entry.1 as usize].wrapping_sub(place).into());
         }
         let mut order = Vec::from_iter(0..places.len() as u32);
-        order.sort_by_key(|&column| places[column as usize]);
+        sort_by(&mut order, |&column| places[column as usize].into());
         Inner { entering: Entering::new(places.len(), entries.into_iter()), slots, factors, order }
     }
 }
@@ -162,14 +163,18 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     fn tile(&self, &Members { block, ref rows }: &Members) -> Tile {
         let (inner, (shared, common)) = (&self.inner[block], &self.common[block]);
-        let (mut links, mut exits) = (Vec::new(), BTreeMap::<usize, Lanes>::from([(*common, [1.0; LANES])]));
+        let (mut links, mut exits) = (Vec::new(), vec![(*common, [1.0; LANES])]);
         let mut factors = vec![[0.0; LANES]; inner.factors.len()];
         for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
             for term in self.terms.inner(row) {
                 factors[inner.factors.partition_point(|&factor| factor < term.factor)][lane] = term.rate;
             }
             for &(profile, factor) in self.exits[row].iter().filter(|exit| shared.binary_search(&exit.0).is_err()) {
-                exits.entry(profile).or_default()[lane] = factor;
+                let at = exits.partition_point(|exit| exit.0 < profile);
+                if exits[at].0 != profile {
+                    exits.insert(at, (profile, [0.0; LANES]));
+                }
+                exits[at].1[lane] = factor;
             }
             links.extend(self.entering[row].iter().map(|term| {
                 let source = self.layout.rows[term.source as usize].offset;
@@ -182,9 +187,9 @@ impl Cutter<'_> {
         let cost = COLUMN_COST * columns + inner.entering.len() + linked / LANES;
         let (mut straight, mut scattered): (Vec<_>, Vec<_>) =
             links.into_iter().partition(|it| matrix(it).runs.is_some());
-        straight.sort_by_key(|link| (link.row, link.factor));
-        scattered.sort_by_key(|link| link.factor);
-        let (offset, exits) = (self.layout.rows[first].offset, exits.into_iter().collect());
+        sort_by(&mut straight, |link| pair(link.row, link.factor));
+        sort_by(&mut scattered, |link| link.factor.into());
+        let offset = self.layout.rows[first].offset;
         Tile { block, offset, rows: rows.len(), columns, cost, factors, straight, scattered, exits }
     }
 }

@@ -7,6 +7,7 @@ use super::LANES;
 use super::layout::{Layout, SMALL};
 use super::terms::Terms;
 use crate::chain::numeric::{Band, Moves};
+use crate::sorting::{ranks, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -36,18 +37,18 @@ pub fn tiles(layout: &Layout, terms: &Terms, blocks: &[Vec<u32>], start: usize) 
         let mut tiles = Vec::new();
         for (block, rows) in blocks.iter().enumerate() {
             let (mut rows, count) = (rows.clone(), rows.len().div_ceil(LANES));
-            rows.sort_by_key(|&row| places[row as usize]);
+            sort_by(&mut rows, |&row| places[row as usize].into());
             let spread = |tile: usize| rows[tile..].iter().step_by(count).copied().collect();
             let members = |(tile, close): (usize, &[u32])| if is_spread { spread(tile) } else { close.into() };
             tiles.extend(rows.chunks(LANES).enumerate().map(members).map(|rows| Members { block, rows }));
         }
-        tiles.sort_by_key(|tile| places[tile.rows[if is_spread { 0 } else { tile.rows.len() / 2 }] as usize]);
+        sort_by(&mut tiles, |tile| places[tile.rows[if is_spread { 0 } else { tile.rows.len() / 2 }] as usize].into());
         Tiling { tiles, is_spread }
     };
     if layout.states <= SMALL {
         let mut rows =
             Vec::from_iter(blocks.iter().enumerate().flat_map(|it| it.1.iter().map(move |&row| (row, it.0))));
-        rows.sort_unstable();
+        sort_by(&mut rows, |row| row.0.into());
         let runs = rows.chunk_by(|a, b| a.1 == b.1).flat_map(|run| run.chunks(LANES));
         let tiles = runs.map(|run| Members { block: run[0].1, rows: run.iter().map(|row| row.0).collect() });
         return Tiling { tiles: tiles.collect(), is_spread: false };
@@ -133,14 +134,9 @@ fn orders(chain: &Moves, start: usize) -> [Vec<u32>; 4] {
         }
         next += 1;
     }
-    let keys: [&dyn Fn(usize) -> u32; 4] =
-        [&|_| 0, &|state| !(state as u32), &|state| distances[state], &|state| distances[state] % 2];
-    keys.map(|key| {
-        let (mut order, mut places) = (Vec::from_iter(0..chain.states()), vec![0; chain.states()]);
-        order.sort_by_key(|&state| key(state));
-        (0..).zip(order).for_each(|(place, state)| places[state] = place);
-        places
-    })
+    let by = |key: &dyn Fn(usize) -> u64| ranks(chain.states(), key);
+    let distance = |state: usize| u64::from(distances[state]);
+    [by(&|_| 0), by(&|state| !(state as u64)), by(&distance), by(&|state| distance(state) % 2)]
 }
 
 fn best<T: Default>(candidates: impl Iterator<Item = T>, cost: impl Fn(&T) -> f64) -> T {

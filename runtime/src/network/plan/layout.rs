@@ -11,11 +11,12 @@ use crate::network::order::Order;
 use crate::network::space::Space;
 use crate::network::symbolic::Symbols;
 use crate::network::symbolic::sets::{Set, Sets};
-use alloc::collections::BTreeMap;
+use crate::sorting::{ranks, sort_lexically, sum_repeats};
 use alloc::vec;
 use alloc::vec::Vec;
-use core::cmp::{Ordering, Reverse};
+use core::cmp::Ordering;
 use core::ops::Range;
+use hashbrown::HashMap;
 
 /// Up to this many states lie in lexicographic order, however the automata are split.
 pub const SMALL: usize = 1024;
@@ -45,7 +46,7 @@ impl Group {
         None
     }
 
-    fn list(sets: &Sets, set: Set, width: usize, mut also: impl FnMut(Set)) -> Group {
+    fn list(sets: &Sets, set: Set, width: usize, also: &mut dyn FnMut(Set)) -> Group {
         let mut group = Group { width, locals: Vec::new(), len: 0 };
         sets.for_each(set, width, &mut Vec::new(), &mut |state, below| {
             group.locals.extend_from_slice(state);
@@ -95,22 +96,26 @@ pub struct Layout {
 
 /// Where to split the automata, and how many states the two groups then have to list.
 fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
-    let (mut frontier, mut best) = (BTreeMap::from([(reachable, 1.0)]), (f64::INFINITY, 0, f64::INFINITY));
+    let (mut frontier, mut best) = (vec![(reachable.number() as usize, 1.0)], (f64::INFINITY, 0, f64::INFINITY));
     for split in 0..=levels {
-        let (mut cost, mut listed, mut next) = (0.0, 0.0, BTreeMap::new());
-        for (&set, &rows) in &frontier {
+        let (mut cost, mut listed, mut next) = (0.0, 0.0, Vec::new());
+        for &(set, rows) in &frontier {
+            let set = Set::numbered(set as u32);
             // In the time of one state: unused lanes, long rows that leave the cache, and the overhead of each list.
             let (columns, lanes) = (sets.size(set), libm::ceil(rows / LANES as f64) * LANES as f64);
             cost += lanes * columns * (1.0 + (columns / 8192.0).min(0.5)) + 60.0 * rows + 20.0 * columns;
             listed += rows + columns;
-            sets.branches(set).iter().for_each(|branch| *next.entry(branch.1).or_insert(0.0) += rows);
+            for same in sets.branches(set).chunk_by(|a, b| a.1 == b.1) {
+                next.push((same[0].1.number() as usize, rows * same.len() as f64));
+            }
         }
         // A row takes memory for each term that leaves it, and the plan must stay small beside a vector.
-        let bytes = frontier.values().sum::<f64>() * levels as f64 * TERM_BYTES as f64;
+        let bytes = frontier.iter().map(|it| it.1).sum::<f64>() * levels as f64 * TERM_BYTES as f64;
         cost *= (bytes / (40e6 + 0.4 * sets.size(reachable)).min(2e9)).max(1.0);
         if cost < best.0 {
             best = (cost, split, listed);
         }
+        sum_repeats(&mut next);
         frontier = next;
     }
     (best.1, best.2)
@@ -123,20 +128,24 @@ impl Layout {
         let (split, listed) = best_split(sets, reachable, levels);
         meter.reserve(sets.size(reachable), listed * (200 + 4 * levels) as f64)?;
         meter.spend(listed as u64)?;
-        let (mut indices, mut rows) = (BTreeMap::new(), Vec::new());
-        let left = Group::list(sets, reachable, split, |below| {
-            let next = indices.len();
-            rows.push(Row { offset: 0, columns: *indices.entry(below).or_insert(next) });
+        let (mut indices, mut rows, mut columns) = (HashMap::new(), Vec::new(), Vec::new());
+        let left = Group::list(sets, reachable, split, &mut |below| {
+            let index = *indices.entry(below).or_insert_with(|| {
+                columns.push((below, Vec::new()));
+                columns.len() - 1
+            });
+            rows.push(Row { offset: 0, columns: index });
         });
-        let union = indices.keys().fold(Set::EMPTY, |all, &set| sets.union(all, set));
-        let right = Group::list(sets, union, levels - split, |_| {});
-        let mut columns = vec![(Set::EMPTY, Vec::new()); indices.len()];
-        for (&set, &index) in &indices {
-            let mut states = Vec::new();
-            sets.for_each(set, right.width, &mut Vec::new(), &mut |state, _| {
+        let union = columns.iter().fold(Set::EMPTY, |all, list| sets.union(all, list.0));
+        let right = Group::list(sets, union, levels - split, &mut |_| {});
+        for (set, states) in &mut columns {
+            if *set == union {
+                states.extend(0..right.len as u32);
+                continue;
+            }
+            sets.for_each(*set, right.width, &mut Vec::new(), &mut |state, _| {
                 states.extend(right.find(state).map(|found| found as u32));
             });
-            columns[index] = (set, states);
         }
         // States that are in the same lists become neighbours, so that what two lists share is a few long runs.
         let mut lists = vec![Vec::new(); right.len];
@@ -145,14 +154,16 @@ impl Layout {
         {
             list.iter().for_each(|&state| lists[state as usize].push(index as u32));
         }
-        let (mut ranked, mut rank): (Vec<usize>, _) = ((0..right.len).collect(), vec![0; right.len]);
-        ranked.sort_by_key(|&state| (Reverse(lists[state].len()), &lists[state]));
-        (0..).zip(ranked).for_each(|(place, state)| rank[state] = place);
-        let columns = Vec::from_iter(columns.into_iter().map(|(set, states)| {
-            let (mut order, mut places) = (Vec::from_iter(0..states.len()), vec![0; states.len()]);
-            order.sort_by_key(|&at| rank[states[at] as usize]);
-            (0..).zip(&order).for_each(|(place, &at)| places[at] = place);
-            Columns { set, states: order.iter().map(|&at| states[at]).collect(), places }
+        let (mut ranked, mut rank) = (Vec::from_iter(0..right.len as u32), vec![0; right.len]);
+        sort_lexically(&mut ranked, &|state, at| match at.checked_sub(1) {
+            None => Some(!(lists[state as usize].len() as u32)),
+            Some(at) => lists[state as usize].get(at).copied(),
+        });
+        (0..).zip(ranked).for_each(|(place, state)| rank[state as usize] = place);
+        let columns = Vec::from_iter(columns.iter().map(|&(set, ref listed)| {
+            let (places, mut states) = (ranks(listed.len(), &|at| rank[listed[at] as usize].into()), listed.clone());
+            places.iter().zip(listed).for_each(|(&place, &state)| states[place as usize] = state);
+            Columns { set, states, places }
         }));
         let states = rows.iter().map(|row| columns[row.columns].states.len()).sum();
         Ok(Layout { reachable, order, left, right, rows, columns, rank, blocks: Vec::new(), states })
@@ -244,11 +255,9 @@ impl Layout {
     pub fn start(&self, definition: &Definition) -> Vec<(usize, f64)> {
         let states = definition.starts();
         let total: f64 = states.iter().map(|start| start.1).sum();
-        let mut start = BTreeMap::new();
-        for (index, probability) in states.iter().filter_map(|(state, it)| Some((self.locate(state)?, it))) {
-            *start.entry(index).or_insert(0.0) += probability / total;
-        }
-        start.into_iter().collect()
+        let mut start = Vec::from_iter(states.iter().filter_map(|(state, it)| Some((self.locate(state)?, it / total))));
+        sum_repeats(&mut start);
+        start
     }
 
     /// The sum of `vector`, which holds these `states`, where `automaton` is in each of its `count` states.

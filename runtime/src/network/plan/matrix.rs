@@ -1,5 +1,6 @@
 //! The right-hand factor of a term: a small sparse matrix from one list of columns to another.
 
+use crate::sorting::sort_by;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -67,9 +68,9 @@ const MAX_GAP: u32 = 8;
 impl Matrix {
     /// From entries in order, each in a place of its own.
     pub fn new(sources: usize, targets: usize, entries: &[Entry]) -> Matrix {
-        let diagonal = |entry: &Entry| i64::from(entry.0) - i64::from(entry.1);
+        let diagonal = |entry: &Entry| u64::from(entry.0) + u64::from(!entry.1);
         let mut by_diagonal = entries.to_vec();
-        by_diagonal.sort_by_key(diagonal);
+        sort_by(&mut by_diagonal, diagonal);
         let stretches = by_diagonal.chunk_by(|a, b| diagonal(a) == diagonal(b) && b.0 - a.0 <= MAX_GAP + 1);
         let runs: Vec<Run> = stretches.map(Run::new).collect();
         // Rough cycles for one row, either way.

@@ -15,6 +15,7 @@ pub(super) use kernel::{Relaxation, Sweep};
 pub(super) use schedule::{Swept, Workspace};
 
 use crate::chain::numeric::Moves;
+use crate::sorting::sort_distinct;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -133,15 +134,14 @@ impl Plan {
         let feeders = |tile: &Tile| {
             let sources = tile.links().map(|link| link.source).chain([tile.offset]);
             let mut feeders: Vec<u32> = sources.map(|state| self.tile_of(state) as u32).collect();
-            feeders.sort_unstable();
-            feeders.dedup();
+            sort_distinct(&mut feeders);
             feeders
         };
         self.tiles.iter().map(feeders).collect()
     }
 
     /// Visits each move into `state`, with its source and rate.
-    pub fn for_each_entering(&self, state: usize, mut visit: impl FnMut(usize, f64)) {
+    pub fn for_each_entering(&self, state: usize, visit: &mut dyn FnMut(usize, f64)) {
         let tile = &self.tiles[self.tile_of(state)];
         let (row, column) = ((state - tile.offset) / tile.columns, (state - tile.offset) % tile.columns);
         let inner = &self.inner[tile.block];
@@ -163,15 +163,15 @@ impl Plan {
     /// Visits each move between different states, with its source, target and rate.
     pub fn for_each_move(&self, mut visit: impl FnMut(usize, usize, f64)) {
         (0..self.states())
-            .for_each(|target| self.for_each_entering(target, |source, rate| visit(source, target, rate)));
+            .for_each(|target| self.for_each_entering(target, &mut |source, rate| visit(source, target, rate)));
     }
 
     /// The whole matrix, for chains that are small enough to eliminate.
     pub fn moves(&self) -> Moves {
-        let (mut entering, mut row) = (Moves::new(), Vec::new());
+        let mut entering = Moves::new();
         for state in 0..self.states() {
-            self.for_each_entering(state, |source, rate| row.push((source, rate)));
-            entering.push_row(row.drain(..));
+            self.for_each_entering(state, &mut |source, rate| entering.push(source, rate));
+            entering.end_row();
         }
         entering.transposed()
     }

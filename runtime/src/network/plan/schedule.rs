@@ -8,8 +8,8 @@ use super::kernel::{Job, Relaxation, Rows, Scratch, Sweep};
 use super::shares::{Share, Shares};
 use super::terms::Terms;
 use super::{Plan, Tile, vectors};
+use crate::sorting::sort_by;
 use crate::threads;
-use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::mem::take;
@@ -89,29 +89,46 @@ impl Schedule {
             let (pieces, own) = (Share::cut(tiles, shares.tiles_of(rank), count * threads), shares.states_of(rank));
             for step in &mut steps {
                 let span = Vec::from_iter(step.pieces.iter().flat_map(|&piece| pieces[piece].tiles.clone()));
-                let links = span.iter().flat_map(|&tile| tiles[tile].links()).filter(|it| !own.contains(&it.source));
-                let mut needed: BTreeMap<usize, usize> =
-                    links.map(|link| (link.source, terms.factors[link.factor as usize].matrix.sources)).collect();
+                let needed = foreign_rows(tiles, &span, terms, &own);
+                let held_by = |rank: usize| {
+                    let before = |state: usize| needed.partition_point(|row| row.start < state);
+                    &needed[before(shares.states_of(rank).start)..before(shares.states_of(rank).end)]
+                };
                 if rank != me {
                     let first = shares.states().start;
-                    let rows = needed.range(shares.states()).map(|(&row, &len)| row - first..row - first + len);
-                    step.sends.extend(Some((rank, Vec::from_iter(rows))).filter(|send| !send.1.is_empty()));
+                    let rows = Vec::from_iter(held_by(me).iter().map(|row| row.start - first..row.end - first));
+                    step.sends.extend((!rows.is_empty()).then_some((rank, rows)));
                     continue;
                 }
-                let from = |rank| (rank, needed.range(shares.states_of(rank)).map(|row| row.1).sum());
+                let from = |rank| (rank, held_by(rank).iter().map(Range::len).sum());
                 step.receives = (0..ranks).map(from).filter(|receive| receive.1 > 0).collect();
-                // Each row's length gives way to its place, after the end of the rank's own vector.
-                needed.values_mut().fold(own.len(), |place, len| place + core::mem::replace(len, place));
+                // They are held after the end of the rank's own vector.
+                let mut places = vec![own.len()];
+                needed.iter().for_each(|row| places.push(places[places.len() - 1] + row.len()));
                 for tile in span {
                     let Tile { straight, scattered, .. } = &mut tiles[tile];
                     for link in straight.iter_mut().chain(scattered) {
-                        link.held = needed.get(&link.source).copied().unwrap_or_else(|| link.source - own.start);
+                        let found = needed.binary_search_by_key(&link.source, |row| row.start);
+                        link.held = found.map_or_else(|_| link.source - own.start, |at| places[at]);
                     }
                 }
             }
         }
         Schedule { pieces: Share::cut(tiles, shares.tiles_of(me), count * threads), steps }
     }
+}
+
+/// The rows outside `own` that some tiles read, in order.
+fn foreign_rows(tiles: &[Tile], span: &[usize], terms: &Terms, own: &Range<usize>) -> Vec<Range<usize>> {
+    let mut rows = Vec::new();
+    for &tile in span {
+        for link in tiles[tile].links().filter(|link| !own.contains(&link.source)) {
+            rows.push(link.source..link.source + terms.factors[link.factor as usize].matrix.sources);
+        }
+    }
+    sort_by(&mut rows, |row| row.start as u64);
+    rows.dedup();
+    rows
 }
 
 impl Pending<'_> {

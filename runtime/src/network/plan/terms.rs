@@ -10,6 +10,7 @@ use crate::network::symbolic::action::Action;
 use crate::network::symbolic::residual::Test;
 use crate::network::symbolic::sets::Set;
 use crate::network::symbolic::unfold::{Stretch, Unfolder};
+use crate::sorting::{pair, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
@@ -65,7 +66,10 @@ impl Terms {
         rules.iter().try_for_each(|&rule| builder.add(rule))?;
         let mut terms = builder.terms;
         let key = |term: &Term| (term.source, term.target, term.factor);
-        terms.all.sort_by_key(key);
+        sort_by(&mut terms.all, |term| pair(term.source, term.target));
+        for same in terms.all.chunk_by_mut(|a, b| (a.source, a.target) == (b.source, b.target)) {
+            sort_by(same, |term| term.factor.into());
+        }
         terms.all.dedup_by(|next, kept| {
             let is_same = key(next) == key(kept);
             kept.rate += if is_same { next.rate } else { 0.0 };
@@ -157,7 +161,7 @@ impl Builder<'_> {
                 |(source, target): (usize, usize)| (targets.places[target], sources.places[source], stretch.rate);
             entries.extend(stretch.moves().map(entry));
         }
-        entries.sort_by_key(|entry| (entry.0, entry.1));
+        sort_by(&mut entries, |entry| pair(entry.0, entry.1));
         entries.dedup_by(|next, kept| {
             let is_same = (next.0, next.1) == (kept.0, kept.1);
             kept.2 += if is_same { next.2 } else { 0.0 };

@@ -56,7 +56,7 @@ impl Basins {
         plan.for_each_move(|source, target, rate| strongest[source] = strongest[source].max(pull(target, rate)));
         let is_picked =
             |source: usize, target: usize, rate: f64| pull(target, rate) >= ratio * strongest[source] && active[source];
-        let Components { class_of, is_closed } = problem.components(is_picked)?;
+        let Components { class_of, is_closed } = problem.components(&is_picked)?;
         let has_slopes = is_closed.contains(&false);
         let (mut numbers, mut count) = (vec![NONE; is_closed.len()], 0);
         let (mut basin_of, mut pending) = (vec![NONE; class_of.len()], Vec::new());
@@ -68,7 +68,7 @@ impl Basins {
             pending.extend(has_slopes.then_some(state));
         }
         while let Some(state) = pending.pop() {
-            plan.for_each_entering(state, |source, rate| {
+            plan.for_each_entering(state, &mut |source, rate| {
                 if basin_of[source] == NONE && is_picked(source, state, rate) {
                     basin_of[source] = basin_of[state];
                     pending.push(source);

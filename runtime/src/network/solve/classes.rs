@@ -39,7 +39,7 @@ impl Problem<'_> {
             active.extend(shares.place(state).map(|_| value == 0.0));
             start.extend(starts.next_if(|start| start.0 == state).filter(|_| value == 0.0).copied());
             if value != 0.0 {
-                plan.for_each_entering(state, |source, rate| {
+                plan.for_each_entering(state, &mut |source, rate| {
                     shares.place(source).into_iter().for_each(|at| leaks[at] += rate)
                 });
             }
@@ -70,7 +70,7 @@ impl Problem<'_> {
                 is_single,
             ));
         }
-        let Components { class_of, is_closed } = self.components(|_, _, _| true)?;
+        let Components { class_of, is_closed } = self.components(&|_, _, _| true)?;
         let (mut numbers, mut count) = (vec![0; is_closed.len()], ALONE);
         for class in class_of.iter().map(|&class| class as usize).filter(|&class| is_closed[class]) {
             count += u32::from(numbers[class] == ALONE);
@@ -123,7 +123,7 @@ impl Problem<'_> {
 
     /// The communicating classes under the moves, given by source, target and rate, that `counts` accepts.
     /// Every rank numbers all the states.
-    pub(super) fn components(&mut self, counts: impl Fn(usize, usize, f64) -> bool) -> Result<Components> {
+    pub(super) fn components(&mut self, counts: &dyn Fn(usize, usize, f64) -> bool) -> Result<Components> {
         let (plan, states) = (self.plan, self.plan.states());
         self.meter.reserve(states as f64, 56.0 * states as f64 + 4.0 * plan.entries as f64)?;
         if u32::try_from(states).is_err() {
@@ -132,7 +132,7 @@ impl Problem<'_> {
         self.meter.spend(plan.entries as u64)?;
         // Reversing every move keeps the classes, but not which of them are closed.
         let mut components = Components::search(states, |state, sources| {
-            plan.for_each_entering(state, |source, rate| {
+            plan.for_each_entering(state, &mut |source, rate| {
                 sources.extend(counts(source, state, rate).then_some(source as u32))
             });
         });

@@ -3,6 +3,7 @@
 use crate::chain::numeric::{Band, Edge};
 use crate::network::plan::layout::Group;
 use crate::network::plan::vectors;
+use crate::sorting::{pair, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -43,9 +44,9 @@ struct Projection {
     members: Vec<(u32, u32)>,
 }
 
-fn distinct(edges: impl Iterator<Item = Edge>) -> Vec<Edge> {
-    let mut edges: Vec<Edge> = edges.filter(|edge| edge.0 != edge.1).collect();
-    edges.sort_unstable();
+fn distinct(mut edges: Vec<Edge>) -> Vec<Edge> {
+    edges.retain(|edge| edge.0 != edge.1);
+    sort_by(&mut edges, |edge| pair(edge.0, edge.1));
     edges.dedup();
     edges
 }
@@ -62,7 +63,7 @@ fn balance(band: &Band, edges: &[Edge], flows: &[f64], masses: &[f64]) -> Vec<f6
 
 impl Coarse {
     /// `effort` is about the number of moves that one solve may visit.
-    pub fn new(group: &Group, edges: impl Iterator<Item = Edge>, effort: usize) -> Coarse {
+    pub fn new(group: &Group, edges: Vec<Edge>, effort: usize) -> Coarse {
         let edges = distinct(edges);
         let locals = |automaton: usize| (0..group.len).map(move |state| group.get(state)[automaton]);
         let counts = Vec::from_iter((0..group.width).map(|it| locals(it).max().map_or(0, |last| last as usize + 1)));
@@ -71,7 +72,7 @@ impl Coarse {
         let project = |(automaton, &count): (usize, &usize)| {
             let locals: Vec<u32> = locals(automaton).collect();
             let own = |edge: &Edge| (locals[edge.0 as usize], locals[edge.1 as usize]);
-            let kept = distinct(edges.iter().map(own));
+            let kept = distinct(edges.iter().map(own).collect());
             let place = |(index, edge)| {
                 Some(own(edge))
                     .filter(|it| it.0 != it.1)

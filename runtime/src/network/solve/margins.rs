@@ -5,6 +5,7 @@
 
 use super::coarse::{Care, Coarse};
 use crate::network::plan::{Plan, vectors};
+use crate::sorting::sort_by;
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
@@ -78,7 +79,8 @@ impl Rows {
         if layout.rows.len() < 2 || 16 * layout.rows.len() > layout.states + 4096 {
             return None;
         }
-        let chain = Coarse::new(&layout.left, terms.all.iter().map(|term| (term.target, term.source)), effort);
+        let chain =
+            Coarse::new(&layout.left, terms.all.iter().map(|term| (term.target, term.source)).collect(), effort);
         let is_flat = Vec::from_iter(terms.profiles.iter().map(|it| it.iter().all(|&value| value == 1.0)));
         let (mut starts, mut profiles, mut flows) = (vec![0], Vec::new(), Vec::new());
         for row in 0..layout.rows.len() {
@@ -124,7 +126,7 @@ impl Columns {
         let sums = Vec::from_iter(layout.rows.iter().enumerate().map(|(index, row)| {
             let moving = terms.leaving(index).iter().filter(|term| terms.factor(term).is_moving);
             let mut moving: Vec<_> = moving.map(|term| (term.factor, term.rate.to_bits())).collect();
-            moving.sort_unstable();
+            sort_by(&mut moving, |term| term.0.into());
             *known.entry((row.columns, moving)).or_insert_with_key(|(_, moving)| {
                 moving.iter().for_each(|&(factor, rate)| uses[factor as usize].push((len, f64::from_bits(rate))));
                 kinds.push((len, row.columns));
@@ -147,7 +149,7 @@ impl Columns {
             });
             edges
         };
-        let chain = Coarse::new(&layout.right, moving().flat_map(edges), effort);
+        let chain = Coarse::new(&layout.right, moving().flat_map(edges).collect(), effort);
         let indices = terms.factors.iter().map(|it| edges(it).into_iter().map(|edge| chain.index_of(edge)).collect());
         Some(Columns { uses, edges: indices.collect(), chain, sums, len, kinds })
     }

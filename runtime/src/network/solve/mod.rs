@@ -28,6 +28,7 @@ use super::plan::{Plan, Workspace, vectors};
 use super::space::Space;
 use super::symbolic::Symbols;
 use crate::chain::numeric::{self, Moves};
+use crate::sorting::sort_by;
 use alloc::borrow::Cow;
 use alloc::sync::Arc;
 use alloc::vec;
@@ -76,7 +77,7 @@ pub(super) enum Shape {
 impl Shape {
     pub fn of(definition: &super::Definition, states: usize) -> Shape {
         let mut sizes: Vec<usize> = definition.automata.iter().map(|it| it.states.count()).collect();
-        sizes.sort_unstable();
+        sort_by(&mut sizes, |&size| size as u64);
         let (longest, narrow) =
             (sizes[sizes.len() - 1], sizes.iter().rev().skip(2).map(|&it| it as f64).product::<f64>());
         match states / longest {

@@ -3,6 +3,7 @@
 use super::residual::{Lowered, Residual, Residuals, Span, Test};
 use crate::network::definition::{Definition, Event, Part};
 use crate::network::expression::Binary;
+use crate::sorting::{pair, sort_by};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -81,7 +82,7 @@ impl Actions {
     /// The action of one event.
     pub fn event(&mut self, event: &Event, lowered: &Lowered, kind: Weights) -> Action {
         let mut parts: Vec<&Part> = event.parts.iter().collect();
-        parts.sort_unstable_by_key(|part| part.automaton);
+        sort_by(&mut parts, |part| part.automaton as u64);
         let stage = parts.iter().rev().fold(None, |next, part| {
             let moves = self.moves(part, lowered, kind, Residual::ONE);
             Some(self.stage(part.automaton as u32, moves, next))
@@ -109,7 +110,7 @@ impl Actions {
 
     fn stage(&mut self, automaton: u32, mut moves: Vec<(u32, u32, Residual)>, next: Option<u32>) -> u32 {
         moves.retain(|step| step.2 != Residual::ZERO);
-        moves.sort_unstable();
+        sort_by(&mut moves, |step| pair(step.0, step.1));
         self.residuals.work += moves.len() as u64 + 1;
         let span = moves.iter().fold(self.reads(next), |span, step| span.join(self.residuals.span(step.2)));
         *self.known.entry(Stage { automaton, moves: moves.into(), next }).or_insert_with_key(|stage| {

@@ -10,6 +10,7 @@ pub(super) mod unfold;
 use super::definition::Definition;
 use super::error::Result;
 use super::meter::Meter;
+use crate::sorting::sort_distinct;
 use action::{Action, Actions};
 use alloc::vec::Vec;
 use core::mem::take;
@@ -45,8 +46,9 @@ impl Symbols {
     pub fn start(&mut self, definition: &Definition) -> Set {
         if definition.joint_start.is_empty() {
             return definition.automata.iter().rev().fold(Set::END, |rest, automaton| {
-                let possible = automaton.start.iter().filter(|start| start.1 > 0.0);
-                self.sets.node(possible.map(|start| (start.0, rest)).collect::<alloc::collections::BTreeMap<_, _>>())
+                let mut possible = Vec::from_iter(automaton.start.iter().filter(|it| it.1 > 0.0).map(|it| it.0));
+                sort_distinct(&mut possible);
+                self.sets.node(possible.iter().map(|&local| (local, rest)).collect())
             });
         }
         definition.joint_start.iter().filter(|start| start.1 > 0.0).fold(Set::EMPTY, |all, (state, _)| {

@@ -3,16 +3,52 @@
 
 use super::Symbols;
 use super::action::Action;
-use super::sets::Set;
+use super::sets::{Set, Sets};
 use crate::network::error::Result;
 use crate::network::meter::Meter;
-use alloc::collections::{BTreeMap, BTreeSet};
+use crate::sorting::sort_by;
+use alloc::collections::BinaryHeap;
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 /// A set's branches while it grows.
-type Growing = BTreeMap<u32, Set>;
+#[derive(Default)]
+struct Growing {
+    branches: Vec<(u32, Set)>,
+    /// The place of each branch, unless they are still in order.
+    places: HashMap<u32, u32>,
+}
+
+impl Growing {
+    fn place(&self, local: u32) -> Option<usize> {
+        match self.places.is_empty() {
+            true => self.branches.binary_search_by_key(&local, |branch| branch.0).ok(),
+            false => self.places.get(&local).map(|&place| place as usize),
+        }
+    }
+
+    fn get(&self, local: u32) -> Set {
+        self.place(local).map_or(Set::EMPTY, |place| self.branches[place].1)
+    }
+
+    /// Adds a branch for a state that has none.
+    fn add(&mut self, local: u32, set: Set) {
+        let place = self.branches.partition_point(|branch| branch.0 < local);
+        if self.places.is_empty() && self.branches.len() - place <= 64 {
+            return self.branches.insert(place, (local, set));
+        }
+        self.branches.push((local, set));
+        for place in self.places.len()..self.branches.len() {
+            self.places.insert(self.branches[place].0, place as u32);
+        }
+    }
+
+    fn into_set(mut self, sets: &mut Sets) -> Set {
+        sort_by(&mut self.branches, |branch| branch.0.into());
+        sets.node(self.branches)
+    }
+}
 
 pub struct Search<'a> {
     pub symbols: &'a mut Symbols,
@@ -58,7 +94,11 @@ impl<'a> Search<'a> {
         if more == Set::EMPTY {
             return false;
         }
-        let branch = branches.entry(local).or_insert(Set::EMPTY);
+        let Some(place) = branches.place(local) else {
+            branches.add(local, more);
+            return true;
+        };
+        let branch = &mut branches.branches[place].1;
         let union = self.symbols.sets.union(*branch, more);
         core::mem::replace(branch, union) != union
     }
@@ -71,25 +111,25 @@ impl<'a> Search<'a> {
         if let Some(&known) = self.forward.get(&(action, set)) {
             return Ok(known);
         }
-        let mut branches = Growing::new();
+        let mut branches = Growing::default();
         for &(local, below) in self.symbols.sets.branches(set).iter() {
             for (to, rest) in self.outcomes(action, level, local)? {
                 let reached = self.advance(rest, below, level + 1)?;
                 self.grow(&mut branches, to, reached);
             }
         }
-        let mut pending = Pending::new(branches.keys().copied().filter(|_| !self.rules[level].is_empty()));
+        let mut pending = Pending::new(if self.rules[level].is_empty() { &[] } else { &branches.branches });
         while let Some(local) = pending.next() {
             for rule in 0..self.rules[level].len() {
                 for (to, rest) in self.outcomes(Some(self.rules[level][rule]), level, local)? {
-                    let reached = self.advance(rest, branches[&local], level + 1)?;
+                    let reached = self.advance(rest, branches.get(local), level + 1)?;
                     if self.grow(&mut branches, to, reached) {
-                        pending.locals.insert(to);
+                        pending.add(to);
                     }
                 }
             }
         }
-        let result = self.symbols.sets.node(branches);
+        let result = branches.into_set(&mut self.symbols.sets);
         self.forward.insert((action, set), result);
         Ok(result)
     }
@@ -106,7 +146,7 @@ impl<'a> Search<'a> {
             return Ok(known);
         }
         // `edges` has the moves of this level's rules, by the state that they enter.
-        let (mut branches, mut edges) = (Growing::new(), Vec::new());
+        let (mut branches, mut edges) = (Growing::default(), Vec::new());
         for &(local, room) in self.symbols.sets.branches(within).iter() {
             for (to, rest) in self.outcomes(action, level, local)? {
                 let sources = self.retreat(rest, self.symbols.sets.child(set, to), room, level + 1)?;
@@ -117,22 +157,22 @@ impl<'a> Search<'a> {
                 edges.extend(outcomes.into_iter().map(|(to, rest)| (to, local, rest, room)));
             }
         }
-        edges.sort_by_key(|edge| edge.0);
-        let mut pending = Pending::new(branches.keys().copied());
+        sort_by(&mut edges, |edge| edge.0.into());
+        let mut pending = Pending::new(&branches.branches);
         while let Some(to) = pending.next() {
             let entering = edges[edges.partition_point(|edge| edge.0 < to)..].iter().take_while(|edge| edge.0 == to);
             for &(_, local, rest, room) in entering {
                 self.meter.spend(1)?;
-                if branches.get(&local) == Some(&room) {
+                if branches.get(local) == room {
                     continue;
                 }
-                let sources = self.retreat(rest, branches[&to], room, level + 1)?;
+                let sources = self.retreat(rest, branches.get(to), room, level + 1)?;
                 if self.grow(&mut branches, local, sources) {
-                    pending.locals.insert(local);
+                    pending.add(local);
                 }
             }
         }
-        let result = self.symbols.sets.node(branches);
+        let result = branches.into_set(&mut self.symbols.sets);
         self.backward.insert((action, set, within), result);
         Ok(result)
     }
@@ -141,20 +181,31 @@ impl<'a> Search<'a> {
 /// Local states whose branches have grown. They are served up and down in turn, as a lift serves floors, so that
 /// a change runs the length of a queue in one pass whichever way it travels.
 struct Pending {
-    locals: BTreeSet<u32>,
+    /// Those on the way down, and the complements of those on the way up, so that the nearest is the greatest.
+    heaps: [BinaryHeap<u32>; 2],
     last: u32,
     is_rising: bool,
 }
 
 impl Pending {
-    fn new(locals: impl Iterator<Item = u32>) -> Pending {
-        Pending { locals: locals.collect(), last: 0, is_rising: true }
+    fn new(branches: &[(u32, Set)]) -> Pending {
+        let rising = BinaryHeap::from(Vec::from_iter(branches.iter().map(|branch| !branch.0)));
+        Pending { heaps: [BinaryHeap::new(), rising], last: 0, is_rising: true }
+    }
+
+    fn add(&mut self, local: u32) {
+        let is_above = local > self.last || (local == self.last && self.is_rising);
+        self.heaps[usize::from(is_above)].push(if is_above { !local } else { local });
     }
 
     fn next(&mut self) -> Option<u32> {
-        let (above, below) = (self.locals.range(self.last..).next(), self.locals.range(..=self.last).next_back());
-        self.is_rising = if self.is_rising { above.is_some() } else { below.is_none() };
-        self.last = *if self.is_rising { above } else { below }?;
-        self.locals.take(&self.last)
+        self.is_rising ^= self.heaps[usize::from(self.is_rising)].is_empty();
+        let heap = &mut self.heaps[usize::from(self.is_rising)];
+        let nearest = heap.pop()?;
+        while heap.peek() == Some(&nearest) {
+            heap.pop();
+        }
+        self.last = if self.is_rising { !nearest } else { nearest };
+        Some(self.last)
     }
 }

@@ -13,6 +13,14 @@ impl Set {
     pub const EMPTY: Set = Set(0);
     /// The set below the last level that is not empty.
     pub const END: Set = Set(1);
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    pub fn numbered(number: u32) -> Set {
+        Set(number)
+    }
 }
 
 /// Local states in order, each with the set that may follow it, which is not empty.
@@ -45,13 +53,14 @@ impl Sets {
         96 * self.nodes.len() + 8 * self.branches + 32 * self.combined.len()
     }
 
-    pub fn node(&mut self, branches: impl IntoIterator<Item = (u32, Set)>) -> Set {
-        let branches: Branches = branches.into_iter().filter(|branch| branch.1 != Set::EMPTY).collect();
+    /// The set with these branches, which are in order.
+    pub fn node(&mut self, mut branches: Vec<(u32, Set)>) -> Set {
+        branches.retain(|branch| branch.1 != Set::EMPTY);
         if branches.is_empty() {
             return Set::EMPTY;
         }
         self.work += 2 + branches.len() as u64 / 2;
-        *self.known.entry(branches).or_insert_with_key(|branches| {
+        *self.known.entry(branches.into()).or_insert_with_key(|branches| {
             let size = branches.iter().map(|branch| self.nodes[branch.1.0 as usize].1).sum();
             self.branches += branches.len();
             self.nodes.push((branches.clone(), size));
@@ -60,7 +69,7 @@ impl Sets {
     }
 
     pub fn single(&mut self, state: &[u32]) -> Set {
-        state.iter().rev().fold(Set::END, |rest, &local| self.node([(local, rest)]))
+        state.iter().rev().fold(Set::END, |rest, &local| self.node(vec![(local, rest)]))
     }
 
     pub fn branches(&self, set: Set) -> Branches {
@@ -92,7 +101,7 @@ impl Sets {
     }
 
     /// Visits in order each way to fix the next `depth` automata, with the set that may follow.
-    pub fn for_each(&self, set: Set, depth: usize, prefix: &mut Vec<u32>, visit: &mut impl FnMut(&[u32], Set)) {
+    pub fn for_each(&self, set: Set, depth: usize, prefix: &mut Vec<u32>, visit: &mut dyn FnMut(&[u32], Set)) {
         if depth == 0 {
             return visit(prefix, set);
         }

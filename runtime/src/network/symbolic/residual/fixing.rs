@@ -37,7 +37,7 @@ impl Residuals {
             Form::Sum(bits, terms) => {
                 let mut operands = vec![self.constant(f64::from_bits(bits))];
                 operands.extend(terms.iter().map(|&term| fix(self, term)));
-                self.sum(operands)
+                self.sum(&operands)
             }
             Form::Unary(operation, value) => {
                 let value = fix(self, value);

@@ -7,6 +7,7 @@ mod fixing;
 use super::interval::Interval;
 use crate::network::definition::Definition;
 use crate::network::expression::{Binary, Expr, Node, Unary, position};
+use crate::sorting::sort_by;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -205,9 +206,9 @@ impl Residuals {
         self.intern(Form::Cases(automaton, cases.into()), span, range)
     }
 
-    pub fn sum(&mut self, operands: impl IntoIterator<Item = Residual>) -> Residual {
+    pub fn sum(&mut self, operands: &[Residual]) -> Residual {
         let (mut constant, mut terms) = (0.0, Vec::new());
-        for operand in operands {
+        for &operand in operands {
             match self.form(operand) {
                 Form::Constant(bits) => constant = Binary::Add.apply(constant, f64::from_bits(*bits)),
                 Form::Sum(bits, inner) => {
@@ -217,7 +218,7 @@ impl Residuals {
                 _ => terms.push(operand),
             }
         }
-        terms.sort_unstable();
+        sort_by(&mut terms, |term| term.0.into());
         // Repeats become a multiple, or a sum that is doubled again and again would grow without bound.
         if terms.windows(2).any(|pair| pair[0] == pair[1]) {
             let repeats = terms.chunk_by(|a, b| a == b).map(|same| self.scaled(same.len() as f64, same[0]));
@@ -251,10 +252,10 @@ impl Residuals {
         let (left_range, right_range) = (self.range(left), self.range(right));
         match (operation, self.value(left), self.value(right)) {
             (_, Some(left), Some(right)) => return self.constant(operation.apply(left, right)),
-            (Binary::Add, ..) => return self.sum([left, right]),
+            (Binary::Add, ..) => return self.sum(&[left, right]),
             (Binary::Subtract, ..) => {
                 let negated = self.unary(Unary::Negate, right);
-                return self.sum([left, negated]);
+                return self.sum(&[left, negated]);
             }
             (Binary::Multiply, None, Some(_)) => return self.binary(operation, right, left),
             (Binary::Multiply, Some(1.0), _) => return right,
@@ -349,7 +350,7 @@ impl Residuals {
     pub fn offset(&mut self, residual: Residual) -> (f64, Residual) {
         match self.form(residual).clone() {
             Form::Constant(bits) => (f64::from_bits(bits), Residual::ZERO),
-            Form::Sum(bits, terms) => (f64::from_bits(bits), self.sum(terms.iter().copied())),
+            Form::Sum(bits, terms) => (f64::from_bits(bits), self.sum(&terms)),
             _ => (0.0, residual),
         }
     }
