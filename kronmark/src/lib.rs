@@ -29,6 +29,7 @@
 //! | `std` | yes | choosing the SIMD instructions at run time |
 //! | `rayon` | yes | batches over threads |
 //! | `serde` | | serialization of `Hmm`, results, states and signals |
+//! | `tensor` | | the `tensor` module, and the operators of `conversion` |
 //! | `mpi` | | `Mpi`, for solving, training and scoring across machines |
 #![no_std]
 
@@ -45,8 +46,11 @@ pub use kronmark_runtime::{
     model::{
         Custom, Definition, Distribution, DistributionFault, Family, Fault, ModelError, Precision, Row, Spread, Table,
     },
-    ndarray, network, rand_core, seeded, tensor, train,
+    ndarray, network, rand_core, seeded, train,
 };
+
+#[cfg(feature = "tensor")]
+pub use kronmark_runtime::tensor;
 
 #[cfg(feature = "mpi")]
 pub use kronmark_runtime::Mpi;

@@ -28,7 +28,7 @@ mod number;
 mod observation;
 #[cfg(feature = "alloc")]
 mod sorting;
-#[cfg(feature = "arrays")]
+#[cfg(feature = "tensor")]
 pub mod tensor;
 #[cfg(feature = "alloc")]
 #[cfg_attr(not(feature = "rayon"), allow(dead_code))]

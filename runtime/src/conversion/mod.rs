@@ -5,7 +5,7 @@
 
 mod error;
 mod structured;
-#[cfg(feature = "arrays")]
+#[cfg(feature = "tensor")]
 mod tensor;
 
 pub use error::{Error, Result};
