@@ -2,6 +2,7 @@
 
 use super::driver::{AnyPass, answer};
 use super::feed::Feed;
+use super::lanes::LanePass;
 use super::lanes::batch::{Pending, run_in_lanes};
 use super::pass::{Decoding, Scoring, Smoothing};
 use super::solo::Sink;
@@ -11,7 +12,6 @@ use crate::model::tables::Shape;
 use crate::number::vector::MAX_WIDTH;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 /// The work on one block of a batch.
 pub(crate) type Job<'a> = Box<dyn FnMut(&mut Workspace<'_>) -> Result<()> + Send + 'a>;
@@ -93,6 +93,11 @@ pub(crate) fn decode_block(
     answer_block::<Decoding>(feed, values, workspace, sink)
 }
 
+/// Every pass shares this one copy of the sorting code.
+fn sort(pending: &mut [Pending], key: fn(&Pending) -> usize) {
+    pending.sort_by_key(key);
+}
+
 /// Answers what lanes can, and returns the sequences that are left, in order.
 pub(crate) fn answer_in_lanes<P: AnyPass>(
     feed: Feed<'_>,
@@ -105,10 +110,12 @@ pub(crate) fn answer_in_lanes<P: AnyPass>(
     pending.retain(|member| member.len > 0);
     values.fill(0.0);
     if let Some(heap) = &mut workspace.heap {
-        pending.sort_by_key(|member| Reverse(member.len));
-        run_in_lanes::<f32, P>(feed, &mut pending, values, sink, heap)?;
+        sort(&mut pending, |member| usize::MAX - member.len);
+        if const { <P as LanePass<f32>>::EXISTS } {
+            run_in_lanes::<f32, P>(feed, &mut pending, values, sink, heap)?;
+        }
         run_in_lanes::<f64, P>(feed, &mut pending, values, sink, heap)?;
-        pending.sort_by_key(|member| member.sequence);
+        sort(&mut pending, |member| member.sequence);
     }
     Ok(pending)
 }

@@ -125,9 +125,10 @@ fn cover<P: AnyPass>(
     if steps.len() < LONG || solo.feed.engine.tables.shape.has_separate_classes || !has_lanes {
         return P::solo(solo, spare, Part { steps, vector, boundary, closes }, sink).map(Total::value);
     }
-    let pieces = match <P as LanePass<f32>>::kernel(&solo.feed.engine) {
-        Some(_) => Pieces::run::<f32, P>(solo, spare, vector, steps.end, sink)?,
-        None => Pieces::run::<f64, P>(solo, spare, vector, steps.end, sink)?,
+    let pieces = if const { <P as LanePass<f32>>::EXISTS } && solo.feed.engine.kernels.singles.is_some() {
+        Pieces::run::<f32, P>(solo, spare, vector, steps.end, sink)?
+    } else {
+        Pieces::run::<f64, P>(solo, spare, vector, steps.end, sink)?
     };
     let mut value = P::solo(solo, spare, Part { steps: pieces.end..steps.end, vector, boundary, closes }, sink)?;
     value += pieces.offset;

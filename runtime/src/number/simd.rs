@@ -54,10 +54,12 @@ impl Processor {
     pub(crate) fn run_doubles<T: DoublesTask>(self, task: T) -> T::Output {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         return match (self.0, self.0.as_sse2()) {
+            #[cfg(any(feature = "std", target_feature = "avx2"))]
             (Level::Avx512(simd), _) => simd.vectorize(
                 #[inline(always)]
                 || task.run::<fearless_simd::f64x8<_>>(simd),
             ),
+            #[cfg(any(feature = "std", target_feature = "avx2"))]
             (Level::Avx2(simd), _) => simd.vectorize(
                 #[inline(always)]
                 || task.run::<fearless_simd::f64x4<_>>(simd),
@@ -78,7 +80,8 @@ impl Processor {
 impl Processor {
     #[inline]
     pub(crate) fn current() -> Processor {
-        let best = Level::try_detect().unwrap_or(Level::baseline());
+        // Without `std` the level is fixed by the build, and no code is compiled for those above it.
+        let best = Level::try_detect().filter(|_| cfg!(feature = "std")).unwrap_or(Level::baseline());
         let limited = match CEILING.load(Ordering::Relaxed) {
             0 => best.as_sse2().map(Level::Sse2),
             1 => best.as_avx2().map(Level::Avx2),
@@ -99,7 +102,9 @@ impl Processor {
     #[inline]
     pub(crate) fn run<F: Float, T: Task<F>>(self, task: T) -> T::Output {
         match (self.0, self.0.as_sse2()) {
+            #[cfg(any(feature = "std", target_feature = "avx2"))]
             (Level::Avx512(simd), _) => vectorize::<_, F::Bits512<_>, F::Block<_>, F, T>(simd, task),
+            #[cfg(any(feature = "std", target_feature = "avx2"))]
             (Level::Avx2(simd), _) => vectorize::<_, F::Bits256<_>, F::Bits256<_>, F, T>(simd, task),
             (_, Some(simd)) => vectorize::<_, F::Bits128<_>, F::Bits128<_>, F, T>(simd, task),
             (_, None) => unreachable!("the target has SSE2"),

@@ -27,6 +27,8 @@ pub trait Vector: Copy {
     /// The vector as it lies in memory.
     type Array: bytemuck::Pod + AsRef<[Self::Float]> + AsMut<[Self::Float]>;
     const WIDTH: usize;
+    /// Whether kernels are worth compiling in several sizes for it. Few x86 processors lack AVX2.
+    const IS_USUAL: bool = !cfg!(target_arch = "x86_64") || size_of::<Self::Array>() != 16;
 
     fn proof(self) -> Self::Token;
     fn fill(token: Self::Token, value: Self::Float) -> Self;

@@ -161,6 +161,12 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
         while cell + 8 <= count {
             cell = self.dense_cells::<8, 1>(cell);
         }
+        if const { !V::IS_USUAL } {
+            while cell < count {
+                cell = self.dense_cells::<1, 4>(cell);
+            }
+            return;
+        }
         if cell + 4 <= count {
             cell = self.dense_cells::<4, 2>(cell);
         }
@@ -248,6 +254,9 @@ impl<F: Float, V: Vector<Float = F>, const MAX: bool, const ACROSS: bool> Stored
 
     #[cfg_attr(optimized, inline(always))]
     fn banded(&mut self) {
+        if const { !V::IS_USUAL } {
+            return self.bands::<0>();
+        }
         // With lists this short, looping over them would cost more than their products.
         match self.matrix.list_len {
             2 => self.bands::<2>(),

@@ -226,7 +226,7 @@ impl<F: Float> Product<'_, F> {
         if self.matrix.form == Form::Sparse {
             self.pass_through::<V>(token);
             self.lists::<V>(token);
-        } else if self.matrix.states <= 2 || size_of::<V::Array>() < 64 {
+        } else if const { size_of::<V::Array>() < 64 } || self.matrix.states <= 2 {
             self.tiles::<V, 2>(token);
         } else if matches!(self.matrix.states, 3 | 5 | 6 | 9) {
             self.tiles::<V, 3>(token);

@@ -155,12 +155,7 @@ impl<F: Float, U: Steps<N>, const N: usize, const KIND: u8> Task<F> for InLanes<
 
     #[inline(always)]
     fn run<Widest: Vector<Float = F>, Row>(self, token: Widest::Token) -> usize {
-        // Few x86 processors lack AVX2, so a copy for them is not worth its time to compile.
-        if const { cfg!(target_arch = "x86_64") && size_of::<Widest::Array>() == 16 } {
-            self.1(self.0)
-        } else {
-            start::<F, Widest, U, N, KIND>(token, self.0)
-        }
+        if const { Widest::IS_USUAL } { start::<F, Widest, U, N, KIND>(token, self.0) } else { self.1(self.0) }
     }
 }
 

@@ -14,6 +14,9 @@ use crate::number::vector::MAX_WIDTH;
 
 /// A pass in lanes of `F`.
 pub(crate) trait LanePass<F: KernelFloat>: Pass {
+    /// Whether any model has a kernel for it, so that the code is worth compiling.
+    const EXISTS: bool = true;
+
     /// The forward kernel, if the model has one for `F`.
     fn kernel(engine: &Engine<'_>) -> Option<Kernel<F>>;
 
@@ -114,6 +117,8 @@ impl<F: KernelFloat> LanePass<F> for Smoothing {
 macro_rules! not_in_f32 {
     ($($pass:ty),*) => {$(
         impl LanePass<f32> for $pass {
+            const EXISTS: bool = false;
+
             fn kernel(_: &Engine<'_>) -> Option<Kernel<f32>> {
                 None
             }

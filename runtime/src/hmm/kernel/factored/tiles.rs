@@ -18,6 +18,9 @@ const SUM: u8 = Action::Sum as u8;
 const MAXIMIZE: u8 = Action::Maximize as u8;
 const BACK: u8 = Action::SumBack as u8;
 
+/// As a tile's size: the pass's own, which is then not a constant.
+const ANY: usize = 0;
+
 /// Read from `BLOCK - n` on, this is 0 in the first `n` lanes.
 pub(super) const AFTER: [f64; 2 * BLOCK] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
 
@@ -85,6 +88,9 @@ impl<const ACTION: u8> Tiles<'_, '_, ACTION> {
 
     #[cfg_attr(optimized, inline(always))]
     fn by_size<V: Vector<Float = f64>, const MODE: u8>(self, token: V::Token) {
+        if const { !V::IS_USUAL } {
+            return self.sweep::<V, MODE, ANY>(token);
+        }
         match self.view.tile {
             1 => self.sweep::<V, MODE, 1>(token),
             2 => self.sweep::<V, MODE, 2>(token),
@@ -98,15 +104,20 @@ impl<const ACTION: u8> Tiles<'_, '_, ACTION> {
     #[cfg_attr(optimized, inline(always))]
     fn sweep<V: Vector<Float = f64>, const MODE: u8, const TILE: usize>(self, token: V::Token) {
         let Tiles { view, from, to, mut counter } = self;
-        let (stride, together) = (TILE * Tile::<V, MODE, TILE>::WEIGHT_LEN, Tile::<V, MODE, TILE>::TOGETHER);
-        for places in view.places.chunks_exact(together).filter(|places| together == 2 || places[0][3] < BLOCK as u32) {
+        let (size, together) = (if TILE == ANY { view.tile } else { TILE }, Tile::<V, MODE, TILE>::TOGETHER);
+        let stride = size * Tile::<V, MODE, TILE>::WEIGHT_LEN;
+        for places in view.places.chunks_exact(together) {
+            let (one, other) = (places[0], places[together - 1]);
+            if together == 1 && one[3] >= BLOCK as u32 {
+                continue;
+            }
             for part in 0..if MODE == SINGLE { 1 } else { BLOCK / V::WIDTH } {
-                let (lane, places) = (part * V::WIDTH, [places[0], places[together - 1]]);
-                let inputs = places.map(|place| place[0] as usize + if MODE == SPREAD { 0 } else { lane });
-                let (outputs, repeats) =
-                    (places.map(|place| place[1] as usize + lane), places.map(|place| place[3] as usize));
-                let (mut terms, mut first_weight) = (view.terms, places[0][2] as usize);
-                for tile in view.tiles.chunks_exact(TILE + 1) {
+                let (lane, repeats) = (part * V::WIDTH, [one[3] as usize, other[3] as usize]);
+                let input_lane = if MODE == SPREAD { 0 } else { lane };
+                let inputs = [one[0] as usize + input_lane, other[0] as usize + input_lane];
+                let outputs = [one[1] as usize + lane, other[1] as usize + lane];
+                let (mut terms, mut first_weight) = (view.terms, one[2] as usize);
+                for tile in view.tiles.chunks_exact(size + 1) {
                     let own;
                     (own, terms) = terms.split_at(tile[0] as usize);
                     let weights = &view.weights[first_weight..][..own.len() * stride];
@@ -151,6 +162,11 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
     const TOGETHER: usize = if V::WIDTH == BLOCK { 2 } else { 1 };
 
     #[cfg_attr(optimized, inline(always))]
+    fn size(&self) -> usize {
+        if TILE == ANY { self.offsets.len() } else { TILE }
+    }
+
+    #[cfg_attr(optimized, inline(always))]
     fn weight(&self, weights: &[f64], output: usize) -> V {
         match Self::WEIGHT_LEN {
             1 => V::fill(self.token, weights[output]),
@@ -172,10 +188,10 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
 
     #[cfg_attr(optimized, inline(always))]
     fn onward<const MAX: bool>(&self, from: &[f64], to: &mut [f64]) {
-        let mut totals = [[V::fill(self.token, Semiring::<MAX>::zero()); TILE]; 2];
-        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(TILE * Self::WEIGHT_LEN)) {
+        let mut totals = [[V::fill(self.token, Semiring::<MAX>::zero()); BLOCK]; 2];
+        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(self.size() * Self::WEIGHT_LEN)) {
             let values = self.term(from, term);
-            for within in 0..TILE {
+            for within in 0..self.size() {
                 let weight = self.weight(weights, within);
                 for place in 0..Self::TOGETHER {
                     totals[place][within] = Semiring::<MAX>::gather(totals[place][within], values[place], weight);
@@ -184,7 +200,7 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
         }
         for place in 0..Self::TOGETHER {
             // The outputs that only fill the tile up are overwritten by the first.
-            for within in (0..TILE).rev() {
+            for within in (0..self.size()).rev() {
                 store(to, self.outputs[place] + self.offsets[within] as usize, totals[place][within]);
             }
         }
@@ -192,17 +208,17 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
 
     #[cfg_attr(optimized, inline(always))]
     fn back(&self, from: &[f64], to: &mut [f64], repeats: [usize; 2], counter: &mut Counter<'_>, first_weight: usize) {
-        let (token, mut values) = (self.token, [[V::fill(self.token, 0.0); TILE]; 2]);
+        let (token, mut values) = (self.token, [[V::fill(self.token, 0.0); BLOCK]; 2]);
         for place in 0..Self::TOGETHER {
             let is_new = V::load_at(token, &AFTER, BLOCK - repeats[place] + self.lane);
-            for within in 0..TILE {
+            for within in 0..self.size() {
                 values[place][within] =
                     V::load_at(token, from, self.outputs[place] + self.offsets[within] as usize).times(is_new);
             }
         }
-        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(TILE * Self::WEIGHT_LEN)) {
+        for (&term, weights) in self.terms.iter().zip(self.weights.chunks_exact(self.size() * Self::WEIGHT_LEN)) {
             let mut totals = [V::fill(token, 0.0); 2];
-            for within in 0..TILE {
+            for within in 0..self.size() {
                 let weight = self.weight(weights, within);
                 for place in 0..Self::TOGETHER {
                     totals[place] = values[place][within].times_plus(weight, totals[place]);
@@ -222,9 +238,9 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
         }
         let (block, first) =
             (if MODE == SINGLE { 1 } else { BLOCK }, first_weight * if MODE == SHARED { BLOCK } else { 1 });
-        for (&term, slots) in self.terms.iter().zip(counter.slots[first..].chunks_exact_mut(TILE * block)) {
+        for (&term, slots) in self.terms.iter().zip(counter.slots[first..].chunks_exact_mut(self.size() * block)) {
             let before = self.term(counter.forward, term);
-            for within in 0..TILE {
+            for within in 0..self.size() {
                 let mut sum = V::load_at(token, slots, within * block + self.lane);
                 for place in 0..Self::TOGETHER {
                     sum = before[place].times_plus(values[place][within], sum);
