@@ -2,6 +2,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
+mpi_packages=(libopenmpi-dev openmpi-bin libclang-dev)
 
 step() { printf '\n== %s\n' "$*" >&2; "$@"; }
 fail() { echo "error: $*" >&2; exit 1; }

@@ -84,7 +84,7 @@ impl Declaration {
         let (Declaration { visibility, attributes, conditions, .. }, name) = (self, self.ident(""));
         // Like the lines of a doc comment, each begins with a space.
         let docs = docs.iter().map(|line| if line.is_empty() { String::new() } else { format!(" {line}") });
-        let allow = quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery)]);
+        let allow = quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]);
         quote! {
             #conditions
             #attributes
@@ -98,8 +98,13 @@ impl Declaration {
 
             #conditions
             #allow
-            #[allow(deprecated, trivial_numeric_casts, unused_extern_crates, unused_qualifications)]
-            const _: () = { #hidden };
+            #[allow(deprecated, trivial_numeric_casts, unused_extern_crates, unused_imports, unused_qualifications)]
+            const _: () = {
+                // The user's module may have no prelude.
+                use ::core::{cmp::Ord as _, convert::{From as _, Into as _}, default::Default as _};
+                use ::core::iter::{Extend as _, IntoIterator as _, Iterator as _};
+                #hidden
+            };
         }
     }
 }
