@@ -36,6 +36,10 @@ pub fn lambda_phage() -> impl Iterator<Item = char> {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/embedding.md")]
+    struct Embedding;
     #[doc = include_str!("../docs/inference.md")]
     struct Inference;
     #[doc = include_str!("../docs/training.md")]

@@ -20,16 +20,23 @@
 //! # Ok::<(), kronmark::Error>(())
 //! ```
 //!
-//! [`Inference`] has the methods of every model, generated or built at run time as an `Hmm`.
+//! | Model | Declared by | Built at run time as | Its methods |
+//! |---|---|---|---|
+//! | a hidden Markov model | [`hmm!`] | [`Hmm`] | [`Inference`], and [training](train) |
+//! | a Markov chain | [`chain!`] | [`chain::Chain`] | [`chain::MarkovChain`] |
+//! | a stochastic automata network | [`san!`] | [`network::San`] | [`network::Network`] |
+//!
+//! The [`prelude`] brings those methods in. The repository's `docs` folder has a tutorial and the model language.
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | none | | scoring, filtering, decoding and smoothing into the caller's buffers, without `std` or a heap |
-//! | `alloc` | yes | results that allocate, batches, sampling, and `Hmm` |
-//! | `std` | yes | choosing the SIMD instructions at run time |
-//! | `rayon` | yes | batches over threads |
+//! | `alloc` | yes | results that allocate, batches, sampling, training, `Hmm`, chains and networks |
+//! | `std` | yes | choosing the SIMD instructions at run time, and checkpoint files |
+//! | `rayon` | yes | threads for batches, training and solving |
 //! | `serde` | | serialization of `Hmm`, results, states and signals |
 //! | `tensor` | | the `tensor` module, and the operators of `conversion` |
+//! | `sprs` | | an operator as a sparse matrix of that crate |
 //! | `mpi` | | `Mpi`, for solving, training and scoring across machines |
 #![no_std]
 

@@ -131,6 +131,16 @@ macro_rules! __needs_alloc {
 /// Declares the types of a model that a build script compiled with `kronmark_compiler::Build`.
 ///
 /// The argument is the stem of the model's file: `include_model!("soda")` for `models/soda.km`. The types are public.
+///
+/// ```ignore
+/// // build.rs, with kronmark-compiler among the build dependencies
+/// fn main() -> Result<(), kronmark_compiler::Error> {
+///     kronmark_compiler::Build::new().directory("models").compile()
+/// }
+///
+/// // src/lib.rs
+/// kronmark::include_model!("soda");
+/// ```
 #[macro_export]
 macro_rules! include_model {
     ($stem:literal $(,)?) => {

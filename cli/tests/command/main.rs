@@ -13,6 +13,7 @@ mod structured;
 mod sweeps;
 mod tables;
 mod training;
+mod tutorial;
 mod usage;
 
 use serde_json::Value;
