@@ -51,8 +51,8 @@ impl Options {
 
 /// The same data for every model with the same numbers.
 fn data<M: Model<Signal: Drawn>>(model: &M, len: usize) -> Vec<M::Signal> {
-    let (sampler, rng) = (model.sampler(), &mut seeded(1));
-    (0..STEPS / len).flat_map(|_| sampler.sample(len, rng).unwrap().signals).collect()
+    let rng = &mut seeded(1);
+    (0..STEPS / len).flat_map(|_| model.sample(len, rng).unwrap().signals).collect()
 }
 
 /// Times a generated model, and one built at run time whose observations are `Plain`.

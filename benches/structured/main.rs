@@ -55,10 +55,10 @@ impl Settings {
         if !self.wants(name) {
             return;
         }
-        let (definition, sampler, rng) = (model.definition(), model.sampler(), &mut seeded(1));
+        let (definition, rng) = (model.definition(), &mut seeded(1));
         let cost = definition.structure.as_ref().map(|structure| structure.cost());
         for (workload, len) in [("one", steps), ("batch", SHORT)].into_iter().take(1 + usize::from(has_peers)) {
-            let sequences: Vec<_> = (0..steps / len).map(|_| sampler.sample(len, rng).unwrap().signals).collect();
+            let sequences: Vec<_> = (0..steps / len).map(|_| model.sample(len, rng).unwrap().signals).collect();
             if let (Some(folder), true) = (&self.export, has_peers) {
                 std::fs::write(folder.join(format!("{name}-{workload}.json")), flattened(&definition, &sequences))
                     .unwrap();

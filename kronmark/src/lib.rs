@@ -49,7 +49,7 @@ pub use kronmark_runtime::{
 };
 #[cfg(feature = "alloc")]
 pub use kronmark_runtime::{
-    Hmm, Path, Sample, Sampler, Scorer, chain, conversion, log_likelihood_shared,
+    Hmm, Path, Sample, Scorer, chain, conversion, log_likelihood_shared,
     model::{
         Custom, Definition, Distribution, DistributionFault, Family, Fault, ModelError, Precision, Row, Spread, Table,
     },

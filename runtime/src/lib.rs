@@ -52,7 +52,7 @@ pub use {
 pub use {
     hmm::api::Path,
     hmm::api::dynamic::Hmm,
-    hmm::api::sampler::{Sample, Sampler},
+    hmm::api::sample::Sample,
     hmm::gibbs::{SampledPaths, Sweeps},
     hmm::sampling::seeded,
     hmm::shares::log_likelihood_shared,
@@ -69,8 +69,10 @@ pub use mpi::Mpi;
 #[cfg(feature = "inference")]
 #[doc(hidden)]
 pub mod generated {
-    pub use crate::hmm::kernel::{Kernels, Unrolled, step_unrolled};
+    pub use crate::hmm::kernel::{Kernels, Unrolled};
 
+    #[cfg(feature = "arrays")]
+    pub use crate::hmm::lotteries::Prepared;
     pub use crate::hmm::workspace::scoring_len;
     pub use crate::model::{factored, tables};
 

@@ -14,6 +14,12 @@ pub(crate) fn pair(major: u32, minor: u32) -> u64 {
     u64::from(major) << 32 | u64::from(minor)
 }
 
+/// The key that sorts floats as `total_cmp` does.
+#[inline]
+pub(crate) fn float_key(value: f64) -> u64 {
+    if value.is_sign_negative() { !value.to_bits() } else { value.to_bits() | 1 << 63 }
+}
+
 /// Sorts, and drops the repeats.
 pub(crate) fn sort_distinct(numbers: &mut Vec<u32>) {
     numbers.sort_unstable();

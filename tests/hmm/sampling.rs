@@ -46,8 +46,8 @@ fn sequences_come_as_often_as_their_probabilities() {
     let rng = &mut seeded(7);
     for end in [None, Some(vec![2])] {
         let numbers = Numbers { end, ..random::model(Kind::Triangular, 3, 2, rng) };
-        let (sampler, total) = (numbers.hmm().sampler(), numbers.problem(&[None; 3]).enumerate().0);
-        let drawn = (0..DRAWS).map(|_| sampler.sample(3, rng).unwrap()).map(|sample| (sample.states, sample.signals));
+        let (model, total) = (numbers.hmm(), numbers.problem(&[None; 3]).enumerate().0);
+        let drawn = (0..DRAWS).map(|_| model.sample(3, rng).unwrap()).map(|sample| (sample.states, sample.signals));
         let expected = (0..8).map(|bits| vec![bits & 1, bits >> 1 & 1, bits >> 2]).flat_map(|signals: Vec<usize>| {
             let paths = numbers.problem(&signals.iter().copied().map(Some).collect::<Vec<_>>()).paths();
             paths.into_iter().map(move |(path, log)| ((path, signals.clone()), (log - total).exp()))

@@ -208,8 +208,8 @@ fn a_long_run_of_deletions_is_not_lost() {
 fn every_method_trains_a_profile() {
     let (truth, start): (Hmm, Hmm) =
         (Hmm::from_definition(&profile(12, 0.6)).unwrap(), Hmm::from_definition(&profile(12, 0.1)).unwrap());
-    let (sampler, rng) = (truth.sampler(), &mut seeded(1));
-    let sequences: Vec<_> = (0..40).map(|at| sampler.sample(6 + at % 5, rng).unwrap().signals).collect();
+    let rng = &mut seeded(1);
+    let sequences: Vec<_> = (0..40).map(|at| truth.sample(6 + at % 5, rng).unwrap().signals).collect();
     let before: f64 = start.log_likelihood_batch(&sequences).unwrap().iter().sum();
     for name in Method::NAMES {
         let options = Options { method: name.parse().unwrap(), iterations: 8, pseudocount: 0.01, ..Options::default() };

@@ -16,11 +16,11 @@ fn a_scorer_takes_slices_of_any_length() {
     let model = GreekSpeller.observing::<Option<GreekSpellerSignal>>();
     let signals: Vec<_> = GreekSpeller.sample(5000, &mut seeded(1)).unwrap().signals.into_iter().map(Some).collect();
     for length in [1, 2, 700, 5000] {
-        let mut scorer = kronmark::Scorer::new(model.clone());
+        let mut scorer = model.scorer();
         signals.chunks(length).for_each(|slice| [slice, &[]].iter().for_each(|slice| scorer.extend(slice)));
         assert!((scorer.finish().unwrap() / model.log_likelihood(&signals).unwrap() - 1.0).abs() < 1e-12);
     }
-    let mut scorer = kronmark::Scorer::new(Soda.observing::<u8>());
+    let mut scorer = Soda.observing::<u8>().scorer();
     [&[0, 1, 2][..], &[9, 0], &[8]].iter().for_each(|slice| scorer.extend(slice));
     assert_eq!(scorer.finish().unwrap_err().step, Some(3));
 }

@@ -176,8 +176,8 @@ fn samples_and_drawn_paths_have_the_right_frequencies() {
     let rng = &mut seeded(3);
     let structure = with_signals(Wiring::Ring, Weights::Dense, 140, 2, rng);
     let model: Hmm = Hmm::from_structure(structure.clone()).unwrap();
-    let (draws, sampler, signals) = (20_000, model.sampler(), [1, 0, 1]);
-    let matches = (0..draws).filter(|_| sampler.sample(3, rng).unwrap().signals == signals).count();
+    let (draws, signals) = (20_000, [1, 0, 1]);
+    let matches = (0..draws).filter(|_| model.sample(3, rng).unwrap().signals == signals).count();
     let all = model.with_gaps().log_likelihood(&[None; 3]).unwrap();
     assert_close(
         "a sequence's frequency",

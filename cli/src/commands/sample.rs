@@ -69,13 +69,13 @@ fn draw<I: Index, D: Drawn>(
     let (steps, mut random) = (options.steps.get(), seeded(options.seed));
     let refuse = |why: &dyn std::fmt::Display| Failure::Refused(format!("cannot sample {steps} steps: {why}"));
     let hmm = (!model.is_approximate).then(|| exact::<I, D>(model, &options.model.path)).transpose()?;
-    let sampler = hmm.map(|hmm| hmm.sampler());
+
     let structure = model.is_approximate.then(|| by_index(model).structure).flatten().unwrap_or_default();
     let styles = [Style::Json, Style::Tables];
     let mut names = styles.map(|style| Names::of_states(model, style));
     for sequence in 1..=options.count.get() {
-        let (states, signals) = if let Some(sampler) = &sampler {
-            sampler.sample(steps, &mut random).map(|it| (it.states, it.signals)).map_err(|error| refuse(&error.kind))?
+        let (states, signals) = if let Some(hmm) = &hmm {
+            hmm.sample(steps, &mut random).map(|it| (it.states, it.signals)).map_err(|error| refuse(&error.kind))?
         } else {
             let (states, values) = structure.sample(steps, &mut random).map_err(|error| refuse(&error))?;
             let (visited, states) = Visited::of::<I>(&states);

@@ -6,7 +6,7 @@ use crate::data::{Batch, Batches, Origin, Signal, open_share, refusal};
 use crate::failure::Result;
 use crate::output::{Listing, Out, csv_number, csv_text, in_turn, json_number};
 use kronmark_compiler::HmmModel;
-use kronmark_runtime::{Inference, Scorer};
+use kronmark_runtime::Inference;
 use std::io::{self, Write};
 
 /// The bytes in a batch, and in the longest sequence that is held whole.
@@ -25,7 +25,7 @@ pub fn run<I: Index, S: Signal>(model: &HmmModel, options: &Score, json: bool, o
         while batches.next(&mut batch)? {
             let refuse = |error| refusal(&batches.path, error, &batch.origins);
             if batch.is_part || long.is_some() {
-                let (scorer, steps) = long.get_or_insert_with(|| (Scorer::new(hmm.clone()), 0));
+                let (scorer, steps) = long.get_or_insert_with(|| (hmm.scorer(), 0));
                 scorer.extend(&batch.observations);
                 *steps += batch.observations.len();
                 if let Some((scorer, steps)) = long.take_if(|_| !batch.is_part) {

@@ -10,6 +10,7 @@ use super::workspace::Workspace;
 use crate::error::{Error, Result, impossible_as_zero};
 use crate::model::tables::Shape;
 use crate::number::vector::MAX_WIDTH;
+use crate::sorting::sort_by;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
@@ -93,11 +94,6 @@ pub(crate) fn decode_block(
     answer_block::<Decoding>(feed, values, workspace, sink)
 }
 
-/// Every pass shares this one copy of the sorting code.
-fn sort(pending: &mut [Pending], key: fn(&Pending) -> usize) {
-    pending.sort_by_key(key);
-}
-
 /// Answers what lanes can, and returns the sequences that are left, in order.
 pub(crate) fn answer_in_lanes<P: AnyPass>(
     feed: Feed<'_>,
@@ -110,12 +106,12 @@ pub(crate) fn answer_in_lanes<P: AnyPass>(
     pending.retain(|member| member.len > 0);
     values.fill(0.0);
     if let Some(heap) = &mut workspace.heap {
-        sort(&mut pending, |member| usize::MAX - member.len);
+        sort_by(&mut pending, |member| !(member.len as u64));
         if const { <P as LanePass<f32>>::EXISTS } {
             run_in_lanes::<f32, P>(feed, &mut pending, values, sink, heap)?;
         }
         run_in_lanes::<f64, P>(feed, &mut pending, values, sink, heap)?;
-        sort(&mut pending, |member| member.sequence);
+        sort_by(&mut pending, |member| member.sequence as u64);
     }
     Ok(pending)
 }

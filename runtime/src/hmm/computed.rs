@@ -1,6 +1,7 @@
 //! Works out a chunk's emissions from its observations, each step's over its greatest.
 
 use super::density::Block;
+use super::direct::emissions::logs_len;
 use super::evidence::{Places, Source, UNLABELLED};
 use super::feed::{Domain, Engine, Feed, on_grid};
 use super::stage::Part;
@@ -33,7 +34,9 @@ impl<'a> Columns<'a> {
     }
 
     pub fn work_len(engine: &Engine<'_>, columns: usize) -> usize {
-        (engine.states() + 2) * Self::held(engine, columns) + (1 + engine.dimension()) * Self::pitch(columns)
+        let (logs, dimension) = ((engine.states() + 2) * Self::held(engine, columns), engine.dimension());
+        // A step taken alone works here too.
+        (logs + (1 + dimension) * Self::pitch(columns)).max(logs_len(engine) + dimension)
     }
 
     #[inline]
@@ -57,16 +60,9 @@ pub(crate) enum Output<'a> {
 }
 
 impl Feed<'_> {
-    /// Works out the emissions of the parts, and returns a bound below those that are not truly 0. Without an output, it
-    /// stops at one column's log-likelihoods, which then stand at the start of the buffers.
+    /// Works out the emissions of the parts, and returns a bound below those that are not truly 0.
     #[inline(never)]
-    pub fn compute(
-        &self,
-        parts: &[Part],
-        width: usize,
-        output: Option<Output<'_>>,
-        columns: Columns<'_>,
-    ) -> Result<f64> {
+    pub fn compute(&self, parts: &[Part], width: usize, output: Output<'_>, columns: Columns<'_>) -> Result<f64> {
         let (dimension, pitch) = (self.engine.dimension(), columns.pitch);
         let used = if pitch == 1 { 1 } else { (parts[0].steps * width).next_multiple_of(BLOCK) };
         // Idle columns are missing observations.
@@ -92,7 +88,7 @@ struct Job<'a> {
     parts: &'a [Part],
     width: usize,
     used: usize,
-    output: Option<Output<'a>>,
+    output: Output<'a>,
     columns: Columns<'a>,
 }
 
@@ -105,7 +101,10 @@ impl DoublesTask for Job<'_> {
         let mut least = V::fill(token, 0.0);
         for first in (0..self.used).step_by(self.columns.held) {
             let vectors = self.columns.held.min(self.used - first) / V::WIDTH;
-            self.find_logs::<V>(token, first, vectors)?;
+            let (engine, Columns { pitch, held, logs, greatest, values }) = (&self.feed.engine, &mut self.columns);
+            let (rows, shared) =
+                (logs.split_at_mut(engine.states() * *held), &mut greatest[first..][..vectors * V::WIDTH]);
+            find_logs::<V>(token, engine, (&values[first..], *pitch), rows, shared)?;
             if self.feed.engine.is_labelled {
                 self.keep_labelled(first, vectors * V::WIDTH);
             }
@@ -115,61 +114,62 @@ impl DoublesTask for Job<'_> {
     }
 }
 
-impl Job<'_> {
-    /// Fills in each state's log-likelihoods, and sets `greatest` to the term that they all leave out.
-    #[cfg_attr(optimized, inline(always))]
-    fn find_logs<V: Doubles>(&mut self, token: V::Token, first: usize, vectors: usize) -> Option<()> {
-        let (engine, held, zero) = (&self.feed.engine, self.columns.held, V::fill(token, 0.0));
-        let (rows, work) = self.columns.logs.split_at_mut(engine.states() * held);
-        let (seen, spare) = work.split_at_mut(held);
-        let lowest = match engine.source {
-            Source::LogLikelihoods => f64::NEG_INFINITY,
-            Source::Likelihoods => 0.0,
-            _ => f64::MIN,
-        };
-        let block = Block::<V>::new(
-            token,
-            (&self.columns.values[first..], self.columns.pitch, engine.dimension()),
-            lowest,
-            cells_mut::<V>(seen, vectors),
-        );
-        let (shared, mut are_valid) = (cells_mut::<V>(&mut self.columns.greatest[first..], vectors), block.is_in_range);
-        if engine.source == Source::Values && engine.tables.shape.is_count {
-            are_valid &= block.count_terms(shared);
-        } else {
-            shared.fill(zero.array());
-        }
-        are_valid.then_some(())?;
-
-        for (state, row) in rows.chunks_exact_mut(held).enumerate() {
-            if engine.tables.is_silent(state) {
-                row.fill(f64::NEG_INFINITY);
-                continue;
-            }
-            let logs = cells_mut::<V>(row, vectors);
-            // A missing likelihood is 1.
-            match engine.source {
-                Source::Likelihoods => block.update(
-                    logs,
-                    state,
-                    #[inline(always)]
-                    |_, value| value.if_equal(value, ln(value), zero),
-                ),
-                Source::LogLikelihoods => block.update(
-                    logs,
-                    state,
-                    #[inline(always)]
-                    |_, log| log.if_equal(log, log, zero),
-                ),
-                _ => block.state_logs(&engine.tables, state, logs, cells_mut::<V>(spare, vectors)).then_some(())?,
-            }
-            for (log, seen) in logs.iter_mut().zip(if block.has_gaps { block.seen } else { &[] }) {
-                *log = V::load(token, seen).if_above(zero, V::load(token, log), zero).array();
-            }
-        }
-        Some(())
+/// Fills in each state's row of log-likelihoods, and `shared` with the term that they all leave out. That has an entry for
+/// each column, and `values` a row of `pitch` for each component. `work` has two rows.
+#[cfg_attr(optimized, inline(always))]
+pub(super) fn find_logs<V: Doubles>(
+    token: V::Token,
+    engine: &Engine<'_>,
+    (values, pitch): (&[f64], usize),
+    (rows, work): (&mut [f64], &mut [f64]),
+    shared: &mut [f64],
+) -> Option<()> {
+    let (held, vectors, zero) = (work.len() / 2, shared.len() / V::WIDTH, V::fill(token, 0.0));
+    let (seen, spare) = work.split_at_mut(held);
+    let lowest = match engine.source {
+        Source::LogLikelihoods => f64::NEG_INFINITY,
+        Source::Likelihoods => 0.0,
+        _ => f64::MIN,
+    };
+    let block = Block::<V>::new(token, (values, pitch, engine.dimension()), lowest, cells_mut::<V>(seen, vectors));
+    let (shared, mut are_valid) = (cells_mut::<V>(shared, vectors), block.is_in_range);
+    if engine.source == Source::Values && engine.tables.shape.is_count {
+        are_valid &= block.count_terms(engine.tables.shape, shared);
+    } else {
+        shared.fill(zero.array());
     }
+    are_valid.then_some(())?;
 
+    for (state, row) in rows.chunks_exact_mut(held).enumerate() {
+        if engine.tables.is_silent(state) {
+            row.fill(f64::NEG_INFINITY);
+            continue;
+        }
+        let logs = cells_mut::<V>(row, vectors);
+        // A missing likelihood is 1.
+        match engine.source {
+            Source::Likelihoods => block.update(
+                logs,
+                state,
+                #[inline(always)]
+                |_, value| value.if_equal(value, ln(value), zero),
+            ),
+            Source::LogLikelihoods => block.update(
+                logs,
+                state,
+                #[inline(always)]
+                |_, log| log.if_equal(log, log, zero),
+            ),
+            _ => block.state_logs(&engine.tables, state, logs, cells_mut::<V>(spare, vectors)).then_some(())?,
+        }
+        for (log, seen) in logs.iter_mut().zip(if block.has_gaps { block.seen } else { &[] }) {
+            *log = V::load(token, seen).if_above(zero, V::load(token, log), zero).array();
+        }
+    }
+    Some(())
+}
+
+impl Job<'_> {
     #[inline(never)]
     fn keep_labelled(&mut self, first: usize, columns: usize) {
         for at in 0..columns {
@@ -189,7 +189,7 @@ impl Job<'_> {
         let (engine, Columns { pitch, held, logs, greatest, .. }) = (&self.feed.engine, &mut self.columns);
         let (states, grid, zero) = (engine.states(), engine.tables.shape.grid, V::fill(token, 0.0));
         let (never, mut least) = (zero.constant(f64::NEG_INFINITY), zero);
-        let Some(output) = &mut self.output else { return least };
+        let output = &mut self.output;
         let (rows, tops) = logs.split_at_mut(states * *held);
         let tops = cells_mut::<V>(tops, vectors);
         for (at, (top, taken)) in tops.iter_mut().zip(cells_mut::<V>(&mut greatest[first..], vectors)).enumerate() {

@@ -1,7 +1,8 @@
 //! Log-densities of a block of observations, a SIMD vector of them at a time. No operation is fused, so every instruction
 //! set gives the same bits.
 
-use crate::model::tables::{Kind, LN_SQRT_TAU, Tables};
+use super::poisson::{large_poisson_log, log_factorial};
+use crate::model::tables::{Kind, LN_SQRT_TAU, Shape, Tables};
 use crate::number::cholesky;
 use crate::number::elementary::{ROUNDER, exp, ln};
 use crate::number::vector::{Doubles, cells};
@@ -13,6 +14,13 @@ const SHARES_TOLERANCE: f64 = 1e-5;
 pub(super) const FARTHEST: f64 = 1e290;
 
 const NEVER: f64 = f64::NEG_INFINITY;
+
+/// Adds the log-density of one component of a normal distribution, given as [`Kind::Diagonal`] stores it.
+#[cfg_attr(optimized, inline(always))]
+pub(super) fn normal_log<V: Doubles>(before: V, value: V, [mean, scale, constant]: [V; 3]) -> V {
+    let distance = value.minus(mean).times(scale);
+    before.plus(constant).minus(distance.times(distance).lesser(value.constant(FARTHEST)))
+}
 
 /// Some vectors of observations, component by component. A missing component is NaN.
 pub(crate) struct Block<'a, V: Doubles> {
@@ -103,35 +111,31 @@ impl<'a, V: Doubles> Block<'a, V> {
     #[cfg_attr(optimized, inline(always))]
     pub fn component_logs(&self, tables: &Tables<'_>, index: usize, logs: &mut [V::Array]) -> bool {
         let (component, zero) = (tables.component(index), V::fill(self.token, 0.0));
+        // Asking the shape lets a constant one drop the kinds that it lacks.
         let (numbers, weight) = (component.numbers, zero.constant(component.ln_weight));
+        let is = |kind: Kind| tables.shape.has_kind(kind) && component.kind == kind;
         match component.kind {
-            Kind::Diagonal => {
+            _ if is(Kind::Diagonal) => {
                 for (place, &[mean, _, scale, constant]) in numbers.as_chunks().0[..self.dimension].iter().enumerate() {
                     self.update(
                         logs,
                         place,
                         #[inline(always)]
                         |log, value| {
-                            let (before, distance) =
-                                (if place == 0 { weight } else { log }, value.shifted(-mean).scaled(scale));
-                            value.if_equal(
-                                value,
-                                before
-                                    .shifted(constant)
-                                    .minus(distance.times(distance).lesser(zero.constant(FARTHEST))),
-                                before,
-                            )
+                            let before = if place == 0 { weight } else { log };
+                            let numbers = [zero.constant(mean), zero.constant(scale), zero.constant(constant)];
+                            value.if_equal(value, normal_log(before, value, numbers), before)
                         },
                     );
                 }
             }
-            Kind::Poisson => self.update(
+            _ if is(Kind::Poisson) && !tables.shape.has_large_counts => self.update(
                 logs,
                 0,
                 #[inline(always)]
                 |_, count| count.scaled(numbers[1]).shifted(-numbers[0]).plus(weight),
             ),
-            Kind::Exponential => self.update(
+            _ if is(Kind::Exponential) => self.update(
                 logs,
                 0,
                 #[inline(always)]
@@ -143,20 +147,14 @@ impl<'a, V: Doubles> Block<'a, V> {
                     )
                 },
             ),
-            Kind::Full => self.full_logs(numbers, logs),
-            Kind::Dirichlet => self.dirichlet_logs(numbers, logs),
-            Kind::Custom => {}
+            _ if is(Kind::Full) => self.full_logs(numbers, logs),
+            _ if is(Kind::Dirichlet) => self.dirichlet_logs(numbers, logs),
+            _ => {}
         }
-        match component.kind {
-            Kind::Diagonal | Kind::Poisson | Kind::Exponential => true,
-            _ => self.plain().finish(
-                tables,
-                index,
-                self.has_partial,
-                bytemuck::cast_slice(self.seen),
-                bytemuck::cast_slice_mut(logs),
-            ),
-        }
+        let is_large = is(Kind::Poisson) && tables.shape.has_large_counts;
+        let is_done = !(is_large || is(Kind::Full) || is(Kind::Dirichlet) || is(Kind::Custom));
+        let (seen, logs) = (bytemuck::cast_slice(self.seen), bytemuck::cast_slice_mut(logs));
+        is_done || self.plain().finish(tables, index, self.has_partial, seen, logs)
     }
 
     #[cfg_attr(optimized, inline(always))]
@@ -202,11 +200,10 @@ impl<'a, V: Doubles> Block<'a, V> {
         }
     }
 
-    /// Writes -ln `count`!, the term that Poisson components share, and returns whether all are counts. Stirling's series is
-    /// taken at `count` + 16, where it is exact.
+    /// Writes -ln `count`!, the term that Poisson components share, and returns whether all are counts. Where counts are
+    /// large, each component has the term already, and this writes 0.
     #[cfg_attr(optimized, inline(always))]
-    pub fn count_terms(&self, terms: &mut [V::Array]) -> bool {
-        const SERIES: [f64; 5] = [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0];
+    pub fn count_terms(&self, shape: &Shape, terms: &mut [V::Array]) -> bool {
         let zero = V::fill(self.token, 0.0);
         let mut faults = zero;
         for (term, counts) in terms.iter_mut().zip(self.column(0)) {
@@ -214,22 +211,7 @@ impl<'a, V: Doubles> Block<'a, V> {
             let count = count.if_equal(count, count, zero);
             let whole = count.greater(zero).lesser(zero.constant(1e15)).shifted(ROUNDER).shifted(-ROUNDER);
             faults = whole.if_equal(count, faults, zero.constant(1.0));
-            let (mut between, mut series, far) = (zero.constant(1.0), zero, whole.shifted(16.0));
-            for step in 1..=16 {
-                between = between.times(whole.shifted(f64::from(step)));
-            }
-            let inverse = zero.constant(1.0).over(far);
-            for coefficient in SERIES {
-                series = series.times(inverse.times(inverse)).shifted(coefficient);
-            }
-            let log = far
-                .shifted(0.5)
-                .times(ln(far))
-                .minus(far)
-                .shifted(LN_SQRT_TAU)
-                .plus(series.times(inverse))
-                .minus(ln(between));
-            *term = whole.if_above(zero.constant(1.0), zero.minus(log), zero).array();
+            *term = if shape.has_large_counts { zero } else { zero.minus(log_factorial(whole)) }.array();
         }
         faults.greatest_lane() == 0.0
     }
@@ -252,12 +234,13 @@ impl<'a> Plain<'a> {
     #[inline(never)]
     fn finish(self, tables: &Tables<'_>, index: usize, has_partial: bool, seen: &[f64], logs: &mut [f64]) -> bool {
         let (component, size) = (tables.component(index), self.dimension);
-        if has_partial || component.kind == Kind::Custom {
+        if has_partial || matches!(component.kind, Kind::Custom | Kind::Poisson) {
             for (at, (log, &count)) in logs.iter_mut().zip(seen).enumerate().filter(|(_, (_, count))| **count > 0.0) {
                 let known = self.observation(at).enumerate().filter(|entry| !entry.1.is_nan());
                 *log = match component.kind {
                     #[cfg(feature = "alloc")]
-                    Kind::Custom => self.custom_log(&tables.customs[component.numbers[0] as usize], at),
+                    Kind::Custom => self.custom_log(&tables.customs[component.numbers[0] as usize], tables.shape, at),
+                    Kind::Poisson => large_poisson_log(self.values[at], [component.numbers[0], component.numbers[1]]),
                     _ if count as usize == size => *log,
                     Kind::Full => normal_marginal(component.numbers, size, known, count as usize),
                     _ => dirichlet_marginal(&component.numbers[1..=size], known),
@@ -274,10 +257,11 @@ impl<'a> Plain<'a> {
 
     /// A family of counts gives whole probabilities, so the shared term is taken back out.
     #[cfg(feature = "alloc")]
-    fn custom_log(self, family: &crate::model::Custom, at: usize) -> f64 {
+    fn custom_log(self, family: &crate::model::Custom, shape: &Shape, at: usize) -> f64 {
         let log = with_floats(self.dimension, |observation| {
             observation.iter_mut().zip(self.observation(at)).for_each(|(to, value)| *to = value);
-            family.log_density(observation) + if family.is_count() { libm::lgamma(observation[0] + 1.0) } else { 0.0 }
+            family.log_density(observation)
+                + if family.is_count() && !shape.has_large_counts { libm::lgamma(observation[0] + 1.0) } else { 0.0 }
         });
         log.unwrap_or(f64::NAN)
     }
@@ -335,21 +319,4 @@ fn dirichlet_marginal(alpha: &[f64], seen: impl Iterator<Item = (usize, f64)>) -
     }
     let rest = if rest >= -SHARES_TOLERANCE { f64::max(rest, 0.0) } else { rest };
     log + share_log(rest_alpha, rest) - libm::lgamma(rest_alpha)
-}
-
-#[cfg(test)]
-mod tests {
-    fn count_term(count: f64) -> Option<f64> {
-        let (values, mut seen, mut term) = ([count], [[0.0]], [[0.0]]);
-        super::Block::<f64>::new((), (&values, 1, 1), f64::MIN, &mut seen).count_terms(&mut term).then_some(term[0][0])
-    }
-
-    #[test]
-    fn factorials_agree_with_libm() {
-        for count in (0..300).chain([1000, 123_456, u32::MAX]).map(f64::from) {
-            let (ours, theirs) = (-count_term(count).unwrap(), libm::lgamma(count + 1.0));
-            assert!((ours - theirs).abs() <= 2e-14 + 1e-15 * theirs, "{count}: {ours} against {theirs}");
-        }
-        assert_eq!([-1.0, 0.5, 1e300].map(count_term), [None; 3]);
-    }
 }

@@ -1,6 +1,8 @@
 //! Answers a question about one whole sequence, by the fastest way that works. Nothing from here down is generic over
 //! the model, so it is compiled once.
 
+#[cfg(feature = "arrays")]
+use super::direct::brief::{self, Wanted};
 use super::evidence::Source;
 use super::feed::{Domain, Engine, Feed};
 
@@ -25,18 +27,42 @@ impl AnyPass for Decoding {}
 #[cfg(feature = "arrays")]
 impl AnyPass for super::pass::Drawing {}
 
+/// Whether a sequence of this many steps is unlikely to need its workspace.
+#[inline]
+pub(crate) fn is_brief(engine: &Engine<'_>, steps: usize) -> bool {
+    #[cfg(feature = "arrays")]
+    return brief::fits(engine, steps);
+    #[cfg(not(feature = "arrays"))]
+    return {
+        _ = (engine, steps);
+        false
+    };
+}
+
 /// The log-likelihood. An impossible sequence is an error.
 pub(crate) fn score(feed: Feed<'_>, workspace: &mut Workspace<'_>) -> Result<f64> {
+    #[cfg(feature = "arrays")]
+    if let Some(value) = brief::answer(&feed, Wanted::Nothing) {
+        return Ok(value);
+    }
     answer::<Scoring>(feed, 0, workspace, &mut |_, _, _| {})
 }
 
 /// Sends out the posteriors, and returns the log-likelihood.
 pub(crate) fn smooth(feed: Feed<'_>, workspace: &mut Workspace<'_>, sink: Sink<'_, f64>) -> Result<f64> {
+    #[cfg(feature = "arrays")]
+    if let Some(value) = brief::answer(&feed, Wanted::Posteriors(sink)) {
+        return Ok(value);
+    }
     answer::<Smoothing>(feed, 0, workspace, sink)
 }
 
 /// Sends out the best path, and returns the sum of its logarithms as they lie on the grid.
 pub(crate) fn decode(feed: Feed<'_>, workspace: &mut Workspace<'_>, sink: Sink<'_, u32>) -> Result<f64> {
+    #[cfg(feature = "arrays")]
+    if let Some(value) = brief::answer(&feed, Wanted::Path(sink)) {
+        return Ok(value);
+    }
     answer::<Decoding>(feed, 0, workspace, sink)
 }
 

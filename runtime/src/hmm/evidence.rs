@@ -111,11 +111,13 @@ impl Evidence for Selection<'_> {
 }
 
 /// A sequence in which every observation is missing.
+#[cfg(feature = "arrays")]
 pub(crate) struct Missing {
     pub len: usize,
     pub signals: usize,
 }
 
+#[cfg(feature = "arrays")]
 impl Evidence for Missing {
     fn len(&self, _: usize) -> usize {
         self.len

@@ -1,9 +1,8 @@
 //! A model together with its observations, and their emissions one step at a time.
 
-use super::computed::Columns;
-use super::evidence::{Evidence, Source, UNLABELLED};
+use super::direct::emissions::{logs_len, subtract_greatest, write_logs};
+use super::evidence::{Evidence, Places, Source, UNLABELLED};
 use super::kernel::{Bounds, CHUNK, Kernels};
-use super::stage::Part;
 use crate::error::Result;
 use crate::model::tables::Tables;
 use crate::number::float::{Float, Sealed};
@@ -52,7 +51,7 @@ impl Engine<'_> {
     /// Whether they are worked out from a structured model's outputs, with a row for each step.
     #[inline]
     pub fn computes_outputs(&self) -> bool {
-        self.source == Source::Values && self.tables.shape.has_passes()
+        self.tables.shape.has_passes() && self.source == Source::Values
     }
 
     /// Whether emissions have to be written out before a kernel can read them.
@@ -92,20 +91,6 @@ pub(crate) struct Feed<'a> {
     pub seed: u64,
 }
 
-/// The logarithms that were taken out of a step's computed emissions.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Taken {
-    pub greatest: f64,
-    /// More, if every state that is still possible has a vanishing likelihood.
-    pub further: f64,
-}
-
-impl Taken {
-    pub fn total(self) -> f64 {
-        self.greatest + self.further
-    }
-}
-
 impl<'a> Feed<'a> {
     #[inline]
     pub fn new(engine: Engine<'a>, evidence: &'a dyn Evidence) -> Self {
@@ -143,9 +128,15 @@ impl<'a> Feed<'a> {
 
     /// Leaves one step's computed log-likelihoods, less the greatest, at the start of `work`, and returns that.
     pub fn computed_logs(&self, sequence: usize, step: usize, work: &mut [f64]) -> Result<f64> {
-        let columns = Columns::new(&self.engine, 1, work);
-        self.compute(&[Part { sequence, start: step, steps: 1 }], 1, None, columns)?;
-        Ok(Columns::new(&self.engine, 1, work).greatest[0] + subtract_greatest(&mut work[..self.engine.states()]))
+        let (states, dimension) = (self.engine.states(), self.engine.dimension());
+        let (work, values) = work.split_at_mut(logs_len(&self.engine));
+        self.evidence.observe(sequence, step, 1, Places { values, stride: 0, pitch: 1, dimension })?;
+        let greatest = write_logs(&self.engine, false, values, work).map_err(|kind| kind.at(step))?;
+        let label = if self.engine.is_labelled { self.evidence.label(sequence, step) } else { UNLABELLED };
+        let Some(&log) = work[..states].get(label as usize) else { return Ok(greatest) };
+        work[..states].fill(f64::NEG_INFINITY);
+        work[label as usize] = log;
+        Ok(greatest + subtract_greatest(&mut work[..states]))
     }
 
     /// Leaves one step's emissions at the start of `work`, as the maximizing kernel sees them, and returns the
@@ -161,24 +152,16 @@ impl<'a> Feed<'a> {
         Ok(greatest)
     }
 
-    /// Multiplies a vector by one step's emissions.
-    pub fn weigh(&self, sequence: usize, step: usize, vector: &mut [Packed], work: &mut [f64]) -> Result<Taken> {
-        /// Callers rule a state out with logarithms like -1e30, beside which an exponent would lose its digits.
-        const HUGE: f64 = -1e4;
-
+    /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
+    pub fn weigh(&self, sequence: usize, step: usize, vector: &mut [Packed], work: &mut [f64]) -> Result<f64> {
         if !self.engine.is_computed() {
             let row = &mut work[..vector.len()];
             self.signal_row(Domain::Probabilities, (sequence, step), self.code(sequence, step)?, row);
             wide::multiply(vector, row.iter().map(|&entry| Wide::new(entry)));
-            return Ok(Taken::default());
+            return Ok(0.0);
         }
-        let (greatest, row) = (self.computed_logs(sequence, step, work)?, &mut work[..vector.len()]);
-        row.iter_mut()
-            .zip(&*vector)
-            .for_each(|(log, entry)| *log = if entry[0] == 0.0 { f64::NEG_INFINITY } else { *log });
-        let further = if row.iter().all(|&log| log < HUGE) { subtract_greatest(row) } else { 0.0 };
-        wide::multiply_by_exp(self.processor, vector, row);
-        Ok(Taken { greatest, further })
+        let greatest = self.computed_logs(sequence, step, work)?;
+        Ok(greatest + weigh_by_logs::<f64>(self.processor, vector, &mut work[..vector.len()]))
     }
 
     /// Finds the first observation that is not valid.
@@ -193,17 +176,16 @@ impl<'a> Feed<'a> {
     }
 }
 
-/// Subtracts the greatest value from each, unless all are -∞, and returns it.
-pub(crate) fn subtract_greatest(logs: &mut [f64]) -> f64 {
-    // Several running maxima do not wait for one another.
-    let (blocks, rest) = logs.as_chunks::<4>();
-    let tops = blocks
-        .iter()
-        .fold([f64::NEG_INFINITY; 4], |tops, block| core::array::from_fn(|at| block[at].greater(tops[at])));
-    let greatest = tops.iter().chain(rest).fold(f64::NEG_INFINITY, |greatest, &log| log.greater(greatest));
-    let greatest = if greatest > f64::NEG_INFINITY { greatest } else { 0.0 };
-    logs.iter_mut().for_each(|log| *log -= greatest);
-    greatest
+/// Multiplies a vector by the numbers with these logarithms, less the greatest among the states that are still possible,
+/// which it returns. Callers rule a state out with logarithms like -1e30, beside which an exponent would lose its digits.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn weigh_by_logs<F>(processor: Processor, vector: &mut [Packed], logs: &mut [f64]) -> f64 {
+    for (log, &entry) in logs.iter_mut().zip(&*vector) {
+        *log = if Wide::from(entry).is_zero() { f64::NEG_INFINITY } else { *log };
+    }
+    let taken = subtract_greatest(logs);
+    wide::multiply_by_exp::<F>(processor, vector, logs);
+    taken
 }
 
 /// Rounds a logarithm, not positive, to a multiple of the grid.

@@ -2,56 +2,46 @@
 
 use super::evidence::Missing;
 use super::feed::{Engine, Feed};
-use super::sampling::{dirichlet_draw, normal_draw, sample_paths, uniform};
+use super::lottery::Lottery;
+use super::sampling::{dirichlet_draw, normal_draw, sample_paths, seeded, uniform};
 use super::train::TrainError;
 use super::workspace::Workspace;
 use crate::error::{ErrorKind, Result};
 use crate::memory::zeros;
-use crate::model::{Cases, Definition, Distribution, HiddenChain, Output, Row, Spread, Structure};
+use crate::model::tables::Tables;
+use crate::model::{Cases, Definition, Distribution, HiddenChain, Output, Spread, Structure};
 use crate::number::chance::pick;
 use crate::number::cholesky;
+use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 use ndarray::Array2;
+use once_cell::race::OnceBox;
 use rand_core::Rng;
 use rand_distr::{Distribution as _, Exp1, Poisson};
 
-/// A row that is ready to draw from.
-#[derive(Clone, Debug)]
-struct Lottery {
-    row: Row,
-    unlisted: usize,
-    /// The sum of the entries up to each, and then with the unlisted members too.
-    thresholds: Vec<f64>,
-}
+/// The steps that are drawn at a time.
+const AT_ONCE: usize = 128;
 
-impl Lottery {
-    fn new(row: &Row, len: usize) -> Self {
-        let unlisted = len - row.entries.len();
-        let weights = row.entries.iter().map(|entry| entry.1).chain([row.fill * unlisted as f64]);
-        let thresholds = weights.scan(0.0, |sum, weight| Some(*sum + weight).inspect(|&next| *sum = next)).collect();
-        Lottery { row: row.clone(), unlisted, thresholds }
+/// Receives the number of the first of some steps, their states, and their components. A model's one signal comes as its
+/// index.
+pub(crate) type StepSink<'a> = &'a mut dyn FnMut(usize, &[u32], &[f64]) -> Result<()>;
+
+/// What a model works out when it is first sampled.
+#[derive(Debug, Default)]
+pub struct Prepared(OnceBox<Lotteries>);
+
+impl Prepared {
+    /// Nothing yet.
+    #[must_use]
+    pub const fn new() -> Self {
+        Prepared(OnceBox::new())
     }
 
-    fn draw(&self, rng: &mut dyn Rng) -> usize {
-        let entries = &self.row.entries;
-        let ticket = uniform(rng) * self.thresholds[entries.len()];
-        if let Some(entry) = entries.get(self.thresholds.partition_point(|&threshold| threshold <= ticket)) {
-            return entry.0 as usize;
-        }
-        // The unlisted member of this rank lies past every entry that has no more than `rank` of them before it.
-        let rank = (uniform(rng) * self.unlisted as f64) as usize;
-        let (mut low, mut high) = (0, entries.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if entries[middle].0 as usize - middle <= rank { low = middle + 1 } else { high = middle }
-        }
-        rank + low
+    pub(crate) fn lotteries(&self, tables: &Tables<'_>) -> &Lotteries {
+        self.0.get_or_init(|| Box::new(Lotteries::new(tables.definition())))
     }
 }
-
-/// Receives a step, its state, and its signal or its components; gives `None` if it cannot take them.
-pub(crate) type StepSink<'a> = &'a mut dyn FnMut(usize, usize, Option<usize>, &[f64]) -> Option<()>;
 
 /// A distribution's parts, each with its weight and the Cholesky factor of any covariance.
 type Parts = Vec<(f64, Distribution, Vec<f64>)>;
@@ -69,16 +59,16 @@ fn prepare(distribution: &Distribution) -> Parts {
 }
 
 /// An output's cases, ready to draw from.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 enum Emitter {
-    Signals(Cases<Lottery>, u64),
+    Signals(Cases<Lottery>, f64),
     Distributions(Cases<Parts>),
     /// About the base.
     Additive(Parts),
 }
 
 /// A model's rows, ready to draw from.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Lotteries {
     structure: Structure,
     /// Each chain's start and transitions.
@@ -107,9 +97,10 @@ impl Lotteries {
             (Lottery::new(&chain.start, chain.states), chain.transitions.map(|row| Lottery::new(row, chain.states)))
         };
         let emitter = |output: &Output| match output {
-            Output::Signals { count, first, rows } => {
-                Emitter::Signals(rows.map(|row| Lottery::new(row, *count)), *first)
-            }
+            Output::Signals { count, first, rows } => Emitter::Signals(
+                rows.map(|row| Lottery::new(row, *count)),
+                if structure.outputs.len() > 1 { *first as f64 } else { 0.0 },
+            ),
             Output::Distributions(table) => Emitter::Distributions(table.map(prepare)),
             Output::Additive(it) => {
                 Emitter::Additive(prepare(&Distribution::Normal { mean: it.base.clone(), spread: it.spread.clone() }))
@@ -124,74 +115,109 @@ impl Lotteries {
         self.structure.chains.iter().any(|chain| chain.end.is_some())
     }
 
-    /// Sends out each step, given that the sequence may stop after `len` steps.
-    pub fn sample(&self, engine: Engine<'_>, len: usize, rng: &mut dyn Rng, sink: StepSink<'_>) -> Result<()> {
-        let mut path = zeros(if self.has_end() { len } else { 0 })?;
-        let missing = Missing { len: path.len(), signals: engine.tables.shape.signals };
+    /// Sends out the steps with their joint states, given that the sequence may stop after `len` steps.
+    pub fn sample(&self, engine: Engine<'_>, len: usize, seed: u64, sink: StepSink<'_>) -> Result<()> {
+        let (rng, mut path) = (&mut seeded(seed), Vec::new());
         if self.has_end() {
+            path = zeros(len)?;
+            let missing = Missing { len, signals: engine.tables.shape.signals };
             sample_paths(Feed::new(engine, &missing), &mut Workspace::new(), 1, rng, &mut |_, start, states| {
                 path[start..][..states.len()].copy_from_slice(states);
             })?;
         }
-        let (all, alphabet) = (Vec::from_iter(0..self.chains.len()), self.structure.alphabet());
-        self.walk(&path, len, rng, |step, states, values| {
-            let state = self.structure.context(&all, states);
-            match alphabet {
-                Some((_, first)) => sink(step, state, Some((values[0] - first as f64) as usize), &[]),
-                None => sink(step, state, None, values),
-            }
+        if self.chains.len() == 1 {
+            return self.walk(&path, len, rng, sink);
+        }
+        let (all, mut joint) = (Vec::from_iter(0..self.chains.len()), Vec::new());
+        self.walk(&path, len, rng, &mut |start, states, values| {
+            joint.clear();
+            joint.extend(states.chunks_exact(all.len()).map(|states| self.structure.context(&all, states) as u32));
+            sink(start, &joint, values)
         })
     }
 
-    /// Visits each step with its chains' states, which are those of `path` if there is one, and its components.
-    fn walk(
-        &self,
-        path: &[u32],
-        len: usize,
-        rng: &mut dyn Rng,
-        mut visit: impl FnMut(usize, &[u32], &[f64]) -> Option<()>,
-    ) -> Result<()> {
-        let mut values = vec![0.0; self.structure.outputs.iter().map(Output::dimension).sum()];
-        let (mut states, mut before) = (vec![0; self.chains.len()], vec![0; self.chains.len()]);
-        for step in 0..len {
-            let mut is_first = step == 0;
-            while path.is_empty() {
-                core::mem::swap(&mut states, &mut before);
-                for (state, (start, moves)) in states.iter_mut().zip(&self.chains) {
-                    *state = if is_first { start } else { moves.get(self.structure.context(&moves.reads, &before)) }
-                        .draw(rng) as u32;
-                }
-                if self.silent.binary_search(&states[0]).is_err() {
-                    break;
-                }
-                is_first = false;
+    /// Sends out the steps with each chain's state, which are those of `path` if there is one.
+    fn walk(&self, path: &[u32], len: usize, rng: &mut impl Rng, sink: StepSink<'_>) -> Result<()> {
+        let (chains, dimension) =
+            (self.chains.len(), self.structure.outputs.iter().map(Output::dimension).sum::<usize>());
+        // The first row is that of the step before.
+        let (mut states, mut values) = (Vec::new(), Vec::new());
+        states.resize((len.min(AT_ONCE) + 1) * chains, u32::MAX);
+        values.resize(len.min(AT_ONCE) * dimension, f64::NAN);
+        for start in (0..len).step_by(AT_ONCE) {
+            let steps = AT_ONCE.min(len - start);
+            let (states, values) = (&mut states[..(steps + 1) * chains], &mut values[..steps * dimension]);
+            if path.is_empty() {
+                self.draw_states(start == 0, states, rng);
             }
-            if let Some(&joint) = path.get(step) {
-                states = self.structure.split(joint as usize);
+            for (states, &joint) in states[chains..].chunks_exact_mut(chains).zip(path.iter().skip(start)) {
+                states.copy_from_slice(&self.structure.split(joint as usize));
             }
-            self.emit(&states, rng, &mut values)
-                .and_then(|()| visit(step, &states, &values))
-                .ok_or(ErrorKind::CannotSample.at(step))?;
+            self.emit(&states[chains..], rng, values).map_err(|at| ErrorKind::CannotSample.at(start + at))?;
+            sink(start, &states[chains..], values)?;
+            states.copy_within(steps * chains.., 0);
         }
         Ok(())
     }
 
-    fn emit(&self, states: &[u32], rng: &mut dyn Rng, mut values: &mut [f64]) -> Option<()> {
-        for (output, emitter) in self.structure.outputs.iter().zip(&self.emitters) {
-            let (own, context) =
-                (values.split_off_mut(..output.dimension())?, || self.structure.context(output.reads(), states));
-            match emitter {
-                Emitter::Signals(rows, first) => own[0] = *first as f64 + rows.get(context()).draw(rng) as f64,
-                Emitter::Distributions(table) => draw_components(table.get(context()), rng, own)?,
-                Emitter::Additive(parts) => draw_components(parts, rng, own)?,
-            }
-            if let Output::Additive(additive) = output {
-                for (&chain, by_state) in additive.reads.iter().zip(&additive.contributions) {
-                    own.iter_mut().zip(&by_state[states[chain] as usize]).for_each(|(value, more)| *value += more);
+    /// Fills in every row of states but the first.
+    fn draw_states(&self, is_start: bool, states: &mut [u32], rng: &mut impl Rng) {
+        if let [(start, moves)] = &self.chains[..]
+            && moves.reads == [0]
+        {
+            let mut row = if is_start { start } else { moves.get(states[0] as usize) };
+            for state in &mut states[1..] {
+                loop {
+                    *state = row.draw(rng);
+                    row = moves.get(*state as usize);
+                    if self.silent.binary_search(state).is_err() {
+                        break;
+                    }
                 }
             }
+            return;
         }
-        Some(())
+        for first in (self.chains.len()..states.len()).step_by(self.chains.len()) {
+            let (before, next) = states[first - self.chains.len()..].split_at_mut(self.chains.len());
+            for (state, (start, moves)) in next.iter_mut().zip(&self.chains) {
+                let is_first = is_start && first == before.len();
+                *state =
+                    if is_first { start } else { moves.get(self.structure.context(&moves.reads, before)) }.draw(rng);
+            }
+        }
+    }
+
+    /// Draws each step's components, or gives the step that has none to draw.
+    fn emit(&self, states: &[u32], rng: &mut impl Rng, values: &mut [f64]) -> Result<(), usize> {
+        let (chains, mut first) = (self.chains.len(), 0);
+        let (steps, dimension) = (states.len() / chains, values.len() * chains / states.len());
+        for (output, emitter) in self.structure.outputs.iter().zip(&self.emitters) {
+            let (reads, len) = (output.reads(), output.dimension());
+            let context = |step: usize| match *reads {
+                [chain] => states[step * chains + chain] as usize,
+                _ => self.structure.context(reads, &states[step * chains..]),
+            };
+            for step in 0..steps {
+                let own = &mut values[step * dimension + first..][..len];
+                let parts = match emitter {
+                    Emitter::Signals(rows, first) => {
+                        own[0] = first + f64::from(rows.get(context(step)).draw(rng));
+                        continue;
+                    }
+                    Emitter::Distributions(table) => table.get(context(step)),
+                    Emitter::Additive(parts) => parts,
+                };
+                draw_components(parts, rng, own).ok_or(step)?;
+                if let Output::Additive(additive) = output {
+                    for (&chain, by_state) in additive.reads.iter().zip(&additive.contributions) {
+                        let contribution = &by_state[states[step * chains + chain] as usize];
+                        own.iter_mut().zip(contribution).for_each(|(value, more)| *value += more);
+                    }
+                }
+            }
+            first += len;
+        }
+        Ok(())
     }
 }
 
@@ -202,6 +228,10 @@ impl Structure {
     /// # Errors
     /// If the structure is not valid, or has `end` states, which only exact inference can draw towards.
     pub fn sample(&self, steps: usize, rng: &mut impl Rng) -> Result<(Array2<u32>, Array2<f64>), TrainError> {
+        self.sample_from_seed(steps, rng.next_u64())
+    }
+
+    fn sample_from_seed(&self, steps: usize, seed: u64) -> Result<(Array2<u32>, Array2<f64>), TrainError> {
         self.check()?;
         let (lotteries, dimension) =
             (Lotteries::new(self.clone().into()), self.outputs.iter().map(Output::dimension).sum());
@@ -210,10 +240,11 @@ impl Structure {
         }
         let (mut all_states, mut all_values) =
             (zeros(steps.saturating_mul(self.chains.len()))?, zeros(steps.saturating_mul(dimension))?);
-        lotteries.walk(&[], steps, rng, |step, states, values| {
-            all_states[step * states.len()..][..states.len()].copy_from_slice(states);
-            all_values[step * dimension..][..dimension].copy_from_slice(values);
-            Some(())
+        let first = self.alphabet().map_or(0.0, |(_, first)| first as f64);
+        lotteries.walk(&[], steps, &mut seeded(seed), &mut |start, states, values| {
+            all_states[start * self.chains.len()..][..states.len()].copy_from_slice(states);
+            all_values[start * dimension..].iter_mut().zip(values).for_each(|(to, value)| *to = first + value);
+            Ok(())
         })?;
         let shaped = Array2::from_shape_vec((steps, self.chains.len()), all_states)
             .ok()
@@ -222,22 +253,21 @@ impl Structure {
     }
 }
 
-fn draw_components(parts: &Parts, rng: &mut dyn Rng, values: &mut [f64]) -> Option<()> {
+#[inline(always)]
+fn draw_components(parts: &Parts, rng: &mut impl Rng, values: &mut [f64]) -> Option<()> {
     let chosen = if parts.len() > 1 { pick(parts.iter().map(|part| part.0).enumerate(), uniform(rng)) } else { 0 };
     match &parts[chosen].1 {
-        Distribution::Normal { mean, spread } => {
+        Distribution::Normal { mean, spread: Spread::Deviations(deviations) } => {
+            for (value, (mean, deviation)) in values.iter_mut().zip(mean.iter().zip(deviations)) {
+                *value = mean + deviation * normal_draw(rng);
+            }
+        }
+        Distribution::Normal { mean, .. } => {
             values.iter_mut().for_each(|value| *value = normal_draw(rng));
             // From the last row up, so that each still finds the independent draws before it.
             for row in (0..mean.len()).rev() {
-                values[row] = mean[row]
-                    + match spread {
-                        Spread::Deviations(deviations) => deviations[row] * values[row],
-                        Spread::Covariance(_) => parts[chosen].2[row * mean.len()..]
-                            .iter()
-                            .zip(&values[..=row])
-                            .map(|(weight, draw)| weight * draw)
-                            .sum(),
-                    };
+                let terms = parts[chosen].2[row * mean.len()..].iter().zip(&values[..=row]);
+                values[row] = mean[row] + terms.map(|(weight, draw)| weight * draw).sum::<f64>();
             }
         }
         Distribution::Poisson { mean } => values[0] = Poisson::new(*mean).ok()?.sample(rng),

@@ -1,7 +1,8 @@
 //! Hidden Markov models.
 //!
 //! From the top: [`api`] and [`stream`] are generic over the model, and only translate types. [`driver`] and [`batch`]
-//! choose between [`lanes`] and [`solo`], which both run the loops in [`kernel`].
+//! choose between [`lanes`] and [`solo`], which both run the loops in [`kernel`]. Streams and short sequences go by
+//! [`direct`].
 
 pub(crate) mod api;
 #[cfg(feature = "arrays")]
@@ -11,6 +12,7 @@ mod best_paths;
 mod chains;
 mod computed;
 mod density;
+mod direct;
 mod driver;
 pub(crate) mod evidence;
 mod feed;
@@ -20,10 +22,15 @@ pub(crate) mod kernel;
 #[cfg(feature = "arrays")]
 mod lanes;
 #[cfg(feature = "arrays")]
-mod lotteries;
+pub(crate) mod lotteries;
+#[cfg(feature = "arrays")]
+mod lottery;
 pub(crate) mod model;
 mod outputs;
+#[cfg(feature = "arrays")]
+mod pairs;
 mod pass;
+mod poisson;
 #[cfg(feature = "arrays")]
 mod routes;
 #[cfg(feature = "arrays")]

@@ -20,6 +20,10 @@ pub trait Model: Clone + Send + Sync {
     /// The float type of a filter's probabilities.
     type Float: KernelFloat;
 
+    /// Whether its shape is a constant, and so small that a stream's step is fastest on plain floats.
+    #[doc(hidden)]
+    const IS_SCALAR: bool = false;
+
     /// At least `scoring_len` floats.
     #[doc(hidden)]
     type Buffer: AsRef<[f64]> + AsMut<[f64]> + Clone + core::fmt::Debug;
@@ -33,21 +37,20 @@ pub trait Model: Clone + Send + Sync {
     #[doc(hidden)]
     fn buffer(&self) -> Self::Buffer;
 
+    #[cfg(feature = "arrays")]
     #[doc(hidden)]
-    #[inline]
+    fn prepared(&self) -> Option<&super::lotteries::Prepared> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
     fn source(&self) -> Source {
         Source::of(self.tables().shape)
     }
-
-    /// Multiplies a vector by the transition matrix, if the model has that step unrolled on plain floats.
-    #[doc(hidden)]
-    #[inline]
-    fn step(_vector: &mut [Self::Float]) -> bool {
-        false
-    }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn engine<M: Model>(model: &M) -> Engine<'_> {
     Engine { tables: model.tables(), kernels: model.kernels(), source: model.source(), is_labelled: false }
 }

@@ -2,21 +2,19 @@
 
 use super::computed::Output;
 use super::density::{Block, FARTHEST};
+use super::direct::emissions::{TakeGreatest, exponentiate, round_to_grid};
 use super::evidence::UNLABELLED;
-use super::feed::{Domain, Feed, on_grid};
+use super::feed::{Domain, Feed};
 use super::kernel::factored::add_factors;
 use super::stage::Part;
 use crate::error::{ErrorKind, Result};
 use crate::model::factored::{Factor, FactorKind};
 use crate::model::tables::{Tables, padded, spread_cases};
-use crate::number::elementary::exp;
+
 use crate::number::simd::{DoublesTask, Processor};
 use crate::number::vector::{Doubles, cells_mut};
 
 const NEVER: f64 = f64::NEG_INFINITY;
-
-/// An emission with a smaller logarithm counts as having underflowed, since its products would be subnormal and slow.
-const NEGLIGIBLE: f64 = -620.0;
 
 /// One output's part of an observation: a component at each multiple of `pitch`.
 #[derive(Clone, Copy)]
@@ -27,31 +25,22 @@ struct Seen<'a> {
 
 impl Feed<'_> {
     /// As [`compute`](Feed::compute), but the output has a row for each step. `values` has a row of `pitch` for each
-    /// component, `taken` receives what is taken out of each step, and `work` has room for two vectors.
+    /// component, `taken` receives what is taken out of each step, and `work` has room for a vector.
     pub(super) fn compute_outputs(
         &self,
         part: Part,
         (values, pitch): (&[f64], usize),
-        mut output: Option<Output<'_>>,
+        output: Output<'_>,
         taken: &mut [f64],
         work: &mut [f64],
     ) -> Result<f64> {
-        let (tables, states, mut least) = (&self.engine.tables, self.engine.states(), 0.0f64);
-        let (alone, work) = work.split_at_mut(states);
-        for (place, taken) in taken[..part.steps].iter_mut().enumerate() {
-            let (domain, row) = match &mut output {
-                Some(Output::Doubles(domain, rows)) => {
-                    (Some(*domain), &mut rows[place * padded(states)..][..padded(states)])
-                }
-                _ => (None, &mut *alone),
-            };
-            *taken = 0.0;
-            add_factors(self.processor, tables, tables.outputs(), (row, work), &mut |index, logs| {
-                let first: usize = tables.outputs()[..index].iter().map(|output| output.shape.dimension).sum();
-                let seen = Seen { values: &values[first * pitch + place..], pitch };
-                output_logs(self.processor, tables, &tables.outputs()[index], seen, logs).map(|shared| *taken += shared)
-            })
-            .map_err(|kind| kind.at(part.start + place))?;
+        let Output::Doubles(domain, rows) = output else { unreachable!("a structured model computes in f64") };
+        let (tables, states, mut least) = (&self.engine.tables, self.engine.states(), 1.0f64);
+        for (place, (taken, row)) in
+            taken[..part.steps].iter_mut().zip(rows.chunks_exact_mut(padded(states))).enumerate()
+        {
+            *taken = joint_logs(self.processor, tables, (&values[place..], pitch), row, work)
+                .map_err(|kind| kind.at(part.start + place))?;
             let label = if self.engine.is_labelled {
                 self.evidence.label(part.sequence, part.start + place)
             } else {
@@ -61,14 +50,30 @@ impl Feed<'_> {
                 row.fill(NEVER);
                 row[label as usize] = log;
             }
-            if let Some(domain) = domain {
-                row[states..].fill(NEVER);
-                let (greatest, lowest) = self.processor.run_doubles(Deliver { row, domain, grid: tables.shape.grid });
-                (*taken, least) = (*taken + greatest, least.min(lowest));
-            }
+            row[states..].fill(NEVER);
+            let (greatest, lowest) = self.processor.run_doubles(Deliver { row, domain, grid: tables.shape.grid });
+            (*taken, least) = (*taken + greatest, least.min(lowest));
         }
-        Ok(exp::<f64, false>(least))
+        Ok(least)
     }
+}
+
+/// Writes ln P(an observation | joint state), but for a term that all share, which it returns. `work` has room for a vector.
+#[inline(never)]
+pub(super) fn joint_logs(
+    processor: Processor,
+    tables: &Tables<'_>,
+    (values, pitch): (&[f64], usize),
+    row: &mut [f64],
+    work: &mut [f64],
+) -> Result<f64, ErrorKind> {
+    let mut shared = 0.0;
+    add_factors(processor, tables, tables.outputs(), (row, work), &mut |index, logs| {
+        let first: usize = tables.outputs()[..index].iter().map(|output| output.shape.dimension).sum();
+        let seen = Seen { values: &values[first * pitch..], pitch };
+        output_logs(processor, tables, &tables.outputs()[index], seen, logs).map(|term| shared += term)
+    })?;
+    Ok(shared)
 }
 
 /// Writes ln P(what was seen | context), but for a term that all share, which it returns.
@@ -83,7 +88,7 @@ fn output_logs(
     let block = Block::<f64>::new((), (seen.values, seen.pitch, shape.dimension), f64::MIN, &mut count);
     let invalid =
         if factor.kind == FactorKind::Signals { ErrorKind::InvalidSignal } else { ErrorKind::InvalidObservation };
-    if !block.is_in_range || (shape.is_count && !block.count_terms(&mut shared)) {
+    if !block.is_in_range || (shape.is_count && !block.count_terms(shape, &mut shared)) {
         return Err(invalid);
     } else if block.has_gaps {
         logs.fill(0.0);
@@ -161,8 +166,8 @@ impl DoublesTask for Densities<'_> {
     }
 }
 
-/// Takes the greatest logarithm out of a row and puts the rest in a domain. It gives that one, and the least that is left
-/// and is not -∞.
+/// Takes the greatest logarithm out of a row and puts the rest in a domain. It gives that one, and a bound below the
+/// probabilities that are not truly 0.
 struct Deliver<'a> {
     row: &'a mut [f64],
     domain: Domain,
@@ -174,23 +179,12 @@ impl DoublesTask for Deliver<'_> {
 
     #[cfg_attr(optimized, inline(always))]
     fn run<V: Doubles>(self, token: V::Token) -> (f64, f64) {
-        let (count, never) = (self.row.len() / V::WIDTH, V::fill(token, NEVER));
-        let (row, mut top, mut least) = (cells_mut::<V>(self.row, count), never, V::fill(token, f64::MAX));
-        for logs in &*row {
-            let logs = V::load(token, logs);
-            (top, least) = (top.greater(logs), least.lesser(logs.if_equal(never, never.constant(f64::MAX), logs)));
-        }
-        let greatest = if top.greatest_lane() > NEVER { top.greatest_lane() } else { 0.0 };
+        let (greatest, count) = (TakeGreatest(self.row).run::<V>(token), self.row.len() / V::WIDTH);
+        let row = cells_mut::<V>(self.row, count);
         if self.domain == Domain::Logs {
-            for logs in row {
-                *logs = on_grid(V::load(token, logs).shifted(-greatest), self.grid).array();
-            }
-        } else {
-            for logs in row {
-                let log = V::load(token, logs).shifted(-greatest);
-                *logs = exp::<V, true>(log.if_above(log.constant(NEGLIGIBLE), log, never)).array();
-            }
+            round_to_grid::<V>(token, row, self.grid);
+            return (greatest, 1.0);
         }
-        (greatest, least.least_lane() - greatest)
+        (greatest, exponentiate::<V>(token, row).least_lane())
     }
 }

@@ -20,8 +20,9 @@ pub fn seeded(seed: u64) -> impl Rng + Clone + Send + core::fmt::Debug {
 }
 
 /// Uniform in 0..1.
-pub(crate) fn uniform(rng: &mut dyn Rng) -> f64 {
-    (rng.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+#[inline]
+pub(crate) fn uniform(rng: &mut (impl Rng + ?Sized)) -> f64 {
+    (rng.next_u64() >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
 /// The logarithm of a draw from a gamma distribution of scale 1, which for a small shape would underflow.
@@ -33,13 +34,14 @@ pub(crate) fn log_gamma_draw(shape: f64, rng: &mut dyn Rng) -> f64 {
 /// Replaces concentrations by shares drawn from their Dirichlet distribution. None is 0.
 pub(crate) fn dirichlet_draw(values: &mut [f64], rng: &mut dyn Rng) {
     values.iter_mut().for_each(|value| *value = log_gamma_draw(*value, rng));
-    super::feed::subtract_greatest(values);
+    super::direct::emissions::subtract_greatest(values);
     values.iter_mut().for_each(|value| *value = libm::exp(value.max(-690.0)));
     let sum: f64 = values.iter().sum();
     values.iter_mut().for_each(|value| *value /= sum);
 }
 
-pub(crate) fn normal_draw(rng: &mut dyn Rng) -> f64 {
+#[inline]
+pub(crate) fn normal_draw(rng: &mut (impl Rng + ?Sized)) -> f64 {
     StandardNormal.sample(rng)
 }
 

@@ -71,7 +71,7 @@ impl<F: Float> Stage<'_, F> {
                 4 => Output::Singles(bytemuck::cast_slice_mut(self.staging)),
                 _ => Output::Doubles(domain, bytemuck::cast_slice_mut(self.staging)),
             };
-            return feed.compute(parts, self.plan.width, Some(output), columns).or_else(|error| {
+            return feed.compute(parts, self.plan.width, output, columns).or_else(|error| {
                 let Part { sequence, start, steps } = parts[0];
                 (start..start + steps)
                     .try_for_each(|step| feed.computed_logs(sequence, step, self.work).map(drop))

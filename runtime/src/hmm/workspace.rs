@@ -64,17 +64,18 @@ impl Default for Workspace<'_> {
 }
 
 /// The `f64`s that scoring takes, whatever the length of the sequence.
+#[inline]
 #[must_use]
 pub const fn scoring_len(states: usize) -> usize {
     11 * padded(states) + 3 * OVERHANG + 2 * BLOCK
 }
 
 /// The length of a [fixed](Workspace::fixed) workspace in which sequences of up to `steps` steps are decoded or smoothed
-/// with one extra forward pass. It grows as the square root of `steps`. `states` is the model's
+/// with one extra forward pass. It grows as the square root of `steps`. `extent` is the model's
 /// [`extent`](crate::Inference::extent), which is usually its number of states.
 #[must_use]
-pub const fn workspace_len(states: usize, steps: usize) -> usize {
-    reversal_len(states, steps.isqrt() + 6)
+pub const fn workspace_len(extent: usize, steps: usize) -> usize {
+    reversal_len(extent, steps.isqrt() + 6)
 }
 
 /// Room for scoring, and for this many rows of a trellis and as many checkpoints.

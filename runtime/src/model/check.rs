@@ -113,6 +113,7 @@ impl Definition {
     ///
     /// # Errors
     /// If some of them form a cycle.
+    #[doc(hidden)]
     pub fn silent_order(&self) -> Result<Vec<u32>, ModelError> {
         let place = |state: u32| self.silent.binary_search(&state).ok();
         let onward = |at: usize| self.transitions[self.silent[at] as usize].positive(self.transitions.len());

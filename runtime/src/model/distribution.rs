@@ -102,6 +102,11 @@ impl Distribution {
         }
     }
 
+    pub(crate) fn has_large_counts(&self) -> bool {
+        self.parts()
+            .any(|(_, part)| matches!(*part, Distribution::Poisson { mean } if mean > super::tables::LARGE_COUNT))
+    }
+
     /// Whether observations are counts.
     #[must_use]
     pub fn is_count(&self) -> bool {

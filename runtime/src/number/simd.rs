@@ -30,7 +30,7 @@ pub fn limit_simd(ceiling: SimdLevel) -> SimdLevel {
 #[derive(Clone, Copy, Debug)]
 pub struct Processor(Level);
 
-/// As [`Task`], for work that needs `exp` or `ln`.
+/// As [`Task`], for work that needs `ln`, or is only done in `f64`.
 pub(crate) trait DoublesTask {
     type Output;
 

@@ -54,6 +54,8 @@ pub trait Vector: Copy {
     fn sum_of_lanes(self) -> Self::Float;
     fn greatest_lane(self) -> Self::Float;
     fn least_lane(self) -> Self::Float;
+    /// The power of two whose biased exponent stands in the low bits.
+    fn low_bits_as_exponent(self) -> Self;
 
     // For the constants of generated steps.
     inlined! {
@@ -92,6 +94,7 @@ macro_rules! scalars {
                 fn sum_of_lanes(self) -> Self { self }
                 fn greatest_lane(self) -> Self { self }
                 fn least_lane(self) -> Self { self }
+                fn low_bits_as_exponent(self) -> Self { Self::from_bits(self.to_bits() << (<$float>::MANTISSA_DIGITS - 1)) }
             }
         }
     )*};
@@ -125,6 +128,7 @@ macro_rules! vectors {
                 fn sum_of_lanes(self) -> $float { self.reduce_sum() }
                 fn greatest_lane(self) -> $float { self.reduce_max() }
                 fn least_lane(self) -> $float { self.reduce_min() }
+                fn low_bits_as_exponent(self) -> Self { Self::from_bits(self.to_bits() << (<$float>::MANTISSA_DIGITS - 1)) }
             }
         }
     )*};
@@ -133,10 +137,8 @@ macro_rules! vectors {
 scalars!(f32, f64);
 vectors!(f32x4: [f32; 4], f32x8: [f32; 8], f32x16: [f32; 16], f64x2: [f64; 2], f64x4: [f64; 4], f64x8: [f64; 8]);
 
-/// A vector of `f64`s, with the operations on its bits that `exp` and `ln` need.
+/// A vector of `f64`s, with the operations on its bits that `ln` needs.
 pub(crate) trait Doubles: Vector<Float = f64> {
-    /// The power of two whose biased exponent stands in the low bits.
-    fn low_bits_as_exponent(self) -> Self;
     /// A positive normal number as a mantissa between 1/√2 and √2, and an exponent.
     fn split_near_one(self) -> (Self, Self);
 }
@@ -145,7 +147,6 @@ macro_rules! doubles {
     ($([$($simd:tt)*] $vector:ty),*) => {$(
         impl<$($simd)*> Doubles for $vector {
             inlined! {
-                fn low_bits_as_exponent(self) -> Self { Self::from_bits(self.to_bits() << 52) }
                 fn split_near_one(self) -> (Self, Self) {
                     const WHOLE: f64 = (1u64 << 52) as f64;
                     let biased = (self.to_bits() + (2f64.to_bits() - core::f64::consts::SQRT_2.to_bits())) >> 52;
@@ -161,7 +162,6 @@ doubles!([S: Simd] f64x2<S>, [S: Simd] f64x4<S>, [S: Simd] f64x8<S>);
 
 impl Doubles for f64 {
     inlined! {
-        fn low_bits_as_exponent(self) -> f64 { f64::from_bits(self.to_bits() << 52) }
         fn split_near_one(self) -> (f64, f64) {
             let biased = self.to_bits().wrapping_add(2f64.to_bits() - core::f64::consts::SQRT_2.to_bits()) >> 52;
             (f64::from_bits(self.to_bits().wrapping_add(1f64.to_bits()).wrapping_sub(biased << 52)), f64::from(biased as i32 - 1023))
@@ -197,4 +197,10 @@ pub(crate) fn cells<V: Vector>(values: &[V::Float], count: usize) -> &[V::Array]
 #[inline(always)]
 pub(crate) fn cells_mut<V: Vector>(values: &mut [V::Float], count: usize) -> &mut [V::Array] {
     &mut bytemuck::cast_slice_mut(&mut values[..count * V::WIDTH])[..count]
+}
+
+/// Stores to `values[start..]`.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn store_at<V: Vector>(values: &mut [V::Float], start: usize, vector: V) {
+    values[start..start + V::WIDTH].copy_from_slice(vector.array().as_ref());
 }

@@ -1,4 +1,6 @@
 //! Non-negative numbers whose exponent cannot run out.
+//!
+//! Without a heap the target is small, and may have no doubles of its own, so their operations are not inlined there.
 
 use super::elementary::{ln_scaled, split_exp};
 use super::float::Sealed;
@@ -30,12 +32,16 @@ impl Wide {
     pub const ONE: Wide = Wide { mantissa: 1.0, exponent: 0.0 };
 
     /// `value` × 2^`exponent`, for a finite value that is not negative.
-    #[inline]
+    #[cfg_attr(feature = "arrays", inline)]
+    #[cfg_attr(not(feature = "arrays"), inline(never))]
     pub fn scaled(value: f64, exponent: f64) -> Wide {
-        let (normal, lift) = if value < f64::MIN_POSITIVE { (value * (1u64 << 54) as f64, 54) } else { (value, 0) };
+        // Comparing the bits costs a processor without doubles far less.
+        let is_subnormal = value.to_bits() < f64::MIN_POSITIVE.to_bits();
+        let (normal, lift) = if is_subnormal { (value * (1u64 << 54) as f64, 54) } else { (value, 0) };
         let mantissa = f64::from_bits(normal.to_bits() & ((1 << 52) - 1) | 1f64.to_bits());
         let exponent = exponent + f64::from(normal.exponent() - lift);
-        if value > 0.0 && exponent > f64::NEG_INFINITY { Wide { mantissa, exponent } } else { Wide::ZERO }
+        let is_positive = (1..=f64::INFINITY.to_bits()).contains(&value.to_bits());
+        if is_positive && exponent > f64::NEG_INFINITY { Wide { mantissa, exponent } } else { Wide::ZERO }
     }
 
     #[inline]
@@ -49,6 +55,18 @@ impl Wide {
         Wide::scaled(factor, exponent)
     }
 
+    /// The same, to the precision of `F`.
+    #[cfg(feature = "inference")]
+    #[inline]
+    fn exp_in<F>(log: f64) -> Wide {
+        if size_of::<F>() == 8 {
+            return Wide::exp(log);
+        }
+        let exponent = whole_exponent(log);
+        let rest = if log > ORDINARY { (log - exponent * core::f64::consts::LN_2) as f32 } else { 0.0 };
+        Wide::scaled(super::elementary::exp_near_zero::<f32, false>(rest).into(), exponent)
+    }
+
     #[inline]
     pub fn ln(self) -> f64 {
         ln_scaled(self.mantissa, self.exponent)
@@ -56,14 +74,15 @@ impl Wide {
 
     #[inline]
     pub fn is_zero(self) -> bool {
-        self.mantissa == 0.0
+        self.mantissa.to_bits() == 0
     }
 
     /// The number over 2^`unit`, which must not overflow; 0 where it would be subnormal.
-    #[inline]
+    #[cfg_attr(feature = "arrays", inline)]
+    #[cfg_attr(not(feature = "arrays"), inline(never))]
     pub fn in_units(self, unit: f64) -> f64 {
         let exponent = self.exponent - unit;
-        if exponent >= -1022.0 { self.mantissa * f64::power_of_two(exponent as i32) } else { 0.0 }
+        if exponent > -1023.0 { self.mantissa * f64::power_of_two(exponent as i32) } else { 0.0 }
     }
 
     #[inline]
@@ -82,7 +101,8 @@ impl From<Packed> for Wide {
 impl Mul for Wide {
     type Output = Wide;
 
-    #[inline]
+    #[cfg_attr(feature = "arrays", inline)]
+    #[cfg_attr(not(feature = "arrays"), inline(never))]
     fn mul(self, other: Wide) -> Wide {
         Wide::scaled(self.mantissa * other.mantissa, self.exponent + other.exponent)
     }
@@ -118,20 +138,18 @@ pub(crate) fn greatest_exponent(vector: &[Packed]) -> f64 {
     vector.iter().fold(f64::NEG_INFINITY, |greatest, entry| if entry[1] > greatest { entry[1] } else { greatest })
 }
 
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn sum(vector: &[Packed]) -> Wide {
     let unit = greatest_exponent(vector);
     Wide::scaled(vector.iter().map(|&entry| Wide::from(entry).in_units(unit)).sum(), unit)
 }
 
 /// Writes the vector over its sum, and returns the sum.
-pub(crate) fn normalize<F: Sealed>(vector: &[Packed], shares: &mut [F]) -> Wide {
+pub(crate) fn normalize(vector: &[Packed], shares: &mut [f64]) -> Wide {
     let total = sum(vector);
+    let whole = if total.is_zero() { 1.0 } else { total.mantissa };
     for (share, &entry) in shares.iter_mut().zip(vector) {
-        *share = F::from_f64(if total.is_zero() {
-            0.0
-        } else {
-            Wide::from(entry).in_units(total.exponent) / total.mantissa
-        });
+        *share = Wide::from(entry).in_units(total.exponent) / whole;
     }
     total
 }
@@ -144,9 +162,10 @@ pub(crate) fn multiply(vector: &mut [Packed], factors: impl IntoIterator<Item = 
     }
 }
 
-/// Multiplies each entry by the number with the matching logarithm, which is not positive.
+/// Multiplies each entry by the number with the matching logarithm, which is not positive, to the precision of `F`.
 #[cfg(feature = "inference")]
-pub(crate) fn multiply_by_exp(processor: super::simd::Processor, vector: &mut [Packed], logs: &[f64]) {
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn multiply_by_exp<F>(processor: super::simd::Processor, vector: &mut [Packed], logs: &[f64]) {
     use super::vector::{Doubles, cells, cells_mut};
 
     struct Multiply<'a>(&'a mut [Packed], &'a [f64]);
@@ -187,5 +206,5 @@ pub(crate) fn multiply_by_exp(processor: super::simd::Processor, vector: &mut [P
 
     let done =
         if cfg!(feature = "arrays") && logs.len() >= 16 { processor.run_doubles(Multiply(vector, logs)) } else { 0 };
-    multiply(&mut vector[done..], logs[done..].iter().map(|&log| Wide::exp(log)));
+    multiply(&mut vector[done..], logs[done..].iter().map(|&log| Wide::exp_in::<F>(log)));
 }

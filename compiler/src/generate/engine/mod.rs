@@ -11,6 +11,9 @@ use quote::quote;
 /// Past this extent, where there is a heap, a model's vectors are kept there: they would take a tenth of a thread's stack.
 const MOST_ON_STACK: usize = 2560;
 
+/// Up to this many states, a stream's step is fastest on plain floats.
+const MOST_SCALAR_STATES: usize = 4;
+
 /// The model's implementation of inference, or why it cannot have one.
 pub(crate) fn generate(
     definition: &Definition,
@@ -52,22 +55,17 @@ pub(crate) fn generate(
             quote!(#krate::__without_alloc! { #filter }),
         ),
     };
-    let (steps, kernels, step) = match steps::unroll(&tables, &private) {
-        Some(steps) => (
-            steps,
-            quote!(#private::Kernels::#unrolled::<__KronmarkSteps, #states>()),
-            quote! {
-                #[inline]
-                fn step(vector: &mut [#float]) -> bool {
-                    #private::step_unrolled::<__KronmarkSteps, #float, #states>(vector)
-                }
-            },
-        ),
-        None => (quote!(), quote!(#private::Kernels::#stored), quote!()),
+    let (steps, kernels) = match steps::unroll(&tables, &private) {
+        Some(steps) => (steps, quote!(#private::Kernels::#unrolled::<__KronmarkSteps, #states>())),
+        None => (quote!(), quote!(#private::Kernels::#stored)),
     };
+    let is_scalar = tables.shape.extent() <= MOST_SCALAR_STATES && tables.shape.is_plain();
     Ok(quote! {
         #statics
         static __KRONMARK_KERNELS: #private::Kernels = #kernels;
+        #krate::__with_alloc! {
+            static __KRONMARK_PREPARED: #private::Prepared = #private::Prepared::new();
+        }
 
         #steps
 
@@ -75,18 +73,25 @@ pub(crate) fn generate(
             type State = #state;
             type Signal = #signal;
             type Float = #float;
-            #[inline]
+            const IS_SCALAR: bool = #is_scalar;
+
+            #[inline(always)]
             fn tables(&self) -> #private::tables::Tables<'_> {
                 __KRONMARK_TABLES
             }
 
-            #[inline]
+            #[inline(always)]
             fn kernels(&self) -> &'static #private::Kernels {
                 &__KRONMARK_KERNELS
             }
 
             #buffer
-            #step
+
+            #krate::__with_alloc! {
+                fn prepared(&self) -> ::core::option::Option<&#private::Prepared> {
+                    ::core::option::Option::Some(&__KRONMARK_PREPARED)
+                }
+            }
         }
 
         impl #model {
@@ -111,7 +116,7 @@ pub(crate) fn generate(
                 /// The same model as a value, which takes the same signals and gives the same states.
                 #[must_use]
                 pub fn to_hmm(self) -> #krate::Hmm<#state, #signal> {
-                    #krate::Hmm::compiled(__KRONMARK_TABLES, &__KRONMARK_KERNELS)
+                    #krate::Hmm::compiled(__KRONMARK_TABLES, &__KRONMARK_KERNELS, &__KRONMARK_PREPARED)
                 }
             }
         }
@@ -129,6 +134,7 @@ pub(crate) fn tables(tables: &Tables<'_>, krate: &TokenStream) -> Result<TokenSt
         pool(quote!(logs), tables.logs, krate),
         pool(quote!(indices), tables.indices, krate),
         pool(quote!(parameters), tables.parameters, krate),
+        pool(quote!(normals), tables.normals, krate),
     ];
     Ok(quote! {
         const __KRONMARK_TABLES: #krate::__private::tables::Tables<'static> = {

@@ -35,6 +35,7 @@ impl<M: Model, O: Observation> Model for Observing<M, O> {
     type Signal = O;
     type Float = M::Float;
     type Buffer = M::Buffer;
+    const IS_SCALAR: bool = M::IS_SCALAR;
 
     #[inline]
     fn tables(&self) -> Tables<'_> {
@@ -51,13 +52,13 @@ impl<M: Model, O: Observation> Model for Observing<M, O> {
         self.model.buffer()
     }
 
-    #[inline]
-    fn source(&self) -> Source {
-        self.source
+    #[cfg(feature = "arrays")]
+    fn prepared(&self) -> Option<&crate::hmm::lotteries::Prepared> {
+        self.model.prepared()
     }
 
     #[inline]
-    fn step(vector: &mut [M::Float]) -> bool {
-        M::step(vector)
+    fn source(&self) -> Source {
+        self.source
     }
 }

@@ -1,6 +1,7 @@
 //! An HMM whose numbers arrive at run time.
 
 use crate::hmm::kernel::Kernels;
+use crate::hmm::lotteries::Prepared;
 use crate::hmm::model::Model;
 use crate::hmm::workspace::scoring_len;
 use crate::label::Label;
@@ -25,8 +26,8 @@ pub struct Hmm<State = usize, Signal = usize> {
 
 #[derive(Clone)]
 enum Source {
-    Compiled(Tables<'static>),
-    Built(Arc<Layout>),
+    Compiled(Tables<'static>, &'static Prepared),
+    Built(Arc<(Layout, Prepared)>),
 }
 
 impl Hmm {
@@ -96,7 +97,7 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
         let layout = Layout::new(definition)?;
         check_labels::<State, Signal>(layout.tables().shape)?;
         let kernels = Kernels::for_tables(&layout.tables());
-        Ok(Hmm { source: Source::Built(Arc::new(layout)), kernels, labels: PhantomData })
+        Ok(Hmm { source: Source::Built(Arc::new((layout, Prepared::new()))), kernels, labels: PhantomData })
     }
 
     /// Checks a structured model and prepares it. Its states are the joint ones.
@@ -110,8 +111,8 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
     /// A generated model's `to_hmm`.
     #[doc(hidden)]
     #[must_use]
-    pub fn compiled(tables: Tables<'static>, kernels: &'static Kernels) -> Self {
-        Hmm { source: Source::Compiled(tables), kernels, labels: PhantomData }
+    pub fn compiled(tables: Tables<'static>, kernels: &'static Kernels, prepared: &'static Prepared) -> Self {
+        Hmm { source: Source::Compiled(tables, prepared), kernels, labels: PhantomData }
     }
 
     /// The model's numbers.
@@ -202,9 +203,16 @@ impl<State: Label, Signal: Observation> Model for Hmm<State, Signal> {
     #[inline]
     fn tables(&self) -> Tables<'_> {
         match &self.source {
-            Source::Compiled(tables) => *tables,
-            Source::Built(layout) => layout.tables(),
+            Source::Compiled(tables, _) => *tables,
+            Source::Built(built) => built.0.tables(),
         }
+    }
+
+    fn prepared(&self) -> Option<&Prepared> {
+        Some(match &self.source {
+            Source::Compiled(_, prepared) => prepared,
+            Source::Built(built) => &built.1,
+        })
     }
 
     #[inline]

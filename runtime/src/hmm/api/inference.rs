@@ -13,11 +13,11 @@ use crate::hmm::{chains, driver};
 use crate::observation::{IntoSignal, Observation};
 #[cfg(feature = "arrays")]
 use {
-    super::sampler::{Sample, Sampler},
+    super::sample::{self, Sample},
     super::sequence::{array, expect_rows, filled},
     super::{Path, batches},
     crate::error::{ErrorKind, expect_len},
-    crate::hmm::{best_paths::best_paths, model, sampling, stream, variables},
+    crate::hmm::{best_paths::best_paths, model, pairs, sampling, stream, variables},
     crate::memory::zeros,
     crate::observation::Drawn,
     alloc::vec::Vec,
@@ -84,7 +84,7 @@ pub trait Inference: Model {
 
     /// ln P(signals). It takes constant memory.
     fn log_likelihood(&self, signals: &[Self::Signal]) -> Result<f64> {
-        with_workspace(self, |workspace| self.log_likelihood_in(signals, workspace))
+        with_workspace(self, signals.len(), |workspace| self.log_likelihood_in(signals, workspace))
     }
 
     /// [`log_likelihood`](Self::log_likelihood), in the caller's workspace.
@@ -102,7 +102,8 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn viterbi(&self, signals: &[Self::Signal]) -> Result<Path<Self::State>> {
         let mut states = filled(model::state(self, 0), signals.len())?;
-        let log_probability = with_workspace(self, |workspace| self.viterbi_into(signals, &mut states, workspace))?;
+        let log_probability =
+            with_workspace(self, signals.len(), |workspace| self.viterbi_into(signals, &mut states, workspace))?;
         Ok(Path { states: sequence::completed(self, states), log_probability })
     }
 
@@ -169,7 +170,7 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn posteriors(&self, signals: &[Self::Signal]) -> Result<Array2<f64>> {
         array(Ix2(signals.len(), self.state_count()), |table| {
-            with_workspace(self, |workspace| self.posteriors_into(signals, table, workspace))
+            with_workspace(self, signals.len(), |workspace| self.posteriors_into(signals, table, workspace))
         })
     }
 
@@ -193,7 +194,7 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn chain_posteriors(&self, signals: &[Self::Signal]) -> Result<Vec<Array2<f64>>> {
         let all = array(Ix2(signals.len(), self.chain_sizes().sum()), |table| {
-            self.chain_posteriors_into(signals, table, &mut Workspace::new())
+            with_workspace(self, signals.len(), |workspace| self.chain_posteriors_into(signals, table, workspace))
         })?;
         Ok(chains::split_columns(&all, self.chain_sizes()))
     }
@@ -213,7 +214,7 @@ pub trait Inference: Model {
     #[cfg(feature = "arrays")]
     fn most_likely_states(&self, signals: &[Self::Signal]) -> Result<Vec<Self::State>> {
         let mut states = filled(model::state(self, 0), signals.len())?;
-        with_workspace(self, |workspace| self.most_likely_states_into(signals, &mut states, workspace))?;
+        with_workspace(self, signals.len(), |workspace| self.most_likely_states_into(signals, &mut states, workspace))?;
         Ok(states)
     }
 
@@ -243,20 +244,18 @@ pub trait Inference: Model {
         workspace: &mut Workspace<'_>,
     ) -> Result<f64> {
         expect_rows(signals.len().saturating_sub(1), self.state_count().saturating_pow(2), tables.len())?;
-        with_feed(self, signals, |feed| variables::pair_posteriors(feed, workspace, tables))
+        with_feed(self, signals, |feed| pairs::pair_posteriors(feed, workspace, tables))
     }
 
     /// P(state at the step | signals up to it): what a [`filter`](Self::filter) reports after each.
     #[cfg(feature = "arrays")]
     fn filtered(&self, signals: &[Self::Signal]) -> Result<Array2<f64>> {
-        array(Ix2(signals.len(), self.state_count()), |table| self.filtered_into(signals, table, &mut Workspace::new()))
+        array(Ix2(signals.len(), self.state_count()), |table| self.filtered_into(signals, table))
     }
 
-    /// [`filtered`](Self::filtered), row after row.
-    #[cfg(feature = "arrays")]
-    fn filtered_into(&self, signals: &[Self::Signal], table: &mut [f64], workspace: &mut Workspace<'_>) -> Result<()> {
-        expect_rows(signals.len(), self.state_count(), table.len())?;
-        with_feed(self, signals, |feed| variables::filtered(feed, workspace, table))
+    /// [`filtered`](Inference::filtered), row after row.
+    fn filtered_into(&self, signals: &[Self::Signal], table: &mut [f64]) -> Result<()> {
+        sequence::filtered_into(self, signals, table)
     }
 
     /// The forward variables, ln P(signals up to the step, state at it).
@@ -353,22 +352,23 @@ pub trait Inference: Model {
         batches::posteriors_into(self, sequences, (tables, log_likelihoods), workspace)
     }
 
-    /// Draws states and signals for `steps` steps. For many sequences, keep a [`sampler`](Self::sampler).
+    /// Draws states and signals for `steps` steps. If the model has `end` states, they are drawn given that they stop in
+    /// one.
     #[cfg(feature = "arrays")]
     fn sample(&self, steps: usize, rng: &mut impl Rng) -> Result<Sample<Self::State, Self::Signal>>
     where
         Self::Signal: Drawn,
     {
-        self.sampler().sample(steps, rng)
+        sample::sample(self, steps, rng)
     }
 
-    /// Prepares the model's rows for drawing sequences.
+    /// [`sample`](Self::sample), into two buffers of the same length.
     #[cfg(feature = "arrays")]
-    fn sampler(&self) -> Sampler<Self>
+    fn sample_into(&self, states: &mut [Self::State], signals: &mut [Self::Signal], rng: &mut impl Rng) -> Result<()>
     where
         Self::Signal: Drawn,
     {
-        Sampler::new(self.clone())
+        sample::sample_into(self, states, signals, rng)
     }
 
     /// Draws `count` independent paths, each with its probability given the signals.
@@ -401,6 +401,15 @@ pub trait Inference: Model {
                 model::write_states(self, indices, &mut paths[path].as_mut()[start..]);
             })
         })
+    }
+
+    /// Scores a sequence that is too long to hold, a slice at a time.
+    #[cfg(feature = "arrays")]
+    fn scorer(&self) -> stream::Scorer<Self>
+    where
+        Self::Signal: Clone,
+    {
+        stream::Scorer::new(self.clone())
     }
 
     /// A filter that takes one signal at a time. A generated model's `filter` is a `const fn`.

@@ -7,7 +7,7 @@ mod batches;
 pub(crate) mod dynamic;
 pub(crate) mod inference;
 #[cfg(feature = "arrays")]
-pub(crate) mod sampler;
+pub(crate) mod sample;
 mod sequence;
 #[cfg(all(feature = "arrays", feature = "serde"))]
 mod stored;

@@ -6,6 +6,7 @@ use crate::hmm::feed::Feed;
 use crate::hmm::model::{self, Model, Observed};
 use crate::hmm::solo::assign_boundary;
 use crate::hmm::solo::decode::best_state;
+use crate::hmm::stream::Filter;
 use crate::hmm::weigh::weigh_path;
 use crate::hmm::workspace::Workspace;
 use crate::hmm::{chains, driver};
@@ -19,10 +20,11 @@ pub(super) fn with_feed<M: Model, T>(model: &M, signals: &[M::Signal], work: imp
     work(Observed { model, sequences: &[signals] }.feed())
 }
 
-/// Calls `work` with a workspace that does not allocate for scoring a short sequence with a generated model.
+/// Calls `work` with a workspace for about this many steps. Scoring a short sequence with a generated model does not allocate.
 #[inline]
-pub(super) fn with_workspace<M: Model, T>(model: &M, work: impl FnOnce(&mut Workspace<'_>) -> T) -> T {
-    work(&mut Workspace::starting_with(model.buffer().as_mut()))
+pub(super) fn with_workspace<M: Model, T>(model: &M, steps: usize, work: impl FnOnce(&mut Workspace<'_>) -> T) -> T {
+    let mut buffer = (!driver::is_brief(&model::engine(model), steps)).then(|| model.buffer());
+    work(&mut Workspace::starting_with(buffer.as_mut().map_or(&mut [], AsMut::as_mut)))
 }
 
 /// Checks that a buffer has `per_step` entries for each of `steps` steps.
@@ -65,7 +67,7 @@ pub(super) fn log_likelihood_iter<M: Model, I: IntoSignal<M::Signal>>(
     #[cfg(not(feature = "arrays"))]
     let mut floats = model.buffer();
     let (mut len, mut scored, mut total) = (0, 0usize, Ok(0.0));
-    with_workspace(model, |workspace| {
+    with_workspace(model, usize::MAX, |workspace| {
         loop {
             let block: &mut [f64] = floats.as_mut();
             len += record(&mut block[len * pitch..])?;
@@ -146,6 +148,19 @@ pub(super) fn posteriors_into<M: Model>(
             posteriors[start * states..][..rows.len()].copy_from_slice(rows)
         })
     })
+}
+
+pub(super) fn filtered_into<M: Model>(model: &M, signals: &[M::Signal], table: &mut [f64]) -> Result<()> {
+    let (states, mut filter) = (model.tables().shape.states, Filter::new(model.clone(), model.buffer()));
+    expect_rows(signals.len(), states, table.len())?;
+    for (signal, row) in signals.iter().zip(table.chunks_exact_mut(states)) {
+        // An invalid value further on outranks this error.
+        filter.advance(Some(signal)).or_else(|error| {
+            with_feed(model, signals, |feed| feed.validate(0, model.buffer().as_mut())).and(Err(error))
+        })?;
+        row.iter_mut().zip(filter.probabilities()).for_each(|(to, &share)| *to = share.into());
+    }
+    Ok(())
 }
 
 pub(super) fn chain_posteriors_into<M: Model>(

@@ -112,7 +112,7 @@ impl<'a> Block<'a> {
                 self.place(weigher, step, joint);
                 *log = if predicted[joint].is_zero() { f64::NEG_INFINITY } else { self.evidence(weigher, step, power) };
             }
-            crate::hmm::feed::subtract_greatest(&mut floats);
+            crate::hmm::direct::emissions::subtract_greatest(&mut floats);
             trellis.extend(predicted.iter().zip(&floats).map(|(&predicted, &log)| predicted * Wide::exp(log)));
             if step == 0 || !self.is_closed {
                 self.find_moves(weigher, step);

@@ -132,7 +132,7 @@ impl<'a> Weigher<'a> {
             };
         }
         let is_valid = block.is_in_range
-            && (!factor.shape.is_count || block.count_terms(&mut shared))
+            && (!factor.shape.is_count || block.count_terms(&factor.shape, &mut shared))
             && block.state_logs(&self.tables.cases(factor), 0, &mut [[0.0]], &mut [[0.0]]);
         if is_valid { Ok(shared[0][0]) } else { Err(ErrorKind::InvalidObservation) }
     }

@@ -20,8 +20,9 @@ mod wide;
 
 pub(crate) use backtrack::{Backtrack, best_source, score_silent_states};
 pub(crate) use machine::Emissions;
-pub use unrolled::{Unrolled, step_unrolled};
-pub(crate) use wide::wide_step;
+pub(crate) use recursion::Watch;
+pub use unrolled::Unrolled;
+pub(crate) use wide::{wide_product, wide_step};
 #[cfg(feature = "arrays")]
 pub(crate) use {draw::Draw, export::export_lanes, tally::Tally};
 
@@ -58,7 +59,16 @@ impl<F: Float> Bounds<F> {
     /// For a model's own tables, where no step multiplies an entry by less than `least_factor`, except by 0.
     #[inline]
     pub fn plain(least_factor: f64, interval: usize) -> Self {
-        let zeros_are_exact = least_factor >= F::power_of_two(F::LEAST_EXPONENT - F::FLOOR + 1).into();
+        Self::from_least(F::from_f64(least_factor), interval)
+    }
+
+    #[inline]
+    pub fn from_least(least_factor: F, interval: usize) -> Self {
+        Self::with_exact_zeros(least_factor >= F::power_of_two(F::LEAST_EXPONENT - F::FLOOR + 1), interval)
+    }
+
+    #[inline]
+    pub fn with_exact_zeros(zeros_are_exact: bool, interval: usize) -> Self {
         Bounds {
             floor: F::power_of_two(F::FLOOR),
             ceiling: F::MAX,
@@ -69,6 +79,7 @@ impl<F: Float> Bounds<F> {
     }
 
     /// For sums of logarithms, which cannot underflow.
+    #[inline]
     pub fn scores() -> Self {
         Bounds::plain(0.0, SCORE_INTERVAL)
     }
@@ -146,6 +157,7 @@ pub trait KernelFloat: Float {
 
 #[allow(private_interfaces, reason = "as on the trait")]
 impl KernelFloat for f32 {
+    #[inline(always)]
     fn sums(kernels: &Kernels) -> Option<Sums<f32>> {
         kernels.singles
     }
@@ -153,6 +165,7 @@ impl KernelFloat for f32 {
 
 #[allow(private_interfaces, reason = "as on the trait")]
 impl KernelFloat for f64 {
+    #[inline(always)]
     fn sums(kernels: &Kernels) -> Option<Sums<f64>> {
         kernels.doubles
     }

@@ -101,14 +101,14 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
                         *stored = if MAX || stores_weighed { weighed } else { current }.array();
                     }
                     if !MAX {
-                        watch.see::<M>(current, cell + 1 == count);
+                        watch.see(current, M::ACROSS, cell + 1 == count);
                     }
                 },
             );
             machine.step();
         }
         for cell in 0..if MAX { 0 } else { count } {
-            watch.see::<M>(machine.current(cell), cell + 1 == count);
+            watch.see(machine.current(cell), M::ACROSS, cell + 1 == count);
         }
 
         let Watch { least, sum, .. } = watch;
@@ -137,9 +137,9 @@ fn onward<F: Float, V: Vector<Float = F>, M: Machine<V>, const MAX: bool>(
 }
 
 /// What the entries of some vectors have come to.
-struct Watch<V> {
+pub(crate) struct Watch<V> {
     /// But for the excused value.
-    least: V,
+    pub least: V,
     /// Of one sequence. A sum, unlike a maximum, keeps an overflow's infinity or NaN on every processor.
     sum: V,
     excused: V,
@@ -150,7 +150,7 @@ struct Watch<V> {
 impl<F: Float, V: Vector<Float = F>> Watch<V> {
     /// `states` are those across the vectors, if they lie that way.
     #[cfg_attr(optimized, inline(always))]
-    fn new(token: V::Token, excused: F, states: Option<usize>) -> Self {
+    pub fn new(token: V::Token, excused: F, states: Option<usize>) -> Self {
         let zero = V::fill(token, F::ZERO);
         let (mut padding, used) = (zero.array(), states.map_or(V::WIDTH, |states| (states - 1) % V::WIDTH + 1));
         for (lane, entry) in padding.as_mut().iter_mut().enumerate() {
@@ -165,11 +165,11 @@ impl<F: Float, V: Vector<Float = F>> Watch<V> {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn see<M: Machine<V>>(&mut self, cell: V, is_last: bool) {
-        if M::ACROSS || V::WIDTH == 1 {
+    pub fn see(&mut self, cell: V, is_across: bool, is_last: bool) {
+        if is_across || V::WIDTH == 1 {
             self.sum = self.sum.plus(cell);
         }
-        let cell = if M::ACROSS && is_last { cell.greater(self.padding) } else { cell };
+        let cell = if is_across && is_last && V::WIDTH > 1 { cell.greater(self.padding) } else { cell };
         self.least = self.least.lesser(cell.if_equal(self.excused, V::fill(cell.proof(), F::MAX), cell));
     }
 }

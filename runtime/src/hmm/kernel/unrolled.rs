@@ -74,36 +74,32 @@ impl<const N: usize> Steps<N> for Loaded {
     }
 }
 
-/// Takes the first `N` entries one step forward, if that is best done on plain floats.
-#[inline]
-pub fn step_unrolled<U: Unrolled<N>, V: Vector, const N: usize>(vector: &mut [V]) -> bool {
-    N <= crate::model::tables::FEW_STATES
-        && vector.first_chunk_mut().map(|vector| *vector = U::forward(vector)).is_some()
-}
+/// For 2 states and more, which stay in registers.
+#[cfg(feature = "arrays")]
+static FEW: [Kernels; BLOCK - 1] = [
+    Kernels::of::<Loaded, 2>(),
+    Kernels::of::<Loaded, 3>(),
+    Kernels::of::<Loaded, 4>(),
+    Kernels::of::<Loaded, 5>(),
+    Kernels::of::<Loaded, 6>(),
+    Kernels::of::<Loaded, 7>(),
+    Kernels::of::<Loaded, 8>(),
+];
 
 impl Kernels {
-    /// For a model that is built at run time. Few states still stay in registers.
+    /// For a model that is built at run time. With few states, `f64` in registers is as fast as `f32` in memory.
     #[cfg(feature = "arrays")]
     pub(crate) fn for_tables(tables: &crate::model::tables::Tables<'_>) -> &'static Kernels {
-        static FEW: [Kernels; BLOCK - 1] = [
-            Kernels::of::<Loaded, 2>(),
-            Kernels::of::<Loaded, 3>(),
-            Kernels::of::<Loaded, 4>(),
-            Kernels::of::<Loaded, 5>(),
-            Kernels::of::<Loaded, 6>(),
-            Kernels::of::<Loaded, 7>(),
-            Kernels::of::<Loaded, 8>(),
-        ];
+        let stored = if tables.singles.is_empty() { &Kernels::STORED_F64 } else { &Kernels::STORED_F32 };
         if tables.shape.has_passes() {
             &Kernels::PASSES
-        } else if tables.singles.is_empty() && tables.shape.has_silent_states() {
-            &Kernels::STORED_F64
-        } else if tables.singles.is_empty() {
-            FEW.get(tables.shape.states.wrapping_sub(2)).unwrap_or(&Kernels::STORED_F64)
+        } else if tables.shape.has_silent_states() {
+            stored
         } else {
-            &Kernels::STORED_F32
+            FEW.get(tables.shape.states.wrapping_sub(2)).unwrap_or(stored)
         }
     }
+
     /// For a generated model that computes in `f64`.
     #[must_use]
     pub const fn unrolled_f64<U: Unrolled<N>, const N: usize>() -> Kernels {
@@ -128,7 +124,10 @@ impl Kernels {
             is_compact: U::IS_SCALAR,
         };
         // Without a heap the target is small, and the wide scalar steps serve where `f32` runs out of range.
-        let doubles = if cfg!(feature = "arrays") { Some(Sums::STORED) } else { None };
+        #[cfg(not(feature = "arrays"))]
+        let doubles = None;
+        #[cfg(feature = "arrays")]
+        let doubles = if 2 <= N && N <= BLOCK { FEW[N - 2].doubles } else { Some(Sums::STORED) };
         Kernels { singles: Some(singles), doubles, maximize: maximize::<Written<U>, N>, is_compact: U::IS_SCALAR }
     }
 }

@@ -7,7 +7,8 @@
 use super::LanePass;
 use super::group::{Group, Lane};
 use crate::error::Result;
-use crate::hmm::feed::{Domain, subtract_greatest};
+use crate::hmm::direct::emissions::subtract_greatest;
+use crate::hmm::feed::Domain;
 use crate::hmm::kernel::{Kernel, KernelFloat};
 use crate::hmm::pass::{Part, Pass};
 use crate::hmm::solo::{Sink, Solo, Spare, Trellis, narrow};

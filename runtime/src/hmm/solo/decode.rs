@@ -7,14 +7,15 @@ use crate::hmm::kernel::factored::best_joint_source;
 use crate::hmm::kernel::{Backtrack, Bounds, CHUNK};
 use crate::model::tables::Direction;
 use crate::number::Total;
+use crate::number::float::Float;
 use core::ops::Range;
 
 /// The first of the greatest scores, and its state.
 #[inline]
-pub(crate) fn best_state(scores: impl Iterator<Item = f64>) -> (usize, f64) {
-    scores
-        .enumerate()
-        .fold((0, f64::NEG_INFINITY), |best, (state, score)| if score > best.1 { (state, score) } else { best })
+pub(crate) fn best_state<F: Float>(scores: impl Iterator<Item = F>) -> (usize, F) {
+    scores.enumerate().fold((0, F::NEG_INFINITY), |(first, best), (state, score)| {
+        (core::hint::select_unpredictable(score > best, state, first), if score > best { score } else { best })
+    })
 }
 
 impl Solo<'_> {

@@ -53,19 +53,31 @@ impl Solo<'_> {
         steps: Range<usize>,
         trellis: &mut Trellis<'_>,
     ) -> Result<Stretch> {
-        if !steps.is_empty() {
-            if let Some(stretch) = self.scaled(Rung::Single, self.singles, vector, steps.clone(), trellis)? {
-                return Ok(stretch);
-            }
-            if let Some(stretch) = self.scaled(Rung::Double, self.doubles, vector, steps.clone(), trellis)? {
-                return Ok(stretch);
-            }
-            #[cfg(feature = "arrays")]
-            if let Some(stretch) = self.tilted(vector, steps.clone(), trellis)? {
-                return Ok(stretch);
-            }
+        match self.quick_stretch(vector, steps.clone(), trellis)? {
+            Some(stretch) => Ok(stretch),
+            None => self.wide(vector, steps, trellis),
         }
-        self.wide(vector, steps, trellis)
+    }
+
+    /// The same, unless only the slowest rung could.
+    pub(super) fn quick_stretch(
+        &mut self,
+        vector: &mut [Packed],
+        steps: Range<usize>,
+        trellis: &mut Trellis<'_>,
+    ) -> Result<Option<Stretch>> {
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        let mut stretch = self.scaled(Rung::Single, self.singles, vector, steps.clone(), trellis)?;
+        if stretch.is_none() {
+            stretch = self.scaled(Rung::Double, self.doubles, vector, steps.clone(), trellis)?;
+        }
+        #[cfg(feature = "arrays")]
+        if stretch.is_none() {
+            stretch = self.tilted(vector, steps, trellis)?;
+        }
+        Ok(stretch)
     }
 
     fn scaled<F: Float>(
@@ -134,14 +146,15 @@ impl Solo<'_> {
 
 /// Writes the vector as plain floats in units of one power of two, and returns its exponent; or `None` if the entries
 /// are too far apart to leave a kernel any room.
+#[inline]
 pub(crate) fn narrow<F: Float>(vector: &[Packed], floats: &mut [F]) -> Option<f64> {
     let unit = wide::greatest_exponent(vector) - f64::from(F::TOP);
-    let least = unit + f64::from(F::FLOOR + (F::TOP - F::FLOOR) / 4);
+    let least = F::power_of_two(F::FLOOR + (F::TOP - F::FLOOR) / 4);
     let mut fits = unit.is_finite();
     for (float, &entry) in floats.iter_mut().zip(vector) {
         let entry = Wide::from(entry);
-        fits &= entry.is_zero() || entry.exponent >= least;
         *float = F::from_f64(entry.in_units(unit));
+        fits &= entry.is_zero() || *float >= least;
     }
     floats[vector.len()..].fill(F::ZERO);
     fits.then_some(unit)

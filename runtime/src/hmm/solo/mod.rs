@@ -86,7 +86,8 @@ impl<'a> Solo<'a> {
                 let memory = if fixed.0.is_ok() && (!feed.engine.needs_staging() || feed.evidence.len(sequence) <= 4) {
                     fixed
                 } else {
-                    let plan = Plan::new(&feed.engine, 1, STAGING);
+                    let all = feed.evidence.len(sequence).saturating_mul(2 * (stride + feed.engine.dimension()));
+                    let plan = Plan::new(&feed.engine, 1, all.min(STAGING));
                     (heap.vectors.arena(needed + plan.staging + plan.work), plan)
                 };
                 (
@@ -170,8 +171,8 @@ impl<'a> Solo<'a> {
     /// Multiplies a vector by one step's emissions, and returns the logarithm that was taken out of them.
     pub fn weigh(&mut self, step: usize, vector: &mut [Packed]) -> Result<f64> {
         let taken = self.feed.weigh(self.sequence, step, vector, self.stepper.row)?;
-        self.stepper.taken += taken.total();
-        if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken.total()) }
+        self.stepper.taken += taken;
+        if vector.iter().all(|entry| entry[0] == 0.0) { Err(ErrorKind::Impossible.at(step)) } else { Ok(taken) }
     }
 
     /// Takes the last step's vector to P(state, all signals), and returns the logarithm of their sum.
@@ -192,7 +193,7 @@ impl<'a> Solo<'a> {
 }
 
 /// Sets a vector to where a recursion starts.
-#[inline]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn assign_boundary(tables: &Tables<'_>, direction: Direction, vector: &mut [Packed]) {
     vector.iter_mut().zip(tables.boundary(direction)).for_each(|(entry, value)| *entry = value.pack());
 }

@@ -1,16 +1,19 @@
 //! The best path, decided a fixed number of steps behind the signals.
 
-use super::smoother::next_step;
-use super::{check_memory, with_step};
+use super::tracker::Parts;
+use super::{Ring, Seen, check_memory, read};
 use crate::error::{ErrorKind, Result};
-use crate::hmm::feed::{Domain, Feed};
+use crate::hmm::direct::emissions::{round_to_grid, subtract_greatest};
+use crate::hmm::direct::product::{Dense, KernelStep, is_small, pointed, pointer};
+use crate::hmm::direct::{pitch, run_doubles};
+
+use crate::hmm::feed::Engine;
 use crate::hmm::kernel::{best_source, score_silent_states};
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
-use crate::hmm::solo::{Solo, Trellis};
-use crate::hmm::workspace::Workspace;
-use crate::model::tables::Tables;
-use crate::number::Total;
+use crate::model::tables::{Direction, SCORE_INTERVAL, Tables, padded};
+use crate::number::simd::DoublesTask;
+use crate::number::vector::{Doubles, cells, cells_mut};
 
 /// Takes one signal at a time, and gives the state `lag` steps ago on the best path for the signals so far.
 ///
@@ -20,14 +23,15 @@ use crate::number::Total;
 pub struct Decoder<M, B> {
     model: M,
     memory: B,
-    lag: usize,
-    steps: usize,
+    ring: Ring,
+    /// The steps since the scores were last brought back to 0.
+    phase: usize,
 }
 
 impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
         check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
-        Ok(Decoder { model, memory, lag, steps: 0 })
+        Ok(Decoder { model, memory, ring: Ring::new(lag), phase: 0 })
     }
 
     /// Takes the next signal. Once more than `lag` have come, gives the state `lag` steps before this one.
@@ -45,10 +49,34 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     }
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<M::State>> {
-        let (mut window, step) = (Window::new(self.model.tables(), self.lag, self.memory.as_mut()), self.steps);
-        with_step(&self.model, signal, |feed| window.push(feed, step)).map_err(|error| error.after(step))?;
-        self.steps = next_step(step, self.lag);
-        Ok(step.checked_sub(self.lag).map(|past| model::state(&self.model, window.state(past))))
+        let (engine, ring) = (model::engine(&self.model), self.ring);
+        let (mut window, buffer) = Window::new(engine.tables, ring, self.memory.as_mut());
+        let (tables, states, parts) = (&engine.tables, engine.states(), Parts::of(buffer, engine.extent()));
+        let seen = read::<M>(&engine, signal, parts.row).map_err(|kind| kind.at(ring.steps))?;
+        let stored = match seen {
+            Seen::Signal(code) if tables.has_emission_rows() => {
+                Some(&tables.shape.emissions.rows.of(tables.logs)[code * tables.shape.emissions.stride..])
+            }
+            Seen::Signal(code) => {
+                tables.emission_row(tables.logs, code, 0.0, &mut parts.row[..states]);
+                parts.row[states..padded(states)].fill(0.0);
+                None
+            }
+            Seen::Logs(_) => None,
+        };
+        if ring.steps == 0 {
+            parts.predicted[..padded(states)].copy_from_slice(tables.shape.start.of(tables.logs));
+        }
+        // At the same steps as in the kernels, so that ties fall the same way.
+        if self.phase == 0 {
+            subtract_greatest(&mut parts.predicted[..states]);
+        }
+        let step = Step { engine: &engine, stored, parts, slot: window.slot_mut(ring.slot) };
+        let best = run_doubles(M::IS_SCALAR, step).ok_or(ErrorKind::Impossible.at(ring.steps))?;
+        let is_due = self.ring.turn();
+        self.phase = (self.phase + 1) % SCORE_INTERVAL;
+        window.follow(self.ring, best);
+        Ok(is_due.then(|| model::state(&self.model, pointed(window.path[self.ring.before(ring.lag + 1)]))))
     }
 
     /// Ends the sequence: visits the states that have not been given yet, in order, and starts afresh. Only these take
@@ -57,93 +85,109 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     /// # Errors
     /// If the sequence cannot stop in an `end` state. The decoder is then as it was.
     pub fn finish(&mut self, mut visit: impl FnMut(M::State)) -> Result<()> {
-        let Some(last) = self.steps.checked_sub(1) else { return Ok(()) };
-        let mut window = Window::new(self.model.tables(), self.lag, self.memory.as_mut());
-        window.end(last)?;
-        (self.steps.saturating_sub(self.lag)..self.steps)
-            .for_each(|step| visit(model::state(&self.model, window.state(step))));
+        let (tables, ring) = (self.model.tables(), self.ring);
+        let Some(last) = ring.steps.checked_sub(1) else { return Ok(()) };
+        let mut window = Window::new(tables, ring, self.memory.as_mut()).0;
+        let scores = window.slot_mut(ring.before(1))[..tables.shape.states].iter();
+        let (state, score) =
+            best_state(scores.zip(tables.shape.end.of(tables.logs)).map(|(score, may_end)| score + may_end));
+        if score == f64::NEG_INFINITY {
+            return Err(ErrorKind::NoEnd.at(last));
+        }
+        window.follow(ring, state);
+        ring.pending().for_each(|ago| visit(model::state(&self.model, pointed(window.path[ring.before(ago)]))));
         self.reset();
         Ok(())
     }
 
     /// Forgets every signal.
     pub fn reset(&mut self) {
-        self.steps = 0;
+        (self.ring, self.phase) = (Ring::new(self.ring.lag), 0);
     }
 }
 
-/// The recent steps, in a ring with a slot to spare.
+/// The recent steps.
 struct Window<'a> {
     tables: Tables<'a>,
-    slots: usize,
-    /// For each step, the score of the best path to each state.
-    scores: &'a mut [f64],
-    /// For each step, its state on the best path so far.
+    /// For each, the score of the best path to each state; and, for a small model, each next state's best source.
+    slots: &'a mut [f64],
+    /// For each, its state on the best path so far.
     path: &'a mut [f64],
-    /// The scores for the next step, before its signal.
-    next: &'a mut [f64],
-    floats: &'a mut [f64],
 }
 
 impl<'a> Window<'a> {
-    fn new(tables: Tables<'a>, lag: usize, memory: &'a mut [f64]) -> Self {
-        let (states, slots) = (tables.shape.states, lag + 2);
-        let (scores, rest) = memory.split_at_mut(slots * states);
-        let (path, rest) = rest.split_at_mut(slots);
-        let (next, floats) = rest.split_at_mut(states);
-        Window { tables, slots, scores, path, next, floats }
+    /// Also returns the buffer that steps are taken in.
+    #[inline(always)]
+    fn new(tables: Tables<'a>, ring: Ring, memory: &'a mut [f64]) -> (Self, &'a mut [f64]) {
+        let (slots, rest) = memory.split_at_mut(ring.slots() * 2 * pitch(tables.shape.states));
+        let (path, buffer) = rest.split_at_mut(ring.slots().next_multiple_of(pitch(1)));
+        (Window { tables, slots, path }, buffer)
     }
 
-    fn row(&self, slot: usize) -> &[f64] {
-        &self.scores[slot * self.next.len()..][..self.next.len()]
-    }
-
-    fn state(&self, step: usize) -> usize {
-        self.path[step % self.slots] as usize
-    }
-
-    fn push(&mut self, feed: Feed<'_>, step: usize) -> Result<()> {
-        let states = self.next.len();
-        let mut workspace = Workspace::fixed(self.floats);
-        let (mut solo, room, _) = Solo::new(feed, 0, &mut workspace)?;
-        let scores = solo.start(Domain::Logs, room);
-        if step > 0 {
-            scores.copy_from_slice(self.next);
-        }
-        let row = &mut self.scores[step % self.slots * states..][..states];
-        row.copy_from_slice(scores);
-        solo.add_emissions(0, row)?;
-        solo.maximize(scores, 0..1, &mut Trellis::default(), &mut Total::default())
-            .map_err(|error| error.kind.at(0))?;
-        self.next.copy_from_slice(scores);
-        let best = best_state(row.iter().copied()).0;
-        score_silent_states(&self.tables, row, 1);
-        self.follow(step, best);
-        Ok(())
-    }
-
-    fn end(&mut self, last: usize) -> Result<()> {
-        let may_end = self.tables.shape.end.of(self.tables.logs);
-        let (state, score) =
-            best_state(self.row(last % self.slots).iter().zip(may_end).map(|(score, may_end)| score + may_end));
-        if score == f64::NEG_INFINITY {
-            return Err(ErrorKind::NoEnd.at(last));
-        }
-        self.follow(last, state);
-        Ok(())
+    #[inline(always)]
+    fn slot_mut(&mut self, slot: usize) -> &mut [f64] {
+        let len = 2 * pitch(self.tables.shape.states);
+        &mut self.slots[slot * len..][..len]
     }
 
     /// Rewrites the path back from a state at the last step, until it meets the path as it was.
-    fn follow(&mut self, last: usize, mut state: usize) {
-        let mut slot = last % self.slots;
-        self.path[slot] = state as f64;
-        for _ in 0..last.min(self.slots - 2) {
-            slot = slot.checked_sub(1).unwrap_or(self.slots - 1);
-            let row = self.row(slot);
-            state = best_source(&self.tables, state, |source| row[source]);
-            if core::mem::replace(&mut self.path[slot], state as f64) == state as f64 {
+    #[cfg_attr(optimized, inline(always))]
+    fn follow(&mut self, ring: Ring, mut state: usize) {
+        let (tables, pitch) = (self.tables, pitch(self.tables.shape.states));
+        self.path[ring.before(1)] = pointer(state);
+        for ago in 1..ring.steps.min(ring.lag + 1) {
+            let slot = ring.before(ago + 1);
+            let row = self.slot_mut(slot);
+            state = match is_small(tables.shape) {
+                true => pointed(row[pitch + state]),
+                false => best_source(&tables, state, |source| row[source]),
+            };
+            if pointed(core::mem::replace(&mut self.path[slot], pointer(state))) == state {
                 break;
             }
         }
+    }
+}
+
+/// Fills a step's slot, and gives its best state. Unless there is none, the prediction becomes the next step's scores.
+struct Step<'a> {
+    engine: &'a Engine<'a>,
+    /// The logarithms of the emissions, unless they are in the row.
+    stored: Option<&'a [f64]>,
+    parts: Parts<'a>,
+    slot: &'a mut [f64],
+}
+
+impl DoublesTask for Step<'_> {
+    type Output = Option<usize>;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn run<V: Doubles>(self, token: V::Token) -> Option<usize> {
+        let Step { engine, stored, parts, slot } = self;
+        let (tables, states, count) = (&engine.tables, engine.states(), engine.states().div_ceil(V::WIDTH));
+        if engine.is_computed() {
+            round_to_grid::<V>(token, cells_mut::<V>(parts.row, count), tables.shape.grid);
+        }
+        let ((scores, sources), next) = (slot.split_at_mut(pitch(states)), cells_mut::<V>(parts.predicted, count));
+        let emissions = cells::<V>(stored.unwrap_or(parts.row), count);
+        for (cell, scores) in cells_mut::<V>(scores, count).iter_mut().enumerate() {
+            *scores = V::load(token, &next[cell]).plus(V::load(token, &emissions[cell])).array();
+        }
+        let (best, top) = best_state(scores[..states].iter().copied());
+        if top == f64::NEG_INFINITY {
+            return None;
+        } else if is_small(tables.shape) {
+            let matrix = Dense::<V>::new(token, tables.shape, Direction::Forward, tables.logs);
+            for (cell, sources) in cells_mut::<V>(sources, count).iter_mut().enumerate() {
+                let (reach, from) = matrix.best(scores, cell);
+                (next[cell], *sources) = (reach.array(), from.array());
+            }
+            return Some(best);
+        }
+        parts.vector[..states].copy_from_slice(&scores[..states]);
+        KernelStep { vector: parts.vector, spare: parts.staging, scratch: parts.scratch }.maximize(engine);
+        next.copy_from_slice(cells::<V>(parts.vector, count));
+        score_silent_states(tables, &mut scores[..states], 1);
+        Some(best)
     }
 }

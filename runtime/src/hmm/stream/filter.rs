@@ -1,20 +1,11 @@
 //! The distribution of the current state, kept up to date.
 
-use super::with_step;
-use crate::error::{ErrorKind, Result, expect_len};
+use super::tracker::Tracker;
+use crate::error::{Result, expect_len};
 use crate::hmm::chains;
-use crate::hmm::feed::{Domain, Engine, Feed};
-use crate::hmm::kernel::{Bounds, CHUNK, Emissions, KernelFloat, Pairs, Run, wide_step};
 use crate::hmm::model::{self, Model};
 use crate::hmm::solo::decode::best_state;
-use crate::hmm::solo::{assign_boundary, narrow};
-use crate::hmm::stage::{Part, Plan, Stage};
-use crate::model::tables::{Direction, padded};
-use crate::number::Total;
-use crate::number::float::{Float, Sealed};
-use crate::number::simd::Processor;
-use crate::number::wide::{self, Packed, Wide};
-use crate::observation::INVALID;
+use crate::number::float::Sealed;
 
 /// Tracks P(current state | signals so far), one signal at a time. It never allocates, and never loses a state, however
 /// improbable that becomes. The model's `end` states play no part, since a stream has no end.
@@ -22,74 +13,13 @@ use crate::observation::INVALID;
 pub struct Filter<M: Model> {
     model: M,
     buffer: M::Buffer,
-    progress: Progress<M::Float>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Progress<F> {
-    steps: u64,
-    /// Whether the prediction is held as floats that sum to 2^TOP, or else as wide numbers that sum to 1.
-    is_narrow: bool,
-    /// The likelihood is `recent` × 2^`exponent` × e^`supplied`.
-    recent: F,
-    exponent: i64,
-    supplied: Total,
-}
-
-impl<F: Float> Progress<F> {
-    const START: Self = Progress { steps: 0, is_narrow: false, recent: F::ONE, exponent: 0, supplied: Total::ZERO };
-
-    /// Counts a step of probability `factor` × 2^`exponent`.
-    #[inline]
-    fn count(&mut self, factor: F, exponent: i64) {
-        let product = self.recent * factor;
-        self.recent = product * F::power_of_two(-product.exponent());
-        self.exponent = self.exponent.saturating_add(exponent).saturating_add(product.exponent().into());
-        self.steps += 1;
-    }
-}
-
-/// The parts of a filter's buffer. Only the first two last from one signal to the next.
-struct Parts<'a> {
-    filtered: &'a mut [f64],
-    /// P(next state | signals so far).
-    predicted: &'a mut [f64],
-    work: Work<'a>,
-}
-
-struct Work<'a> {
-    row: &'a mut [f64],
-    staging: &'a mut [f64],
-    vector: &'a mut [f64],
-    scratch: &'a mut [f64],
-}
-
-impl<'a> Parts<'a> {
-    #[inline]
-    fn of(buffer: &'a mut [f64], extent: usize) -> Self {
-        let stride = padded(extent);
-        let (filtered, rest) = buffer.split_at_mut(stride);
-        let (predicted, rest) = rest.split_at_mut(2 * stride);
-        let (row, rest) = rest.split_at_mut(2 * stride + 3);
-        let (staging, rest) = rest.split_at_mut(stride);
-        let (vector, scratch) = rest.split_at_mut(2 * stride);
-        Parts { filtered, predicted, work: Work { row, staging, vector, scratch } }
-    }
-}
-
-#[inline]
-fn floats<F: Float>(buffer: &mut [f64], len: usize) -> &mut [F] {
-    &mut bytemuck::cast_slice_mut(buffer)[..len]
-}
-
-fn wides(buffer: &mut [f64], len: usize) -> &mut [Packed] {
-    &mut buffer.as_chunks_mut().0[..len]
+    tracker: Tracker<M::Float>,
 }
 
 impl<M: Model> Filter<M> {
     #[doc(hidden)]
     pub const fn new(model: M, buffer: M::Buffer) -> Self {
-        Filter { model, buffer, progress: Progress::START }
+        Filter { model, buffer, tracker: Tracker::START }
     }
 
     /// Takes the next signal.
@@ -105,25 +35,14 @@ impl<M: Model> Filter<M> {
     #[inline]
     pub fn push_missing(&mut self) {
         if self.advance(None).is_err() {
-            self.progress.supplied = f64::NEG_INFINITY.into();
+            self.tracker.supplied = f64::NEG_INFINITY.into();
         }
     }
 
     #[inline]
-    fn advance(&mut self, signal: Option<&M::Signal>) -> Result<()> {
-        let (engine, progress) = (model::engine(&self.model), &mut self.progress);
-        let (tables, mut parts) = (engine.tables, Parts::of(self.buffer.as_mut(), engine.extent()));
-        let code = signal.map_or(tables.shape.signals as u32, |signal| model::code::<M>(tables.shape, signal));
-        if progress.is_narrow && !engine.needs_staging() && code != INVALID {
-            let (shape, pool) = (&tables.shape.emissions, M::Float::pick(tables.singles, tables.probabilities));
-            let emissions = &shape.rows.of(pool)[code as usize * shape.stride..];
-            if step_narrow::<M>(&engine, (emissions, tables.shape.least_emission), &mut parts, progress) {
-                return Ok(());
-            }
-        }
-        let step = progress.steps as usize;
-        with_step(&self.model, signal, |feed| step_carefully::<M>(feed, parts, progress))
-            .map_err(|error| error.after(step))
+    pub(crate) fn advance(&mut self, signal: Option<&M::Signal>) -> Result<()> {
+        let taken = self.tracker.advance(&self.model, signal, self.buffer.as_mut());
+        taken.map(drop).map_err(|kind| kind.at(self.tracker.steps as usize))
     }
 
     /// P(current state | signals so far), for each state. Before any signal, the start distribution.
@@ -131,7 +50,7 @@ impl<M: Model> Filter<M> {
     pub fn probabilities(&self) -> &[M::Float] {
         let tables = self.model.tables();
         let start = tables.shape.start.of(M::Float::pick(tables.singles, tables.probabilities));
-        let shares = if self.progress.steps == 0 { start } else { bytemuck::cast_slice(self.buffer.as_ref()) };
+        let shares = if self.tracker.steps == 0 { start } else { bytemuck::must_cast_slice(self.buffer.as_ref()) };
         &shares[..tables.shape.states]
     }
 
@@ -150,22 +69,22 @@ impl<M: Model> Filter<M> {
 
     /// The first of the states with the greatest [probability](Self::probabilities).
     pub fn most_likely(&self) -> M::State {
-        model::state(&self.model, best_state(self.probabilities().iter().map(|&share| share.into())).0)
+        model::state(&self.model, best_state(self.probabilities().iter().copied()).0)
     }
 
     /// ln P(signals so far).
     pub fn log_likelihood(&self) -> f64 {
-        Wide::scaled(self.progress.recent.into(), self.progress.exponent as f64).ln() + self.progress.supplied.value()
+        self.tracker.log_likelihood()
     }
 
     /// The number of signals taken, missing ones included.
     pub fn steps(&self) -> u64 {
-        self.progress.steps
+        self.tracker.steps
     }
 
     /// Forgets every signal.
     pub fn reset(&mut self) {
-        self.progress = Progress::START;
+        self.tracker = Tracker::START;
     }
 
     /// Writes P(state `ahead` steps from now | signals so far), for each state. The next step is 1.
@@ -195,7 +114,7 @@ impl<M: Model> Filter<M> {
         let (tables, mut buffer) = (self.model.tables(), self.model.buffer());
         expect_len(tables.shape.signals, probabilities.len())?;
         let (row, rest) = buffer.as_mut().split_at_mut(tables.shape.states);
-        let shares = floats(rest, row.len());
+        let shares = &mut bytemuck::must_cast_slice_mut(rest)[..row.len()];
         self.forecast_states_into(ahead, shares)?;
         for (signal, probability) in probabilities.iter_mut().enumerate() {
             tables.emission_row(tables.probabilities, signal, 1.0, row);
@@ -220,133 +139,4 @@ impl<M: Model> Filter<M> {
         self.forecast_signals_into(ahead, &mut probabilities).expect("an entry for each signal");
         probabilities
     }
-}
-
-/// Takes a step in plain floats, given its emissions and a bound below them; or changes nothing if that could lose a state.
-#[inline]
-fn step_narrow<M: Model>(
-    engine: &Engine<'_>,
-    (emissions, least): (&[M::Float], f64),
-    parts: &mut Parts<'_>,
-    progress: &mut Progress<M::Float>,
-) -> bool {
-    let (states, bounds) =
-        (engine.states(), Bounds::<M::Float>::plain(engine.tables.shape.least_transition * least, 2));
-    let (predicted, weighed) =
-        (floats::<M::Float>(parts.predicted, states), floats::<M::Float>(parts.work.row, states));
-    let next = floats::<M::Float>(parts.work.vector, padded(states));
-    for ((weighed, &predicted), &emission) in weighed.iter_mut().zip(&*predicted).zip(emissions) {
-        *weighed = predicted * emission;
-    }
-    let sum = sum_of(weighed);
-    next[..states].copy_from_slice(weighed);
-    let is_trusted = if M::step(next) {
-        next[..states].iter().all(|&entry| entry >= bounds.floor || entry == bounds.excused)
-    } else {
-        next[..states].copy_from_slice(predicted);
-        step_stored(engine, emissions, bounds, next, parts.work.scratch)
-    };
-    if !(is_trusted && sum >= bounds.floor) {
-        return false;
-    }
-    let (inverse, top) = (M::Float::ONE / sum, M::Float::power_of_two(M::Float::TOP));
-    predicted.iter_mut().zip(&*next).for_each(|(to, &entry)| *to = entry * (inverse * top));
-    floats::<M::Float>(parts.filtered, states).iter_mut().zip(&*weighed).for_each(|(to, &entry)| *to = entry * inverse);
-    progress.count(sum, (-M::Float::TOP).into());
-    true
-}
-
-/// Several running sums, so that a long vector's additions do not wait for one another.
-#[inline]
-fn sum_of<F: Float>(values: &[F]) -> F {
-    let (blocks, rest) = values.as_chunks::<8>();
-    let sums = blocks.iter().copied().reduce(|sums, block| core::array::from_fn(|place| sums[place] + block[place]));
-    sums.iter().flatten().chain(rest).copied().reduce(|sum, value| sum + value).unwrap_or(F::ZERO)
-}
-
-fn step_stored<F: KernelFloat>(
-    engine: &Engine<'_>,
-    emissions: &[F],
-    bounds: Bounds<F>,
-    vector: &mut [F],
-    scratch: &mut [f64],
-) -> bool {
-    let (tables, Some(sums)) = (&engine.tables, F::sums(engine.kernels)) else { return false };
-    vector[engine.states()..].fill(F::ZERO);
-    let mut run = Run {
-        processor: Processor::current(),
-        in_lanes: false,
-        matrix: tables
-            .matrix(&tables.shape.solo[Direction::Forward as usize], F::pick(tables.singles, tables.probabilities)),
-        emissions: Emissions { table: emissions, stride: 0, codes: &[[0; CHUNK]], offset: 0 },
-        stores_weighed: false,
-        pairs: Pairs::default(),
-        // Not a step that rescales.
-        first: 1,
-        steps: 1,
-        bounds,
-        vector,
-        scratch: bytemuck::cast_slice_mut(scratch),
-        trellis: &mut [],
-        factors: &mut [],
-        shifts: &mut [Total::ZERO],
-        failed: 0,
-    };
-    (sums.forward)(&mut run) == 1
-}
-
-/// Takes a step whose emissions must be staged, or that plain floats could not take.
-#[inline(never)]
-fn step_carefully<M: Model>(feed: Feed<'_>, mut parts: Parts<'_>, progress: &mut Progress<M::Float>) -> Result<()> {
-    let engine = feed.engine;
-    if progress.is_narrow && engine.needs_staging() {
-        let staging = bytemuck::cast_slice_mut(core::mem::take(&mut parts.work.staging));
-        let mut stage =
-            Stage { plan: Plan::new(&engine, 1, 0), codes: &mut [[0; CHUNK]], staging, work: parts.work.row };
-        let least = stage.load(&feed, Domain::Probabilities, &[Part { sequence: 0, start: 0, steps: 1 }])?;
-        let taken = if engine.is_computed() { stage.taken(&engine, 0..1)[0] } else { 0.0 };
-        if step_narrow::<M>(&engine, (staging, least), &mut parts, progress) {
-            progress.supplied += taken;
-            return Ok(());
-        }
-    }
-    step_wide(feed, parts, progress)
-}
-
-fn step_wide<F: Float>(feed: Feed<'_>, parts: Parts<'_>, progress: &mut Progress<F>) -> Result<()> {
-    let (tables, states) = (&feed.engine.tables, feed.engine.states());
-    let vector = wides(parts.work.vector, states);
-    if progress.steps == 0 {
-        assign_boundary(tables, Direction::Forward, vector);
-    } else if progress.is_narrow {
-        let predicted = floats::<F>(parts.predicted, states);
-        vector
-            .iter_mut()
-            .zip(predicted)
-            .for_each(|(to, entry)| *to = Wide::scaled((*entry).into(), (-F::TOP).into()).pack());
-    } else {
-        vector.copy_from_slice(wides(parts.predicted, states));
-    }
-    let taken = feed.weigh(0, 0, vector, parts.work.row)?.total();
-    if wide::sum(vector).is_zero() {
-        return Err(ErrorKind::Impossible.at(0));
-    }
-    let sum = wide::normalize(vector, floats::<F>(parts.filtered, states));
-    vector.iter_mut().for_each(|entry| *entry = (Wide::from(*entry) / sum).pack());
-    wide_step(feed.processor, tables, Direction::Forward, vector, parts.work.scratch);
-
-    let predicted = floats::<F>(parts.predicted, states);
-    progress.is_narrow = narrow(vector, predicted).is_some();
-    if progress.is_narrow {
-        predicted
-            .iter_mut()
-            .zip(vector)
-            .for_each(|(to, entry)| *to = F::from_f64(Wide::from(*entry).in_units((-F::TOP).into())));
-    } else {
-        wides(parts.predicted, states).copy_from_slice(vector);
-    }
-    progress.count(F::from_f64(sum.mantissa), 0);
-    // An exponent from supplied likelihoods can pass any integer.
-    progress.supplied += taken + sum.exponent * core::f64::consts::LN_2;
-    Ok(())
 }

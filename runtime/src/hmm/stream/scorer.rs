@@ -19,8 +19,7 @@ pub struct Scorer<M: Model> {
 }
 
 impl<M: Model<Signal: Clone>> Scorer<M> {
-    /// The scorer of an empty sequence.
-    pub fn new(model: M) -> Self {
+    pub(crate) fn new(model: M) -> Self {
         let (engine, mut carried) = (model::engine(&model), model.buffer());
         let vector = carried.as_mut()[..2 * engine.states()].as_chunks_mut().0;
         assign_boundary(&engine.tables, Direction::Forward, vector);

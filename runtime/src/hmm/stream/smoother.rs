@@ -1,13 +1,18 @@
 //! Posteriors of a recent step, given the signals since.
 
-use super::{check_memory, with_step};
+use super::tracker::{Parts, Tracker};
+use super::{Ring, check_memory};
 use crate::error::{ErrorKind, Result};
-use crate::hmm::evidence::{Places, Recorded, Reversed};
+use crate::hmm::direct::product::{Dense, KernelStep, is_small};
+use crate::hmm::direct::{pitch, run_doubles};
+use crate::hmm::evidence::{Recorded, Reversed};
 use crate::hmm::feed::{Engine, Feed};
 use crate::hmm::model::{self, Model};
-use crate::hmm::solo::{Solo, assign_boundary, stop_in_end_states};
-use crate::hmm::workspace::Workspace;
-use crate::model::tables::Direction;
+use crate::hmm::solo::{Solo, stop_in_end_states};
+use crate::hmm::workspace::{Workspace, scoring_len};
+use crate::model::tables::{Direction, padded};
+use crate::number::simd::DoublesTask;
+use crate::number::vector::{Doubles, cells, cells_mut};
 use crate::number::wide::{self, Wide};
 
 /// Takes one signal at a time, and gives P(state `lag` steps ago | signals so far). Each signal costs `lag` + 1 steps.
@@ -15,14 +20,16 @@ use crate::number::wide::{self, Wide};
 pub struct Smoother<M, B> {
     model: M,
     memory: B,
-    lag: usize,
-    steps: usize,
+    ring: Ring,
+    tracker: Tracker<f64>,
+    /// How many of the last steps plain floats took.
+    plain_steps: usize,
 }
 
 impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
         check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
-        Ok(Smoother { model, memory, lag, steps: 0 })
+        Ok(Smoother { model, memory, ring: Ring::new(lag), tracker: Tracker::START, plain_steps: 0 })
     }
 
     /// Takes the next signal. Once more than `lag` have come, gives the posteriors of the step `lag` before this one.
@@ -40,13 +47,23 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     }
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<&[f64]>> {
-        let (engine, step) = (model::engine(&self.model), self.steps);
-        let mut window = Window::new(engine, self.lag, self.memory.as_mut());
-        with_step(&self.model, signal, |feed| window.push(feed, step)).map_err(|error| error.after(step))?;
-        self.steps = next_step(step, self.lag);
-        let Some(past) = step.checked_sub(self.lag) else { return Ok(None) };
-        window.smooth(past, step, false)?;
-        Ok(Some(window.posterior))
+        let (engine, ring) = (model::engine(&self.model), self.ring);
+        let mut window = Window::new(&engine, ring, self.memory.as_mut());
+        window.keep_prediction(M::IS_SCALAR, ring.slot, &self.tracker);
+        let is_plain = self.tracker.advance(&self.model, signal, window.buffer).map_err(|kind| kind.at(ring.steps))?;
+        let code =
+            signal.map_or(engine.tables.shape.signals as u32, |signal| model::code::<M>(engine.tables.shape, signal));
+        window.keep_observation(ring.slot, code);
+        self.plain_steps = if is_plain { self.plain_steps.saturating_add(1) } else { 0 };
+        let is_due = self.ring.turn();
+        if is_plain {
+            let goes_back = self.plain_steps > ring.lag;
+            run_doubles(M::IS_SCALAR, Plain { window: &mut window, ring: self.ring, goes_back });
+        }
+        if is_due && self.plain_steps <= ring.lag {
+            window.smooth_wide(self.ring, ring.lag + 1, false)?;
+        }
+        Ok(is_due.then_some(&window.posterior[..engine.states()]))
     }
 
     /// Ends the sequence: visits the posteriors of the steps that have not been given yet, in order, and starts afresh.
@@ -55,12 +72,14 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     /// # Errors
     /// If the sequence cannot stop in an `end` state. The smoother is then as it was.
     pub fn finish(&mut self, mut visit: impl FnMut(&[f64])) -> Result<()> {
-        let Some(last) = self.steps.checked_sub(1) else { return Ok(()) };
-        let mut window = Window::new(model::engine(&self.model), self.lag, self.memory.as_mut());
-        window.smooth(last, last, true)?;
-        for step in self.steps.saturating_sub(self.lag)..self.steps {
-            window.smooth(step, last, true)?;
-            visit(window.posterior);
+        let (engine, ring) = (model::engine(&self.model), self.ring);
+        let mut window = Window::new(&engine, ring, self.memory.as_mut());
+        if ring.steps > 0 {
+            window.smooth_wide(ring, 1, true)?;
+        }
+        for ago in ring.pending() {
+            window.smooth_wide(ring, ago, true)?;
+            visit(&window.posterior[..engine.states()]);
         }
         self.reset();
         Ok(())
@@ -68,85 +87,145 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
 
     /// Forgets every signal.
     pub fn reset(&mut self) {
-        self.steps = 0;
+        (self.ring, self.tracker, self.plain_steps) = (Ring::new(self.ring.lag), Tracker::START, 0);
     }
 }
 
-/// The number of the step after this one. Where `usize` runs out, it goes back by whole turns of the ring.
-pub(super) fn next_step(step: usize, lag: usize) -> usize {
-    if step < usize::MAX - 1 { step + 1 } else { (step + 1) % (lag + 2) + 2 * (lag + 2) }
-}
-
-/// The recent steps, in a ring with a slot to spare.
-struct Window<'a> {
-    engine: Engine<'a>,
-    slots: usize,
-    /// For each step, P(state, signals before it) as wide numbers, over their sum.
-    predictions: &'a mut [f64],
-    /// For each step, its components, or its signal's index.
+/// The recent steps.
+struct Window<'a, 'b> {
+    engine: &'b Engine<'b>,
+    /// For each, P(state, signals before it) in some unit: as wide numbers, or as floats. If floats took the step, the
+    /// filtered probabilities over those follow them.
+    slots: &'a mut [f64],
+    /// For each, whether its prediction is wide.
+    is_wide: &'a mut [f64],
+    /// For each, its components, or its signal's index.
     observations: &'a mut [f64],
     posterior: &'a mut [f64],
-    floats: &'a mut [f64],
+    /// The tracker's.
+    buffer: &'a mut [f64],
+    /// Room for what lasts in that, while the rest is lent out.
+    kept: &'a mut [f64],
 }
 
-impl<'a> Window<'a> {
-    fn new(engine: Engine<'a>, lag: usize, memory: &'a mut [f64]) -> Self {
-        let (states, slots) = (engine.states(), lag + 2);
-        let (predictions, rest) = memory.split_at_mut(slots * 2 * states);
-        let (observations, rest) = rest.split_at_mut(slots * engine.dimension().max(1));
-        let (posterior, floats) = rest.split_at_mut(states);
-        Window { engine, slots, predictions, observations, posterior, floats }
+impl<'a, 'b> Window<'a, 'b> {
+    #[inline(always)]
+    fn new(engine: &'b Engine<'b>, ring: Ring, memory: &'a mut [f64]) -> Self {
+        let pitch = pitch(engine.states());
+        let (slots, rest) = memory.split_at_mut(ring.slots() * 2 * pitch);
+        let (posterior, rest) = rest.split_at_mut(pitch);
+        let (kept, rest) = rest.split_at_mut(2 * pitch);
+        let (buffer, rest) = rest.split_at_mut(scoring_len(engine.extent()));
+        let (is_wide, rest) = rest.split_at_mut(ring.slots());
+        let observations = &mut rest[..ring.slots() * engine.dimension().max(1)];
+        Window { engine, slots, is_wide, observations, posterior, buffer, kept }
     }
 
-    /// Only writes slots that no earlier step still needs.
-    fn push(&mut self, feed: Feed<'_>, step: usize) -> Result<()> {
-        let (tables, states, slot) = (self.engine.tables, self.engine.states(), step % self.slots);
-        let dimension = self.engine.dimension();
-        let observation = &mut self.observations[slot * dimension.max(1)..];
-        if self.engine.is_computed() {
-            feed.evidence.observe(0, 0, 1, Places { values: observation, stride: 0, pitch: 1, dimension })?;
+    #[cfg_attr(optimized, inline(always))]
+    fn keep_prediction(&mut self, is_scalar: bool, slot: usize, tracker: &Tracker<f64>) {
+        let (states, predicted) = (self.engine.states(), Parts::of(self.buffer, self.engine.extent()).predicted);
+        let (row, len) = (&mut self.slots[slot * 2 * pitch(states)..], if is_scalar { states } else { pitch(states) });
+        self.is_wide[slot] = if tracker.unit.is_some() { 0.0 } else { 1.0 };
+        if tracker.unit.is_some() {
+            row[..len].copy_from_slice(&predicted[..len]);
         } else {
-            observation[0] = feed.code(0, 0)? as f64;
+            tracker.widen(
+                (&self.engine.tables, self.engine.tables.probabilities),
+                predicted,
+                &mut row.as_chunks_mut().0[..states],
+            );
         }
-        let predictions = self.predictions.as_chunks_mut().0;
-        if step == 0 {
-            assign_boundary(&tables, Direction::Forward, &mut predictions[..states]);
-        }
-        let mut workspace = Workspace::fixed(self.floats);
-        let (mut solo, room, _) = Solo::new(feed, 0, &mut workspace)?;
-        let vector = room.as_chunks_mut().0;
-        vector.copy_from_slice(&predictions[slot * states..][..states]);
-        solo.advance(vector, 0..1)?;
-        let unit = wide::greatest_exponent(vector);
-        vector.iter_mut().for_each(|entry| entry[1] -= unit);
-        predictions[(step + 1) % self.slots * states..][..states].copy_from_slice(vector);
-        Ok(())
     }
 
-    /// Sets the posterior of `step`, given the signals up to `last`.
-    fn smooth(&mut self, step: usize, last: usize, has_ended: bool) -> Result<()> {
-        let (states, lag) = (self.engine.states(), last - step);
-        let recent = Recorded {
-            floats: self.observations,
-            pitch: self.engine.dimension().max(1),
-            first: step % self.slots,
-            len: lag + 1,
-        };
-        let (reversed, mut workspace) = (Reversed(&recent), Workspace::fixed(self.floats));
-        let (mut solo, room, _) = Solo::new(Feed::new(self.engine, &reversed), 0, &mut workspace)?;
-        let vector = room.as_chunks_mut().0;
-        vector.fill(Wide::ONE.pack());
-        if has_ended {
-            stop_in_end_states(self.engine.tables, vector)?;
+    #[cfg_attr(optimized, inline(always))]
+    fn keep_observation(&mut self, slot: usize, code: u32) {
+        let (dimension, row) = (self.engine.dimension(), Parts::of(self.buffer, self.engine.extent()).row);
+        if self.engine.is_computed() {
+            self.observations[slot * dimension..][..dimension].copy_from_slice(&row[row.len() - dimension..]);
+        } else {
+            self.observations[slot] = code.into();
         }
-        solo.turn_back();
+    }
+
+    /// Sets the posterior of the step `ago` before the next, by the kernels, however improbable its states are.
+    #[inline(never)]
+    fn smooth_wide(&mut self, ring: Ring, ago: usize, has_ended: bool) -> Result<()> {
+        let (engine, states, first) = (*self.engine, self.engine.states(), ring.before(ago));
+        let predicted = padded(engine.extent())..padded(engine.extent()) + 2 * pitch(states);
+        self.kept.copy_from_slice(&self.buffer[predicted.clone()]);
+        let mut smooth = || -> Result<bool> {
+            let recent = Recorded { floats: self.observations, pitch: engine.dimension().max(1), first, len: ago };
+            let (reversed, mut workspace) = (Reversed(&recent), Workspace::fixed(self.buffer));
+            let (mut solo, room, _) = Solo::new(Feed::new(engine, &reversed), 0, &mut workspace)?;
+            let vector = room.as_chunks_mut().0;
+            vector.fill(Wide::ONE.pack());
+            if has_ended {
+                stop_in_end_states(engine.tables, vector)?;
+            }
+            solo.turn_back();
+            solo.advance(vector, 0..ago - 1)?;
+            solo.weigh(ago - 1, vector)?;
+            let (row, is_wide) = (&self.slots[first * 2 * pitch(states)..], self.is_wide[first] > 0.0);
+            let entry = |state: usize| if is_wide { row.as_chunks().0[state].into() } else { Wide::new(row[state]) };
+            wide::multiply(vector, (0..states).map(entry));
+            Ok(!wide::normalize(vector, self.posterior).is_zero())
+        };
+        let is_possible = smooth() == Ok(true);
+        self.buffer[predicted].copy_from_slice(self.kept);
         // The signals were possible as they came, so only the end can rule them out.
-        let no_end = ErrorKind::NoEnd.at(last);
-        solo.advance(vector, 0..lag).and_then(|()| solo.weigh(lag, vector)).map_err(|_| no_end)?;
-        wide::multiply(
-            vector,
-            self.predictions.as_chunks().0[recent.first * states..].iter().map(|&entry| Wide::from(entry)),
-        );
-        if wide::normalize(vector, self.posterior).is_zero() { Err(no_end) } else { Ok(()) }
+        if is_possible { Ok(()) } else { Err(ErrorKind::NoEnd.at(ring.steps - 1)) }
+    }
+}
+
+/// Completes the slot of a step that plain floats took. If they took all the recent ones, it goes back through those.
+///
+/// The vector is scaled so that its product with a prediction is the posterior. That bounds every entry, and what
+/// underflows is negligible.
+struct Plain<'a, 'b, 'c> {
+    window: &'c mut Window<'a, 'b>,
+    ring: Ring,
+    goes_back: bool,
+}
+
+impl DoublesTask for Plain<'_, '_, '_> {
+    type Output = ();
+
+    #[cfg_attr(optimized, inline(always))]
+    fn run<V: Doubles>(self, token: V::Token) {
+        let Plain { window: Window { engine, slots, posterior, buffer, .. }, ring, goes_back } = self;
+        let (shape, pitch, parts) = (engine.tables.shape, pitch(engine.states()), Parts::of(buffer, engine.extent()));
+        let (count, zero) = (shape.states.div_ceil(V::WIDTH), V::fill(token, 0.0));
+        let (mut vector, mut other) = parts.vector.split_at_mut(padded(shape.states));
+        let (predicted, ratios) = slots[ring.before(1) * 2 * pitch..].split_at_mut(pitch);
+        for (cell, entries) in cells_mut::<V>(vector, count).iter_mut().enumerate() {
+            let (predicted, at) = (V::load_at(token, predicted, cell * V::WIDTH), cell * V::WIDTH);
+            *entries = predicted.if_above(zero, V::load_at(token, parts.filtered, at).over(predicted), zero).array();
+            cells_mut::<V>(ratios, count)[cell] = *entries;
+        }
+        if !goes_back {
+            return;
+        }
+        let matrix = Dense::<V>::new(token, shape, Direction::Backward, engine.tables.probabilities);
+        for ago in 2..ring.lag + 2 {
+            if !is_small(shape) {
+                KernelStep { vector, spare: parts.staging, scratch: parts.scratch }.sum(
+                    engine,
+                    Direction::Backward,
+                    true,
+                );
+            }
+            let ratios = cells::<V>(&slots[(2 * ring.before(ago) + 1) * pitch..], count);
+            for (cell, (entries, ratios)) in cells_mut::<V>(other, count).iter_mut().zip(ratios).enumerate() {
+                let product =
+                    if is_small(shape) { matrix.sum(vector, cell) } else { V::load_at(token, vector, cell * V::WIDTH) };
+                *entries = product.times(V::load(token, ratios)).array();
+            }
+            core::mem::swap(&mut vector, &mut other);
+        }
+        let (predicted, vector) =
+            (cells::<V>(&slots[ring.before(ring.lag + 1) * 2 * pitch..], count), cells::<V>(vector, count));
+        for (cell, shares) in cells_mut::<V>(posterior, count).iter_mut().enumerate() {
+            *shares = V::load(token, &predicted[cell]).times(V::load(token, &vector[cell])).array();
+        }
     }
 }

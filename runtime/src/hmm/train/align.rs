@@ -1,6 +1,7 @@
 //! Relabels a model's states to match another's. The likelihood cannot tell labellings apart, so fits and draws swap them.
 
 use crate::model::{Definition, Distribution, Row, Spread};
+use crate::sorting::sort_by;
 use alloc::vec::Vec;
 
 /// A component's parameters, on scales where a difference of 1 is about equally telling, and its family.
@@ -94,7 +95,7 @@ pub(super) fn align(model: Definition, reference: &Definition) -> Definition {
     order.iter().zip(0..).for_each(|(&state, place)| places[state] = place);
     let relabel = |row: &Row| {
         let mut entries: Vec<_> = row.entries.iter().map(|&(state, value)| (places[state as usize], value)).collect();
-        entries.sort_unstable_by_key(|entry| entry.0);
+        sort_by(&mut entries, |entry| entry.0.into());
         Row { fill: 0.0, entries }
     };
     let reorder = |(place, distribution): (usize, &Distribution)| match distribution {

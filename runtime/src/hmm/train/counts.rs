@@ -6,6 +6,7 @@ use crate::hmm::shares::merge;
 use crate::model::Row;
 use crate::model::tables::Tables;
 use crate::number::chance::stream;
+use crate::sorting::sort_by;
 use crate::threads::ranks::Communicator;
 use alloc::vec::Vec;
 
@@ -155,7 +156,7 @@ impl Counts {
 
 /// Sorts a row's entries, and adds up those of one member.
 pub(super) fn consolidate(row: &mut Row) {
-    row.entries.sort_by_key(|entry| entry.0);
+    sort_by(&mut row.entries, |entry| entry.0.into());
     row.entries.dedup_by(|later, kept| {
         kept.1 += if later.0 == kept.0 { later.1 } else { 0.0 };
         later.0 == kept.0

@@ -9,7 +9,7 @@ use super::space::Point;
 use super::summary::Draws;
 use crate::hmm::evidence::{Evidence, Places, Recorded, Selection};
 use crate::hmm::lotteries::Lotteries;
-use crate::hmm::sampling::seeded;
+
 use crate::hmm::shares::agree;
 use crate::hmm::workspace::Workspace;
 use crate::memory::zeros;
@@ -124,7 +124,7 @@ impl<'a> Simulated<'a> {
         let (tables, real) = (layout.tables(), session.data.evidence);
         let (dimension, pitch) = (tables.shape.dimension, tables.shape.dimension.max(1));
         let simulate = |sequence: usize| -> crate::Result<_> {
-            let (len, rng) = (real.len(sequence), &mut seeded(stream(seed, sequence)));
+            let len = real.len(sequence);
             let (mut floats, mut states) = (zeros(len.saturating_mul(pitch))?, zeros(len)?);
             match dimension {
                 0 => real.encode(sequence, 0, &mut states)?,
@@ -132,19 +132,19 @@ impl<'a> Simulated<'a> {
                     real.observe(sequence, 0, len, Places { values: &mut floats, stride: pitch, pitch: 1, dimension })?
                 }
             }
-            lotteries.sample(engine(tables), len, rng, &mut |step, state, signal, components| {
-                let (floats, is_missing) =
-                    (&mut floats[step * pitch..][..pitch], states[step] as usize == tables.shape.signals);
-                match signal {
-                    Some(signal) => floats[0] = if is_missing { tables.shape.signals } else { signal } as f64,
-                    None => floats
-                        .iter_mut()
-                        .zip(components)
-                        .filter(|(real, _)| !real.is_nan())
-                        .for_each(|(real, &drawn)| *real = drawn),
+            lotteries.sample(engine(tables), len, stream(seed, sequence), &mut |start, drawn, values| {
+                for ((step, &state), values) in (start..).zip(drawn).zip(values.chunks_exact(pitch)) {
+                    // What was missing stays so.
+                    let (floats, missing) = (&mut floats[step * pitch..][..pitch], tables.shape.signals);
+                    if dimension == 0 {
+                        floats[0] = if states[step] as usize == missing { missing as f64 } else { values[0] };
+                    } else {
+                        let seen = floats.iter_mut().zip(values).filter(|(real, _)| !real.is_nan());
+                        seen.for_each(|(real, &drawn)| *real = drawn);
+                    }
+                    states[step] = state;
                 }
-                states[step] = state as u32;
-                Some(())
+                Ok(())
             })?;
             Ok((floats, states))
         };

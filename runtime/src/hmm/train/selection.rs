@@ -4,7 +4,8 @@ use super::guess::Emits;
 use super::options::Options;
 use super::report::{Fit, TrainError};
 use crate::error::Result;
-use crate::hmm::feed::subtract_greatest;
+use crate::hmm::direct::emissions::subtract_greatest;
+use crate::sorting::{float_key, sort_by};
 use crate::{Hmm, Inference, Model, Observation};
 use alloc::vec::Vec;
 
@@ -67,6 +68,6 @@ pub fn rank<M: Model>(models: &[M], signals: &[M::Signal]) -> Result<Vec<Ranked>
     let mut ranked: Vec<_> = (0..logs.len())
         .map(|index| Ranked { index, log_likelihood: logs[index], probability: libm::exp(weights[index]) / total })
         .collect();
-    ranked.sort_by(|one, other| other.log_likelihood.total_cmp(&one.log_likelihood));
+    sort_by(&mut ranked, |fit| !float_key(fit.log_likelihood));
     Ok(ranked)
 }

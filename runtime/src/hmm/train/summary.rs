@@ -4,6 +4,7 @@ use super::options::Entry;
 use super::report::{Estimate, Parameter};
 use super::space::Space;
 use crate::model::{Definition, Distribution, Row, Spread};
+use crate::sorting::{float_key, sort_by};
 use alloc::vec::Vec;
 
 /// Visits every number of a definition whose rows list all their entries.
@@ -108,7 +109,7 @@ impl Draws {
                 return;
             }
             let mut sorted: Vec<_> = series.iter().zip(&self.weights).collect();
-            sorted.sort_unstable_by(|one, other| one.0.total_cmp(other.0));
+            sort_by(&mut sorted, |entry| float_key(*entry.0));
             let quantile = |share: f64| {
                 let mut passed = 0.0;
                 *sorted

@@ -205,7 +205,9 @@ fn by_context(table: &Cases<Distribution>) -> (FactorKind, Vec<f64>) {
             let terms = mean.iter().zip(deviations).flat_map(|(&mean, &sd)| [mean].into_iter().chain(normal_terms(sd)));
             Some(terms.collect())
         }
-        (&Distribution::Poisson { mean }, Distribution::Poisson { .. }) => Some(vec![libm::log(mean), -mean]),
+        (&Distribution::Poisson { mean }, Distribution::Poisson { .. }) if !distribution.has_large_counts() => {
+            Some(vec![libm::log(mean), -mean])
+        }
         (&Distribution::Exponential { rate }, Distribution::Exponential { .. }) => Some(vec![-rate, libm::log(rate)]),
         _ => None,
     };

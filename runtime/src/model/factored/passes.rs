@@ -6,6 +6,7 @@ use super::tables::{Mode, Pass};
 use crate::model::layout::Pools;
 use crate::model::tables::{BLOCK, Span};
 use crate::model::{Cases, Row, Structure};
+use crate::sorting::sort_by;
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
@@ -92,7 +93,7 @@ fn paired(mut places: Vec<[usize; 4]>, may_reorder: bool, may_pair: bool) -> Vec
     /// Partners are sought only nearby, where the cache still holds what lies between them.
     const WINDOW: usize = 64;
 
-    places.chunks_mut(if may_reorder { WINDOW } else { 1 }).for_each(|window| window.sort_by_key(|place| place[2]));
+    places.chunks_mut(if may_reorder { WINDOW } else { 1 }).for_each(|window| sort_by(window, |place| place[2] as u64));
     let (mut pairs, mut places) = (Vec::new(), places.into_iter().peekable());
     while let Some(place @ [from, to, weights, _]) = places.next() {
         pairs.extend(place);

@@ -6,6 +6,7 @@ use crate::model::layout::least_positive;
 use crate::model::rules::{MAX_JOINT_STATES, MAX_PRODUCTS, MAX_TENSOR, MAX_WEIGHTS};
 use crate::model::tables::BLOCK;
 use crate::model::{Fault, ModelError, Structure, Table};
+use crate::sorting::{float_key, pair, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
@@ -147,7 +148,8 @@ impl Graph<'_> {
         let last_use =
             |axis: Axis| (done..self.order.len()).rfind(|&at| self.reads(&[self.order[at]]) >> axis & 1 == 1);
         let mut layout = route.layout.clone();
-        layout.sort_by_cached_key(|&axis| (self.final_place(axis), last_use(axis)));
+        let rank = |place: Option<usize>| place.map_or(0, |place| place as u32 + 1);
+        sort_by(&mut layout, |&axis| pair(rank(self.final_place(axis)), rank(last_use(axis))));
         layout
     }
 
@@ -171,7 +173,7 @@ impl Graph<'_> {
             let mut to: Vec<_> = slow.iter().copied().filter(|axis| gone >> axis & 1 == 0).collect();
             to.extend(&fresh);
             let sorted = to.len() - if mode == Mode::Spread { fresh.len() } else { 0 };
-            to[..sorted].sort_by_key(|&axis| self.final_place(axis).unwrap_or(MOST_DIGITS + axis));
+            sort_by(&mut to[..sorted], |&axis| self.final_place(axis).unwrap_or(MOST_DIGITS + axis) as u64);
             to.extend(lanes);
             let terms = self.len(gone) * share(if mode == Mode::Spread { BLOCK as f64 } else { 2.0 });
             let varied = if mode == Mode::Varying { reads & kept | set_of(lanes) } else { reads & kept };
@@ -243,7 +245,7 @@ impl Graph<'_> {
 
 /// The cheapest route to each of the few cheapest layouts, cheapest first.
 fn best(mut routes: Vec<Route>) -> Vec<Route> {
-    routes.sort_by(|one, other| one.cycles.total_cmp(&other.cycles));
+    sort_by(&mut routes, |route| float_key(route.cycles));
     let mut kept: Vec<Route> = Vec::new();
     for route in routes {
         if kept.len() < BEAM && kept.iter().all(|other| other.layout != route.layout) {

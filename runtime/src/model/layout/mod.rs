@@ -25,6 +25,7 @@ pub struct Layout {
     pub(super) logs: AlignedVec<f64>,
     pub(super) indices: Vec<u32>,
     pub(super) components: Components,
+    pub(super) normals: AlignedVec<f64>,
     pub(super) factors: Vec<Factor>,
     pub(super) passes: Vec<Pass>,
     /// For counting: where each pass's weights come from.
@@ -86,6 +87,7 @@ impl Layout {
             logs: self.logs.as_slice(),
             indices: &self.indices,
             parameters: &self.components.parameters,
+            normals: self.normals.as_slice(),
             customs: &self.components.customs,
             factors: &self.factors,
             passes: &self.passes,
@@ -135,8 +137,10 @@ impl Pools {
 
     pub fn finish(self, shape: Shape, has_singles: bool) -> Layout {
         let singles = if has_singles { &self.probabilities[..] } else { &[] };
+        let fits_singles = singles.iter().all(|&entry| entry == 0.0 || entry >= f32::MIN_POSITIVE.into());
         Layout {
-            shape: Shape { grid: self.grid, ..shape },
+            normals: AlignedVec::new(&self.normal_rows(&shape)),
+            shape: Shape { grid: self.grid, fits_singles: has_singles && fits_singles, ..shape },
             singles: AlignedVec::new(&singles.iter().map(|&entry| entry as f32).collect::<Vec<_>>()),
             probabilities: AlignedVec::new(&self.probabilities),
             logs: AlignedVec::new(&self.logs),

@@ -2,9 +2,10 @@
 
 use crate::model::components::Components;
 use crate::model::rules::MAX_ENTRIES;
-use crate::model::tables::{BLOCK, EmissionShape, OVERHANG, Shape, Span, padded};
+use crate::model::tables::{BLOCK, EmissionShape, Kind, OVERHANG, Shape, Span, padded};
 use crate::model::{Distribution, ModelError, Row, Table};
 use crate::number::wide::Wide;
+use crate::sorting::sort_by;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -88,10 +89,29 @@ impl Pools {
         Shape {
             dimension: distributions.first().map_or(0, Distribution::dimension),
             is_count: distributions.first().is_some_and(Distribution::is_count),
+            has_large_counts: distributions.iter().any(Distribution::has_large_counts),
             component_starts: self.starts(distributions.len(), owners),
+            kinds: records.iter().step_by(2).fold(0, |kinds, kind| kinds | 1 << kind),
             components: self.indices(records),
             ..shape
         }
+    }
+
+    /// A model's [`normals`](crate::model::tables::Tables::normals).
+    pub fn normal_rows(&self, shape: &Shape) -> Vec<f64> {
+        let (record, stored) = (2 + 4 * shape.dimension, &self.components.parameters);
+        let is_whole = stored.len() == shape.states * record && stored.chunks(record).all(|numbers| numbers[0] == 1.0);
+        if shape.kinds != 1 << Kind::Diagonal as u8 || !is_whole || !shape.is_plain() {
+            return Vec::new();
+        }
+        let mut rows = Vec::with_capacity(3 * shape.dimension * padded(shape.states));
+        for component in 0..shape.dimension {
+            for (place, padding) in [(0, 0.0), (2, 0.0), (3, f64::NEG_INFINITY)] {
+                rows.extend(stored[2 + 4 * component + place..].iter().step_by(record));
+                rows.resize(padded(rows.len()), padding);
+            }
+        }
+        rows
     }
 
     pub fn row(&mut self, values: impl IntoIterator<Item = f64>) -> Span {
@@ -120,8 +140,8 @@ impl Pools {
         let none = Span::default();
 
         if area <= SMALL_EMISSIONS || (area <= MAX_ENTRIES && listed > area / 8) {
-            let mut table = vec![0.0; (signals + 1) * stride + OVERHANG];
-            for (state, row) in rows.iter().enumerate() {
+            let mut table = vec![0.0; if signals > 0 { (signals + 1) * stride + OVERHANG } else { 0 }];
+            for (state, row) in rows.iter().enumerate().filter(|_| signals > 0) {
                 let column = table[state..].iter_mut().step_by(stride);
                 column.zip(row.values(signals).chain([1.0])).for_each(|(entry, value)| *entry = value);
             }
@@ -140,7 +160,7 @@ impl Pools {
         let entries =
             rows.iter().enumerate().flat_map(|(state, row)| row.entries.iter().map(move |entry| (entry, state)));
         let mut entries: Vec<_> = entries.collect();
-        entries.sort_by_key(|(entry, _)| entry.0);
+        sort_by(&mut entries, |(entry, _)| entry.0.into());
         Ok(EmissionShape {
             rows: self.row(rows.iter().map(|row| row.fill)),
             stride,

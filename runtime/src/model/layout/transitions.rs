@@ -4,6 +4,7 @@ use super::Pools;
 use crate::model::rules::MAX_ENTRIES;
 use crate::model::tables::{BLOCK, FEW_STATES, Form, MOST_EVEN_PIECES, MatrixShape, Span, padded};
 use crate::model::{ModelError, Row, Table};
+use crate::sorting::sort_by;
 use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -96,7 +97,7 @@ impl Pools {
         }
         let backward: Vec<Edge> =
             forward.iter().map(|&edge| Edge { source: edge.target, target: edge.source, ..edge }).collect();
-        forward.sort_by_key(|edge| edge.target);
+        sort_by(&mut forward, |edge| edge.target as u64);
         let background =
             if has_background { [self.row(least), self.row(vec![1.0; states])] } else { Default::default() };
         let directions = [(&forward, background), (&backward, [background[1], background[0]])];

@@ -37,7 +37,7 @@ impl Tables<'_> {
     }
 
     /// Writes each state's entry for a signal. The index after the last signal is a missing one, whose entry is `one`.
-    #[inline]
+    #[cfg_attr(optimized, inline(always))]
     pub fn emission_row<F: Copy>(&self, pool: &[F], signal: usize, one: F, row: &mut [F]) {
         let cases = self.shape.emissions.cases.of(self.indices);
         if cases.is_empty() {
@@ -48,7 +48,7 @@ impl Tables<'_> {
         repeat(row, cases.len());
     }
 
-    #[inline]
+    #[cfg_attr(optimized, inline(always))]
     fn emission_column<F: Copy>(&self, pool: &[F], signal: usize, one: F, row: &mut [F]) {
         let shape = &self.shape.emissions;
         if shape.starts.1 == 0 {

@@ -21,11 +21,12 @@ pub struct Matrix<'a, F> {
 
 impl<F: Copy> Matrix<'_, F> {
     /// Visits the stored weights into `target`, in order of source. The matrix is dense or sparse.
-    #[inline]
+    #[cfg_attr(optimized, inline(always))]
     pub fn for_each_stored(&self, target: usize, mut visit: impl FnMut(usize, F)) {
         if self.form == Form::Dense {
-            let column = self.weights[target..].iter().step_by(padded(self.states));
-            column.enumerate().for_each(|(source, &weight)| visit(source, weight));
+            for source in 0..self.states {
+                visit(source, self.weights[source * padded(self.states) + target]);
+            }
         } else {
             let list = list(self.starts, target);
             let entries = self.sources[list.clone()].iter().zip(&self.weights[list]);

@@ -12,7 +12,7 @@ mod shape;
 use super::factored::{Factor, Pass};
 use super::family::Custom;
 #[cfg(feature = "inference")]
-use crate::number::wide::Wide;
+use crate::number::{float::Float, wide::Wide};
 #[cfg(feature = "inference")]
 pub(crate) use emissions::{repeat, spread_cases};
 pub use matrix::Matrix;
@@ -33,10 +33,14 @@ pub const SCORE_INTERVAL: usize = 64;
 /// Up to this many states, the stored transitions are dense, and one sequence's vector may go without padding.
 pub const FEW_STATES: usize = 12;
 
+/// Around a greater mean, the terms of a Poisson probability's logarithm cancel, and leave an error above 1e-12.
+pub const LARGE_COUNT: f64 = 1000.0;
+
 /// ln √(2π), of every normal density.
 pub const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// The padded length of a row with an entry for each state.
+#[inline(always)]
 #[must_use]
 pub const fn padded(states: usize) -> usize {
     states.next_multiple_of(BLOCK)
@@ -89,6 +93,9 @@ pub struct Tables<'a> {
     pub logs: &'a [f64],
     pub indices: &'a [u32],
     pub parameters: &'a [f64],
+    /// If each state has one [`Kind::Diagonal`] component and no other, those again. For each dimension: a padded row of the
+    /// means, one of the scales, and one of the constant terms, whose padding is -∞.
+    pub normals: &'a [f64],
     pub customs: &'a [Custom],
     /// A structured model's chains, and then its outputs.
     pub factors: &'a [Factor],
@@ -117,7 +124,7 @@ impl<'a> Tables<'a> {
         let numbers = &self.parameters[start as usize..];
         Component { kind: KINDS[kind as usize], weight: numbers[0], ln_weight: numbers[1], numbers: &numbers[2..] }
     }
-    #[inline]
+    #[cfg_attr(optimized, inline(always))]
     pub fn matrix<F>(&self, shape: &MatrixShape, pool: &'a [F]) -> Matrix<'a, F> {
         let has_passes = self.shape.has_passes();
         Matrix {
@@ -141,11 +148,24 @@ impl<'a> Tables<'a> {
 
     /// The start of the forward recursion, or the end that the backward one starts from.
     #[cfg(feature = "inference")]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn boundary(&self, direction: Direction) -> impl Iterator<Item = Wide> + use<'a> {
+        self.boundary_in(self.probabilities, direction)
+    }
+
+    /// The same from either pool of probabilities.
+    #[cfg(feature = "inference")]
+    #[cfg_attr(optimized, inline(always))]
+    pub(crate) fn boundary_in<F: Float>(
+        &self,
+        pool: &'a [F],
+        direction: Direction,
+    ) -> impl Iterator<Item = Wide> + use<'a, F> {
         let wide = self.shape.wide_ends[direction as usize].of(self.parameters).as_chunks().0;
-        let plain = [self.shape.start, self.shape.end][direction as usize].of(self.probabilities);
-        let entries = plain[..self.shape.states].iter().enumerate();
-        entries.map(|(state, &entry)| wide.get(state).map_or_else(|| Wide::new(entry), |&entry| Wide::from(entry)))
+        let entries = [self.shape.start, self.shape.end][direction as usize].of(pool)[..self.shape.states].iter();
+        entries
+            .enumerate()
+            .map(|(state, &entry)| wide.get(state).map_or_else(|| Wide::new(entry.into()), |&entry| entry.into()))
     }
 
     /// Visits every state that may lead to `target`, in order, with the transition's entry in `pool`. The model has no passes.

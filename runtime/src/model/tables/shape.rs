@@ -1,7 +1,8 @@
 //! Where each table lies in the pools.
 
 #[cfg(doc)]
-use super::{BLOCK, Kind};
+use super::BLOCK;
+use super::Kind;
 
 /// The start and the length of a table in its pool.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,9 +66,13 @@ pub struct Shape {
     /// The components of an observation under those, and whether it is a count.
     pub dimension: usize,
     pub is_count: bool,
+    /// Whether some Poisson mean is above [`LARGE_COUNT`](super::LARGE_COUNT).
+    pub has_large_counts: bool,
     /// Where each state's components start, and for each its [`Kind`] and the place of its parameters.
     pub component_starts: Span,
     pub components: Span,
+    /// A bit for each kind among them.
+    pub kinds: u8,
     pub first_state: u64,
     pub first_signal: u64,
     /// P(state at the first step).
@@ -93,6 +98,8 @@ pub struct Shape {
     pub emissions: EmissionShape,
     /// Whether some state that can last is out of another's reach. A piece of a sequence then never forgets its start.
     pub has_separate_classes: bool,
+    /// Whether `f32` has the range for every probability.
+    pub fits_singles: bool,
     /// The least stored weight that is not 0.
     pub least_transition: f64,
     /// The least emission probability that is not 0.
@@ -121,8 +128,11 @@ impl Shape {
         signals: 0,
         dimension: 0,
         is_count: false,
+        has_large_counts: false,
         component_starts: NONE,
         components: NONE,
+        kinds: 0,
+
         first_state: 0,
         first_signal: 0,
         start: NONE,
@@ -137,6 +147,7 @@ impl Shape {
         whole_weights: NONE,
         emissions: EmissionShape { rows: NONE, stride: 0, starts: NONE, states: NONE, exceptions: NONE, cases: NONE },
         has_separate_classes: false,
+        fits_singles: false,
         least_transition: 1.0,
         least_emission: 1.0,
         grid: 0.0,
@@ -147,6 +158,12 @@ impl Shape {
     #[must_use]
     pub const fn extent(&self) -> usize {
         (if self.dimension > self.states { self.dimension } else { self.states }) + self.scratch.div_ceil(3)
+    }
+
+    #[inline]
+    #[must_use]
+    pub const fn has_kind(&self, kind: Kind) -> bool {
+        self.kinds >> kind as u8 & 1 == 1
     }
 
     /// Whether a step is a list of passes.

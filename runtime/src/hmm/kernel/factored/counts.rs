@@ -2,7 +2,7 @@
 //! pass and the backward tensor after it.
 
 use super::products::{Product, Visitor};
-use super::tiles::{self, Counter, store};
+use super::tiles::{self, Counter};
 use super::wide::{self, planes, power_of_two};
 use super::{Action, View, in_order, room};
 use crate::error::Result;
@@ -10,6 +10,7 @@ use crate::memory::zeros;
 use crate::model::tables::Matrix;
 use crate::number::simd::Processor;
 use crate::number::vector::Doubles;
+use crate::number::vector::store_at;
 use crate::number::wide::{Packed, Wide};
 use alloc::vec::Vec;
 
@@ -115,6 +116,6 @@ impl Visitor for Widely<'_> {
         let exponent = product.read(0, before.1).plus(product.read(1, after.1)).shifted(-self.unit);
         let mantissa = product.read(0, before.0).times(product.read(1, after.0)).scaled(self.scale);
         let count = power_of_two(exponent).times(product.weight).times(mantissa);
-        store(self.slots, product.slot, count.plus(V::load_at(count.proof(), self.slots, product.slot)));
+        store_at(self.slots, product.slot, count.plus(V::load_at(count.proof(), self.slots, product.slot)));
     }
 }

@@ -7,7 +7,7 @@ use crate::hmm::kernel::machine::Semiring;
 use crate::model::factored::Mode;
 use crate::model::tables::BLOCK;
 use crate::number::simd::{Processor, Task};
-use crate::number::vector::{MAX_WIDTH, Vector, transpose};
+use crate::number::vector::{MAX_WIDTH, Vector, store_at, transpose};
 
 // The values of const parameters.
 const SHARED: u8 = Mode::Shared as u8;
@@ -23,11 +23,6 @@ const ANY: usize = 0;
 
 /// Read from `BLOCK - n` on, this is 0 in the first `n` lanes.
 pub(super) const AFTER: [f64; 2 * BLOCK] = [0., 0., 0., 0., 0., 0., 0., 0., 1., 1., 1., 1., 1., 1., 1., 1.];
-
-#[cfg_attr(optimized, inline(always))]
-pub(super) fn store<V: Vector<Float = f64>>(floats: &mut [f64], at: usize, value: V) {
-    floats[at..at + V::WIDTH].copy_from_slice(value.array().as_ref());
-}
 
 /// Applies a pass. Going back, it also leaves zeros after the output.
 pub(super) fn apply(processor: Processor, view: &View<'_>, action: Action, from: &[f64], to: &mut [f64]) {
@@ -201,7 +196,7 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
         for place in 0..Self::TOGETHER {
             // The outputs that only fill the tile up are overwritten by the first.
             for within in (0..self.size()).rev() {
-                store(to, self.outputs[place] + self.offsets[within] as usize, totals[place][within]);
+                store_at(to, self.outputs[place] + self.offsets[within] as usize, totals[place][within]);
             }
         }
     }
@@ -229,7 +224,7 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
                 if MODE == SPREAD {
                     to[at] += totals[place].sum_of_lanes();
                 } else {
-                    store(to, at, totals[place].plus(V::load_at(token, to, at)));
+                    store_at(to, at, totals[place].plus(V::load_at(token, to, at)));
                 }
             }
         }
@@ -245,7 +240,7 @@ impl<V: Vector<Float = f64>, const MODE: u8, const TILE: usize> Tile<'_, V, MODE
                 for place in 0..Self::TOGETHER {
                     sum = before[place].times_plus(values[place][within], sum);
                 }
-                store(slots, within * block + self.lane, sum);
+                store_at(slots, within * block + self.lane, sum);
             }
         }
     }
@@ -277,7 +272,7 @@ impl Task<f64> for Transpose<'_> {
                     }
                     let square = transpose(square);
                     for row in 0..V::WIDTH {
-                        store(to, output + writes[row] as usize + down, square[row]);
+                        store_at(to, output + writes[row] as usize + down, square[row]);
                     }
                 }
             }

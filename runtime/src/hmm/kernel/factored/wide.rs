@@ -1,12 +1,13 @@
 //! Passes on numbers that each have their own exponent. A tensor is its mantissas, and then as much room for its exponents.
 
 use super::products::{Product, Visitor};
-use super::tiles::{self, store};
+use super::tiles::{self};
 use super::{Action, View, in_order, room};
 use crate::model::factored::Mode;
 use crate::model::tables::{BLOCK, Form, Matrix};
 use crate::number::elementary::ROUNDER;
 use crate::number::simd::{DoublesTask, Processor};
+use crate::number::vector::store_at;
 use crate::number::vector::{Doubles, cells_mut};
 use crate::number::wide::{Packed, Wide};
 
@@ -88,7 +89,7 @@ impl Visitor for Exponents<'_> {
         if product.is_spread && self.source == 1 {
             self.to[at] = self.to[at].max(exponent.greatest_lane());
         } else {
-            store(self.to, at, exponent.greater(V::load_at(weight.proof(), self.to, at)));
+            store_at(self.to, at, exponent.greater(V::load_at(weight.proof(), self.to, at)));
         }
     }
 }
@@ -109,7 +110,7 @@ impl Visitor for Mantissas<'_> {
         if product.is_spread && source == 1 {
             self.to[at] += term.sum_of_lanes();
         } else {
-            store(self.to, at, term.plus(V::load_at(term.proof(), self.to, at)));
+            store_at(self.to, at, term.plus(V::load_at(term.proof(), self.to, at)));
         }
     }
 }

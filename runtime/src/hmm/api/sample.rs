@@ -1,0 +1,68 @@
+//! Typed sampling from a model.
+
+use crate::error::{ErrorKind, Result, expect_len};
+use crate::hmm::lotteries::Prepared;
+use crate::hmm::model::{self, Model};
+use crate::label::Label;
+use crate::observation::Drawn;
+use alloc::vec::Vec;
+use rand_core::Rng;
+
+/// A sequence drawn from a model.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Sample<State, Signal> {
+    /// The hidden state at each step.
+    pub states: Vec<State>,
+    /// The signal at each step.
+    pub signals: Vec<Signal>,
+}
+
+pub(super) fn sample<M: Model<Signal: Drawn>>(
+    model: &M,
+    steps: usize,
+    rng: &mut dyn Rng,
+) -> Result<Sample<M::State, M::Signal>> {
+    let (mut states, mut signals) = (Vec::new(), Vec::new());
+    states
+        .try_reserve_exact(steps)
+        .and_then(|()| signals.try_reserve_exact(steps))
+        .map_err(|_| ErrorKind::OutOfMemory)?;
+    draw(model, steps, rng, |_, state, signal| {
+        states.push(state);
+        signals.push(signal);
+    })?;
+    Ok(Sample { states, signals })
+}
+
+pub(super) fn sample_into<M: Model<Signal: Drawn>>(
+    model: &M,
+    states: &mut [M::State],
+    signals: &mut [M::Signal],
+    rng: &mut dyn Rng,
+) -> Result<()> {
+    expect_len(states.len(), signals.len())?;
+    draw(model, states.len(), rng, |step, state, signal| (states[step], signals[step]) = (state, signal))
+}
+
+fn draw<M: Model<Signal: Drawn>>(
+    model: &M,
+    steps: usize,
+    rng: &mut dyn Rng,
+    mut visit: impl FnMut(usize, M::State, M::Signal),
+) -> Result<()> {
+    let (engine, unshared) = (model::engine(model), Prepared::new());
+    let lotteries = model.prepared().unwrap_or(&unshared).lotteries(&engine.tables);
+    lotteries.sample(engine, steps, rng.next_u64(), &mut |start, states, values| {
+        let shape = model.tables().shape;
+        for (at, &state) in states.iter().enumerate() {
+            let signal = match shape.signals {
+                0 => M::Signal::from_draw(None, &values[at * shape.dimension..][..shape.dimension]),
+                _ => M::Signal::from_draw(Some(shape.first_signal + values[at] as u32 as u64), &[]),
+            };
+            let signal = signal.ok_or(ErrorKind::CannotSample.at(start + at))?;
+            visit(start + at, M::State::from_number(shape.first_state + u64::from(state)), signal);
+        }
+        Ok(())
+    })
+}
