@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod data;
 mod failure;
+mod memory;
 mod output;
 mod picture;
 mod progress;

@@ -2,13 +2,19 @@
 
 use crate::failure::{Failure, Result};
 use kronmark_runtime::network::Communicator;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 static JOB: Mutex<Option<Arc<dyn Communicator>>> = Mutex::new(None);
 
 /// The job, if it has more than one process.
 pub fn job() -> Option<Arc<dyn Communicator>> {
     JOB.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|job| job.size() > 1)
+}
+
+/// The threads that may share the reading or the writing. Ranks have the other processors.
+pub fn threads() -> usize {
+    static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    if job().is_some() { 1 } else { PROCESSORS.min(8) }
 }
 
 /// Whether this process prints, and writes files.

@@ -94,11 +94,40 @@ impl Diagnostic {
 
     /// The diagnostic drawn as rustc would, under its line of the file.
     pub fn render(&self, path: &str, text: &str) -> String {
+        // The renderer indexes all that it is given, and a file may be one line of millions of bytes.
+        let Range { start, end } = self.place.range();
+        let line_start = text[..start].rfind('\n').map_or(0, |before| before + 1);
+        let first = boundary(text, start.saturating_sub(MARGIN).max(line_start));
+        let end = boundary(text, end.min(start + 16 * MARGIN));
+        let shown = &text[first..boundary(text, end + MARGIN)];
+        let line = 1 + text[..line_start].matches('\n').count();
+
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
-        let snippet = Snippet::source(text).path(path).annotation(AnnotationKind::Primary.span(self.place.range()));
+        let snippet = Snippet::source(shown).path(path).line_start(line);
+        let snippet = snippet.annotation(AnnotationKind::Primary.span(start - first..end - first));
         let footers = self.footers().map(|(kind, footer)| Level::NOTE.with_name(kind).message(footer));
-        Renderer::plain().render(&[level.primary_title(&self.message).element(snippet).elements(footers)])
+        let drawing =
+            Renderer::plain().render(&[level.primary_title(&self.message).element(snippet).elements(footers)]);
+        let origin = |from: usize| format!(":{line}:{}\n", 1 + text[from..start].chars().count());
+        drawing.replacen(&origin(first), &origin(line_start), 1)
     }
+}
+
+/// The bytes of a line that are kept on each side of a place, and of a message at each of its ends.
+const MARGIN: usize = 1000;
+
+/// The last offset between characters that is no later than this one.
+fn boundary(text: &str, offset: usize) -> usize {
+    (0..=offset.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
+}
+
+/// A message may quote a name of any length.
+fn shortened(mut message: String) -> String {
+    if message.len() > 3 * MARGIN {
+        message.replace_range(boundary(&message, MARGIN)..boundary(&message, message.len() - MARGIN), "…");
+        message.shrink_to_fit();
+    }
+    message
 }
 
 /// The diagnostics of one model, at most one of a severity for each place.
@@ -113,6 +142,7 @@ impl Report {
         if let Some(first) = self.found.get_mut(&(severity, place)) {
             first.repeats += 1;
         } else if !full {
+            let (message, help) = (shortened(message), help.map(shortened));
             self.found.insert((severity, place), Diagnostic { severity, place, message, help, repeats: 0 });
         }
     }
@@ -125,6 +155,15 @@ impl Report {
     pub fn error_with_help(&mut self, place: Place, message: impl Into<String>, help: impl Into<String>) -> Failed {
         self.add(Severity::Error, place, message.into(), Some(help.into()));
         Failed
+    }
+
+    /// Says that there are too many of some things.
+    pub fn past_limit(&mut self, place: Place, things: &str, limit: usize) -> Failed {
+        self.error(place, format!("the {things} pass the limit of {limit}"))
+    }
+
+    pub fn too_nested(&mut self, place: Place) -> Failed {
+        self.error(place, format!("nesting passes the limit of {}", limits::NESTING))
     }
 
     pub fn warn(&mut self, place: Place, message: String) {

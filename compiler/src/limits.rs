@@ -1,9 +1,13 @@
 //! Bounds that keep any input from exhausting the stack, the memory or the user's patience.
 
-use kronmark_runtime::network::BUILD_BUDGET;
+use kronmark_runtime::network::{BUILD_BUDGET, MAX_AUTOMATA};
 
 /// The size of a model's text, in bytes.
 pub(crate) const SOURCE_BYTES: usize = 1 << 28;
+
+/// The names, numbers and marks in it, each of which may take 60 bytes while it is read. An entry of a row that has only
+/// numbers counts once, and so does an item of a JSON list.
+pub(crate) const TOKENS: usize = 1 << 25;
 
 /// How deeply brackets, loops, operators and lists may nest.
 pub(crate) const NESTING: usize = 64;
@@ -16,6 +20,9 @@ pub(crate) const FUNCTION_DEPTH: usize = 2048;
 
 /// The work of evaluating one model, where a step is one operation or one turn of a loop.
 pub(crate) const STEPS: u64 = if cfg!(fuzzing) { 100_000 } else { 100_000_000 };
+
+/// The work of finding the values of a PRISM model's variables, whose steps are much cheaper.
+pub(crate) const EXPLORING_STEPS: u64 = 10 * STEPS;
 
 /// A fraction whose two parts need more bits than this is rounded to an `f64`, if one can hold it.
 pub(crate) const EXACT_FRACTION_BITS: u64 = 1024;
@@ -30,7 +37,10 @@ pub(crate) const DIAGNOSTICS: usize = 100;
 pub(crate) const CONST_ARRAY_ENTRIES: usize = 1_000_000;
 
 /// The automata of a network.
-pub(crate) const AUTOMATA: usize = 1 << 12;
+pub(crate) const AUTOMATA: usize = MAX_AUTOMATA;
+
+/// The variables of a PRISM model, and also its modules.
+pub(crate) const VARIABLES: usize = 1 << 12;
 
 /// The moves of a network or the entries of a chain, and also the named events.
 pub(crate) const MOVES: usize = 1 << 22;

@@ -1,8 +1,8 @@
 //! The checked model: names for the states and signals, and the numbers that the runtime takes.
 
 use crate::diagnostics::Place;
-use kronmark_runtime::model::Definition;
-use kronmark_runtime::network;
+use kronmark_runtime::model::{Definition, Structure};
+use kronmark_runtime::network::{self, States};
 
 /// A model that has passed every check.
 #[derive(Clone, Debug)]
@@ -53,6 +53,13 @@ pub struct HmmModel {
     pub definition: Definition,
     /// The names for the definition's structure, if it has one.
     pub structure: Option<StructureNames>,
+}
+
+impl HmmModel {
+    /// The chains and the outputs with their names, unless the model is flat.
+    pub fn structured(&self) -> Option<(&Structure, &StructureNames)> {
+        self.definition.structure.as_ref().zip(self.structure.as_ref())
+    }
 }
 
 /// The names in a structured HMM.
@@ -174,6 +181,14 @@ impl Set {
         match self.group(index) {
             Some(group) if group.quoted => quote(&group.name),
             _ => self.name(index),
+        }
+    }
+
+    /// The members as an automaton's states.
+    pub(crate) fn to_states(&self) -> States {
+        match self.first_number {
+            Some(first) => States::Range { first: first as i64, count: self.count as u32 },
+            None => States::Named(self.names().collect()),
         }
     }
 

@@ -2,16 +2,17 @@
 
 mod data;
 mod examples;
+mod files;
 mod networks;
 mod sequences;
 mod steps;
 
 pub use data::{DataFile, Decimal, Format, Split};
-pub use networks::{Simulate, Solve, SolveMethod, Times};
+pub use files::{Convert, FORMATS, Graph};
+pub use networks::{Saving, Simulate, Solve, SolveMethod, Times};
 pub use sequences::{Decode, Sample, Score, Train};
 pub use steps::Steps;
 
-use crate::commands::Convert;
 use clap::{Args, Parser, Subcommand};
 use std::path::{Path, PathBuf};
 
@@ -71,24 +72,6 @@ pub struct ModelFile {
     /// Give a const or a param a new value, or for `solve` a range such as 0.5..4:0.5; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-}
-
-#[derive(Args)]
-pub struct Graph {
-    #[command(flatten)]
-    pub model: ModelFile,
-    /// Where the picture goes: a .svg, .dot or .gv file [default: SVG on standard output]
-    #[arg(short, long, value_name = "OUT")]
-    pub output: Option<PathBuf>,
-    /// Print DOT, for Graphviz
-    #[arg(long, conflicts_with = "output")]
-    pub dot: bool,
-    /// Draw only this automaton, or this family of them; may be repeated
-    #[arg(long, value_name = "NAME")]
-    pub automaton: Vec<String>,
-    /// Leave out the moves with a smaller probability or rate
-    #[arg(long, value_name = "X", default_value_t = 0.0)]
-    pub hide_below: f64,
 }
 
 fn svg_file(text: &str) -> Result<PathBuf, &'static str> {

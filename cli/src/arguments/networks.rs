@@ -1,9 +1,10 @@
 //! The arguments of the subcommands for chains and networks.
 
 use super::{ModelFile, Steps, svg_file};
-use crate::commands::{Properties, Saving};
+
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Args)]
 pub struct Solve {
@@ -43,6 +44,40 @@ pub struct Solve {
     pub saving: Saving,
     #[command(flatten)]
     pub properties: Properties,
+}
+
+#[derive(Args)]
+pub struct Saving {
+    /// Save the work to this file now and then, and on Ctrl-C; if it exists, go on from it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["until", "plot", "csv"])]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between two saves
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds, requires = "checkpoint")]
+    pub checkpoint_every: Duration,
+    /// Fail if there is no checkpoint to go on from
+    #[arg(long, requires = "checkpoint")]
+    pub resume: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok()).ok_or("expected seconds, from 0 up")
+}
+
+#[derive(Args)]
+#[group(conflicts_with_all = ["at", "until", "distribution"])]
+pub struct Properties {
+    /// A PRISM property, such as 'S=? [ n > 0 ]'; may be repeated
+    #[arg(long, value_name = "P")]
+    pub property: Vec<String>,
+    /// A file of PRISM properties
+    #[arg(long, value_name = "FILE")]
+    pub properties: Option<PathBuf>,
+}
+
+impl Properties {
+    pub fn are_asked(&self) -> bool {
+        !self.property.is_empty() || self.properties.is_some()
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

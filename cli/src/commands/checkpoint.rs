@@ -1,34 +1,17 @@
 //! `solve --checkpoint`: saving a long solve now and then, and when it is interrupted.
 
+use crate::arguments::Saving;
 use crate::failure::{Failure, Result};
 use crate::output::{Pending, diagnose};
 use crate::ranks;
 use kronmark_runtime::network::Checkpoint;
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::flag;
-use std::path::PathBuf;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-#[derive(clap::Args)]
-pub struct Saving {
-    /// Save the work to this file now and then, and on Ctrl-C; if it exists, go on from it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["until", "plot", "csv"])]
-    pub checkpoint: Option<PathBuf>,
-    /// The time between two saves
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds, requires = "checkpoint")]
-    pub checkpoint_every: Duration,
-    /// Fail if there is no checkpoint to go on from
-    #[arg(long, requires = "checkpoint")]
-    pub resume: bool,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok()).ok_or("expected seconds, from 0 up")
-}
 
 pub fn is_interrupted() -> bool {
     IS_INTERRUPTED.load(Ordering::Relaxed)

@@ -13,12 +13,8 @@ mod solve;
 mod sweep;
 mod train;
 
-pub use checkpoint::Saving;
-pub use convert::Convert;
-pub use properties::Properties;
-
 use crate::arguments::{Arguments, Command, ModelFile};
-use crate::data::Signal;
+use crate::data::{Code, Numbers, Readable};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, diagnose};
 use clap::CommandFactory;
@@ -53,26 +49,34 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
                 "{path} is not an `hmm`\nhelp: a chain or a network takes `solve` and `simulate`"
             )))
         }
+        (Command::Sample(options), Model::Hmm(model)) => sample::run::<u32>(model, options, *json, out),
         (_, Model::Hmm(model)) => {
+            // Narrow types make a genome take a quarter of the memory.
             let run = match model.definition.dimension() {
-                // Narrow indices make a genome take a quarter of the memory.
-                0 if model.states.count().max(model.signals.count()) <= 256 => run_with::<u8, u8>,
-                0 => run_with::<u32, u32>,
-                1 => run_with::<u32, f64>,
-                _ => run_with::<u32, Vec<Option<f64>>>,
+                0 if model.states.count() <= 256 && model.signals.count() < 256 => read_data::<u8, Code<u8>>,
+                0 => read_data::<u32, Code<u32>>,
+                1 => read_data::<u32, Numbers<[f64; 1]>>,
+                2 => read_data::<u32, Numbers<[f64; 2]>>,
+                3 | 4 => read_data::<u32, Numbers<[f64; 4]>>,
+                _ => read_data::<u32, Numbers<Box<[f64]>>>,
             };
-            run(command, model, *json, out)
+            run(command, &compiled, model, *json, out)
         }
     }
 }
 
-fn run_with<I: Index, S: Signal>(command: &Command, model: &HmmModel, json: bool, out: &mut Out) -> Result<()> {
+fn read_data<I: Index, S: Readable>(
+    command: &Command,
+    compiled: &Compiled,
+    model: &HmmModel,
+    json: bool,
+    out: &mut Out,
+) -> Result<()> {
     match command {
         Command::Score(options) => score::run::<I, S>(model, options, json, out),
         Command::Decode(options) => decode::run::<I, S>(model, options, json, out),
-        Command::Sample(options) => sample::run::<I>(model, options, json, out),
-        Command::Train(options) => train::run::<I, S>(model, options, json, out),
-        _ => unreachable!("the other commands take any model"),
+        Command::Train(options) => train::run::<I, S>(compiled, model, options, json, out),
+        _ => unreachable!("the other commands read no data"),
     }
 }
 
@@ -84,7 +88,10 @@ fn load(command: &Command, file: &ModelFile, point: &[(String, String)]) -> Resu
     }
     if let Command::Solve(options) = command {
         options.until.iter().for_each(|condition| _ = overrides.condition(condition));
-        options.properties.prepare(&mut overrides)?;
+        if let Some(path) = &options.properties.properties {
+            overrides.properties_file(path)?;
+        }
+        options.properties.property.iter().for_each(|text| _ = overrides.property(text));
     }
     // A solve makes every check itself, so this one need only find the warnings that come cheap.
     if let Command::Solve(_) | Command::Simulate(_) = command {

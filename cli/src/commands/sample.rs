@@ -48,7 +48,7 @@ fn observed<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut 
         };
         joined(out, steps, separator, |out, values| {
             out.write_all(open.as_bytes())?;
-            spelling.write_numbers(out, values.iter().copied().map(Some))?;
+            spelling.write_numbers(out, values)?;
             out.write_all(close.as_bytes())
         })?;
         out.write_all(if json { b"" } else { b"\n" })
@@ -61,7 +61,7 @@ type WriteSignals<'w, D> = &'w dyn Fn(&mut Out, usize, &[D]) -> io::Result<()>;
 fn draw<I: Index, D: Drawn>(
     model: &HmmModel,
     options: &Sample,
-    mut listing: Listing,
+    listing: Listing,
     out: &mut Out,
     hidden: Hidden<I>,
     write: WriteSignals<D>,
@@ -83,7 +83,7 @@ fn draw<I: Index, D: Drawn>(
             (states, values.rows().into_iter().filter_map(|row| D::from_draw(None, &row.to_vec())).collect())
         };
         hidden(&names[1], &states)?;
-        listing.begin_sequence(out)?;
+        listing.begin_sequence(out, sequence - 1)?;
         if listing.json {
             names[0].write_field(out, "states", &states)?;
             out.write_all(b",\"signals\":[")?;

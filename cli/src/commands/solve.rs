@@ -3,12 +3,12 @@
 use super::checkpoint::is_interrupted;
 use crate::arguments::{Simulate, Solve, SolveMethod, Times};
 use crate::failure::{Failure, Result};
-use crate::output::{Fields, Out, count, in_turn, json_number, one_line, significant, write_fields};
+use crate::output::{Fields, Names, Out, Style, count, in_turn, joined, json_number, significant, write_fields};
 use crate::{progress, ranks};
 use kronmark_compiler::Compiled;
 use kronmark_runtime::network::prelude::*;
 use kronmark_runtime::network::{
-    Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution, Solver,
+    Definition, Error, Method, Options, Progress, Reach, San, Simulation, Solution, Solver, States,
 };
 use serde_json::{Map, Value, json};
 use std::io::Write;
@@ -60,7 +60,7 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
     }
     let options = Options { checkpoint: arguments.saving.begin()?, ..options(arguments) };
     if arguments.properties.are_asked() {
-        return Ok(write_fields(out, json, &super::properties::solve(compiled, arguments, options, json)?)?);
+        return Ok(write_fields(out, json, &super::properties::solve(compiled, options, json)?)?);
     }
     let network = compiled.to_network()?;
     let at = if let Some(Times::One(time)) = arguments.at { Some(time) } else { None };
@@ -132,7 +132,18 @@ fn write_with_distribution(
     solution: &Solution<San>,
     definition: &Definition,
 ) -> Result<()> {
-    let entries = solution.distribution().map(|(state, probability)| (definition.spell(&state), probability));
+    let style = if json { Style::Json } else { Style::Tables };
+    // JSON's quotes go around the whole state.
+    let spell = |name: String| match style.spell(name) {
+        quoted if json => quoted[1..quoted.len() - 1].to_owned(),
+        name => name,
+    };
+    let names =
+        |states: &States| Names::Known((0..states.count() as u32).map(|state| spell(states.name(state))).collect());
+    let names = Vec::from_iter(definition.automata.iter().map(|automaton| names(&automaton.states)));
+    let write_state = |out: &mut Out, state: &[u32]| {
+        joined(out, names.iter().zip(state), ",", |out, (names, &local)| names.write(out, local))
+    };
     if json {
         out.write_all(b"{")?;
         fields.iter().try_for_each(|(key, value)| write!(out, "\"{key}\":{value},"))?;
@@ -144,13 +155,16 @@ fn write_with_distribution(
     let own = solution.probabilities().len() as f64;
     let mut is_begun = ranks::job().is_some_and(|job| job.gather(own)[..job.rank()].iter().any(|&held| held > 0.0));
     in_turn(out, |out| {
-        for (state, probability) in entries {
+        for (state, probability) in solution.distribution() {
             if json {
-                let comma = if std::mem::replace(&mut is_begun, true) { "," } else { "" };
-                write!(out, "{comma}\n{}:", Value::from(state))?;
+                out.write_all(if std::mem::replace(&mut is_begun, true) { b",\n\"" } else { b"\n\"" })?;
+                write_state(out, &state)?;
+                out.write_all(b"\":")?;
                 json_number(out, probability)?;
             } else {
-                writeln!(out, "{:<16}{}", significant(probability), one_line(state))?;
+                write!(out, "{:<16}", significant(probability))?;
+                write_state(out, &state)?;
+                out.write_all(b"\n")?;
             }
         }
         Ok(())

@@ -1,13 +1,13 @@
 //! `kronmark train`.
 
 use super::loaded::{Index, exact, with_numbers};
-use crate::arguments::{Train, extension};
-use crate::data::{Batch, Signal, open_share, refusal};
+use crate::arguments::Train;
+use crate::data::{Batch, Readable, open_share, refusal};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, Pending, diagnose, one_line, significant, write_fields};
 use crate::picture::{Chart, Series};
 use crate::{progress, ranks};
-use kronmark_compiler::HmmModel;
+use kronmark_compiler::{Compiled, Format, HmmModel, Model};
 use kronmark_runtime::train::{Estimate, Options, Progress, TrainError};
 use serde_json::{Value, json};
 use std::ops::ControlFlow;
@@ -15,13 +15,20 @@ use std::ops::ControlFlow;
 /// How many of a fit's notes are shown on standard error. The JSON has all.
 const SHOWN_NOTES: usize = 20;
 
-pub fn run<I: Index, S: Signal>(model: &HmmModel, arguments: &Train, json: bool, out: &mut Out) -> Result<()> {
-    let (hmm, path) = (exact::<I, Option<S>>(model, &arguments.model.path)?, &arguments.output);
-    let format = match &*extension(path) {
-        "km" => HmmModel::to_km,
-        "json" => HmmModel::to_json,
-        _ => return Err(Failure::Misuse(format!("{} must end in `.km` or `.json`", path.display()))),
-    };
+pub fn run<I: Index, S: Readable>(
+    compiled: &Compiled,
+    model: &HmmModel,
+    arguments: &Train,
+    json: bool,
+    out: &mut Out,
+) -> Result<()> {
+    let (hmm, path) = (exact::<I, S>(model, &arguments.model.path)?, &arguments.output);
+    let format = Format::of(path).filter(|format| matches!(format, Format::Km | Format::Json | Format::Hmmlearn));
+    let format = format.ok_or_else(|| Failure::Misuse(format!("{} must end in `.km` or `.json`", path.display())))?;
+    // It holds only some models, and that is better learnt before the work.
+    if format == Format::Hmmlearn {
+        compiled.convert(format)?;
+    }
     let output = Pending::check(path)?;
     let plot = arguments.plot.as_deref().map(Pending::check).transpose()?;
     let ((mut reader, before), job) = (open_share::<S>(&arguments.data, model)?, ranks::job());
@@ -53,9 +60,9 @@ pub fn run<I: Index, S: Signal>(model: &HmmModel, arguments: &Train, json: bool,
         error => Failure::Refused(error.to_string()),
     })?;
 
-    let trained = with_numbers(model, fit.model.definition());
-    let text = format(&trained).ok_or_else(|| Failure::Refused("this model cannot be written".into()))?;
-    output.write(text.as_bytes())?;
+    let mut trained = compiled.clone();
+    trained.model = Model::Hmm(with_numbers(model, fit.model.definition()));
+    output.write(trained.convert(format)?.text.as_bytes())?;
     if let Some(plot) = plot {
         let subtitle =
             format!("{}: {}; log-likelihood {}", arguments.method, fit.status, significant(fit.log_likelihood));

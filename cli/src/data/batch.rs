@@ -2,6 +2,7 @@
 
 use super::{Origin, Signal, Source};
 use crate::failure::{Failure, Result};
+use crate::memory;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 /// Enough sequences to keep every lane and thread busy.
@@ -9,7 +10,7 @@ const SEQUENCES: usize = 1 << 14;
 
 pub struct Batch<S> {
     /// The observations of all the sequences, end to end.
-    pub observations: Vec<Option<S>>,
+    pub observations: Vec<S>,
     /// Where each sequence ends.
     ends: Vec<usize>,
     pub origins: Vec<Origin>,
@@ -23,18 +24,25 @@ impl<S> Default for Batch<S> {
     }
 }
 
-impl<S> Batch<S> {
+impl<S: Signal> Batch<S> {
+    /// The memory that it takes, with what inference adds for each sequence.
+    pub fn bytes(&self) -> u64 {
+        (self.observations.len() * self.observations.last().map_or(0, S::bytes) + self.ends.len() * 128) as u64
+    }
+
     /// Adds to the last sequence until the batch has `limit` steps, and says whether the sequence goes on.
     fn read(&mut self, source: &mut dyn Source<S>, origin: &Origin, limit: usize) -> Result<bool> {
-        while source.read(&mut self.observations)? {
-            if self.observations.len() >= limit {
-                return Ok(true);
-            } else if self.observations.try_reserve(1 << 18).is_err() {
-                let place = format!("{}:{}", source.path(), origin.line);
-                return Err(Failure::Refused(format!("{place}: this sequence does not fit in memory")));
+        loop {
+            let (goes_on, path) = (source.read(&mut self.observations)?, source.path());
+            let held = format_args!("{path}:{}: holding the data up to the end of this sequence", origin.line);
+            memory::check(self.bytes(), held)?;
+            // More than one read brings, once the batch is large.
+            let more = self.observations.len().min((1 << 23) / size_of::<S>());
+            memory::reserve(&mut self.observations, more, held)?;
+            if !goes_on || self.observations.len() >= limit {
+                return Ok(goes_on);
             }
         }
-        Ok(false)
     }
 
     fn end_sequence(&mut self, source: &mut dyn Source<S>, origin: Origin) {
@@ -52,7 +60,7 @@ impl<S> Batch<S> {
         Ok(batch)
     }
 
-    pub fn sequences(&self) -> Vec<&[Option<S>]> {
+    pub fn sequences(&self) -> Vec<&[S]> {
         let starts = std::iter::once(&0).chain(&self.ends);
         starts.zip(&self.ends).map(|(&start, &end)| &self.observations[start..end]).collect()
     }
@@ -95,7 +103,7 @@ struct Filler<S> {
     spare: Receiver<Batch<S>>,
 }
 
-impl<S> Filler<S> {
+impl<S: Signal> Filler<S> {
     fn run(&mut self) -> Result<()> {
         let mut batch = Batch::default();
         while let Some(origin) = self.source.next_sequence()? {

@@ -33,7 +33,7 @@ pub fn kinds(model: &HmmModel) -> Vec<Kind<'_>> {
 
 /// The names of a table's columns, if the model names its outputs.
 pub fn usual_columns(model: &HmmModel) -> Vec<String> {
-    let Some((structure, names)) = model.definition.structure.as_ref().zip(model.structure.as_ref()) else {
+    let Some((structure, names)) = model.structured() else {
         return Vec::new();
     };
     let columns = |(output, name): (&Output, String)| match output.dimension() {

@@ -12,7 +12,7 @@ use std::hash::{BuildHasher, RandomState};
 pub struct Group<S> {
     pub origin: Origin,
     /// What has been read and not handed out.
-    pub held: Vec<Option<S>>,
+    pub held: Vec<S>,
     /// How many steps have been read.
     pub steps: usize,
     /// No row of it is after this line.

@@ -1,5 +1,6 @@
 //! Reads signals that are run together, one to a character.
 
+use super::Code;
 use super::alphabet::{Alphabet, as_text};
 use kronmark_runtime::Label;
 
@@ -18,7 +19,7 @@ pub enum Style {
 
 pub struct Letters<S> {
     style: Style,
-    observations: [Option<S>; 256],
+    observations: [Code<S>; 256],
     /// Whether a byte has no entry in `observations`.
     is_special: [bool; 256],
 }
@@ -33,7 +34,11 @@ impl<S: Label> Letters<S> {
             }
             byte => find(byte),
         });
-        Letters { style, observations: found.map(Option::flatten), is_special: found.map(|found| found.is_none()) }
+        Letters {
+            style,
+            observations: found.map(|found| found.flatten().into()),
+            is_special: found.map(|found| found.is_none()),
+        }
     }
 
     /// Appends the observations in a piece of a line, and gives the number of bytes used.
@@ -42,7 +47,7 @@ impl<S: Label> Letters<S> {
         alphabet: &Alphabet<S>,
         piece: &[u8],
         is_last: bool,
-        into: &mut Vec<Option<S>>,
+        into: &mut Vec<Code<S>>,
     ) -> Result<usize, String> {
         let (before, mut any_special) = (into.len(), false);
         into.extend(piece.iter().map(|&byte| {
@@ -63,7 +68,7 @@ impl<S: Label> Letters<S> {
         for letter in text.trim_matches(is_padding).chars() {
             match letter {
                 '\0'..='\x7f' if !self.is_special[letter as usize] => into.push(self.observations[letter as usize]),
-                _ => into.extend(self.special(alphabet, letter)?),
+                _ => into.extend(self.special(alphabet, letter)?.map(Code::from)),
             }
         }
         Ok(used)

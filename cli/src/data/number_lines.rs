@@ -2,6 +2,7 @@
 
 use super::lines::{Lines, PIECE};
 use super::numbers::Numerals;
+use super::signal::{Assemble, append_gaps};
 use super::table::Cells;
 use super::{Origin, Source};
 use crate::arguments::DataFile;
@@ -36,13 +37,15 @@ impl NumberLines {
     }
 
     /// Appends the numbers in the piece, and gives the number of bytes used.
-    fn read_piece(&mut self, into: &mut Vec<Option<f64>>) -> Result<usize, String> {
+    fn read_piece<S: Assemble<f64>>(&mut self, into: &mut Vec<S>) -> Result<usize, String> {
         let (piece, separator) = (self.lines.piece(), self.separator);
         let divides = |&byte: &u8| byte == separator || (separator == b' ' && byte == b'\t');
         let end = if self.lines.is_last_piece { Some(piece.len()) } else { piece.iter().rposition(divides) };
         let end = end.ok_or_else(|| format!("a number is longer than {PIECE} bytes"))?;
-        let cells = piece[..end].split(divides).map(<[u8]>::trim_ascii);
-        if self.numerals.habits.mark.is_none() {
+        let (tab, mut start) = (if separator == b' ' { b'\t' } else { separator }, 0);
+        let ends = memchr::memchr2_iter(separator, tab, &piece[..end]).chain([end]);
+        let cells = ends.map(move |end| piece[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
+        if self.numerals.habits.mark.is_none() && memchr::memchr2(b'.', b',', piece).is_some() {
             cells.clone().for_each(|cell| self.numerals.survey(0, cell, b' '));
         }
         for cell in cells {
@@ -51,14 +54,14 @@ impl NumberLines {
                 continue;
             }
             self.steps += self.gaps + 1;
-            into.extend(std::iter::repeat_n(None, std::mem::take(&mut self.gaps)));
-            into.push(self.numerals.read(0, cell).map_err(|problem| format!("step {}: {problem}", self.steps))?);
+            let value = append_gaps(into, std::mem::take(&mut self.gaps)).and_then(|()| self.numerals.read(0, cell));
+            into.push(S::assemble([value].into_iter()).map_err(|problem| format!("step {}: {problem}", self.steps))?);
         }
         Ok(end + 1)
     }
 }
 
-impl Source<f64> for NumberLines {
+impl<S: Assemble<f64>> Source<S> for NumberLines {
     fn path(&self) -> &str {
         &self.lines.path
     }
@@ -74,7 +77,7 @@ impl Source<f64> for NumberLines {
         if self.is_first { Err(Failure::Refused(format!("{} holds no sequence", self.lines.path))) } else { Ok(None) }
     }
 
-    fn read(&mut self, into: &mut Vec<Option<f64>>) -> Result<bool> {
+    fn read(&mut self, into: &mut Vec<S>) -> Result<bool> {
         let used = self.read_piece(into).map_err(|message| self.lines.fault(message))?;
         if self.lines.is_last_piece { Ok(false) } else { self.lines.next_piece(used).map(|()| true) }
     }

@@ -2,15 +2,14 @@
 
 use crate::failure::Failure;
 use kronmark_runtime::Error;
-use std::borrow::Cow;
+
 use std::fmt;
-use std::io::{self, Write};
 
 /// Where a sequence begins.
 #[derive(Clone, Default)]
 pub struct Origin {
     pub line: u64,
-    /// The first word of a FASTA record's header, or a table's group.
+    /// The first word of a FASTA record's header, or a table's group, or else its file.
     pub name: Option<String>,
     pub steps: StepLines,
 }
@@ -52,21 +51,6 @@ impl StepLines {
 impl Origin {
     pub fn at(line: u64, name: Option<String>) -> Origin {
         Origin { line, name, steps: StepLines::default() }
-    }
-
-    /// Writes the JSON fields that tell this sequence from the others, and a comma.
-    pub fn write_fields(&self, out: &mut impl Write, steps: usize) -> io::Result<()> {
-        if let Some(name) = &self.name {
-            out.write_all(b"\"name\":")?;
-            serde_json::to_writer(&mut *out, name)?;
-            out.write_all(b",")?;
-        }
-        write!(out, "\"line\":{},\"steps\":{steps},", self.line)
-    }
-
-    /// The name, or else the line's number.
-    pub fn key(&self) -> Cow<'_, str> {
-        self.name.as_deref().map_or_else(|| self.line.to_string().into(), Cow::from)
     }
 
     fn line_of(&self, step: usize) -> u64 {

@@ -13,7 +13,7 @@ const SCAN: usize = 1 << 14;
 /// The rows that are read singly after an odd one, since the other threads' work is lost there.
 const PAUSE: u64 = 1 << 15;
 
-/// A row with the header's number of cells, and no quotes.
+/// A row with the header's number of cells, and no quotes but those around a plain cell.
 pub struct Row<'a, 'e> {
     text: &'a [u8],
     start: usize,
@@ -55,6 +55,26 @@ fn scan(text: &[u8], offset: usize, delimiter: u8, places: &mut Vec<u32>) {
     }
 }
 
+/// Drops the places of the quotes that enclose a whole cell with no delimiter, quote or line break in it.
+fn drop_plain_quotes(text: &[u8], delimiter: u8, places: &mut Vec<u32>) {
+    let divides = |at: Option<usize>| {
+        at.and_then(|at| text.get(at)).is_none_or(|&byte| [delimiter, b'\n', b'\r'].contains(&byte))
+    };
+    let (mut kept, mut at) = (0, 0);
+    while at < places.len() {
+        let (open, close) = (places[at] as usize, places.get(at + 1).map(|&close| close as usize));
+        if text[open] == b'"'
+            && close.is_some_and(|close| text[close] == b'"' && divides(Some(close + 1)))
+            && divides(open.checked_sub(1))
+        {
+            at += 2;
+        } else {
+            (places[kept], kept, at) = (places[at], kept + 1, at + 1);
+        }
+    }
+    places.truncate(kept);
+}
+
 impl<T> Part<T> {
     fn parse(&mut self, text: &[u8], layout: &Layout, read: &impl Fn(&Row) -> Option<T>) {
         let (width, mut start, mut places, mut last_key) = (layout.names.len(), 0, Vec::new(), None);
@@ -64,8 +84,14 @@ impl<T> Part<T> {
         self.runs.clear();
         self.keys.clear();
         self.is_whole = false;
-        for (piece, offset) in text.chunks(SCAN).zip((0..).step_by(SCAN)) {
-            scan(piece, offset, layout.delimiter, &mut places);
+        while start < text.len() {
+            let goal = text.len().min(start + SCAN) - 1;
+            let piece_end = memchr::memchr(b'\n', &text[goal..]).map_or(text.len(), |more| goal + more + 1);
+            places.clear();
+            scan(&text[start..piece_end], start, layout.delimiter, &mut places);
+            if memchr::memchr(b'"', &text[start..piece_end]).is_some() {
+                drop_plain_quotes(text, layout.delimiter, &mut places);
+            }
             for ends in places.chunks_exact(stride) {
                 let (end, next) = (ends[width - 1] as usize, ends[stride - 1] as usize + 1);
                 let is_regular = ends[..width - 1].iter().all(|&at| text[at as usize] == layout.delimiter)
@@ -83,9 +109,11 @@ impl<T> Part<T> {
                 self.values.push(value);
                 (self.end, start, last_key) = (end, next, Some(key));
             }
-            places.drain(..places.len() / stride * stride);
+            if start < piece_end {
+                return;
+            }
         }
-        self.is_whole = start == text.len();
+        self.is_whole = true;
     }
 }
 
@@ -97,11 +125,8 @@ pub struct Blocks<T> {
 
 impl<T: Send> Blocks<T> {
     pub fn new() -> Blocks<T> {
-        // Ranks have the other processors.
-        let threads =
-            std::thread::available_parallelism().map_or(1, usize::from).min(if ranks::job().is_some() { 1 } else { 8 });
         let part = |_| Part { values: Vec::new(), runs: Vec::new(), keys: Vec::new(), end: 0, is_whole: false };
-        Blocks { parts: (0..threads).map(part).collect(), paused: 0 }
+        Blocks { parts: (0..ranks::threads()).map(part).collect(), paused: 0 }
     }
 
     /// Takes the rows after the current one up to any that `read` declines, and says whether there were any. `take` gets

@@ -4,7 +4,7 @@ use super::alphabet::Alphabet;
 use super::letters::{Letters, Style};
 use super::lines::{Lines, PIECE};
 use super::words::Words;
-use super::{Origin, Source};
+use super::{Code, Origin, Source};
 use crate::arguments::{DataFile, Format, Split};
 use crate::failure::{Failure, Result};
 use kronmark_compiler::HmmModel;
@@ -69,7 +69,7 @@ impl<S: Label> Reader<S> {
     }
 }
 
-impl<S: Label> Source<S> for Reader<S> {
+impl<S: Label> Source<Code<S>> for Reader<S> {
     fn path(&self) -> &str {
         &self.lines.path
     }
@@ -90,7 +90,7 @@ impl<S: Label> Source<S> for Reader<S> {
         Ok(Some(origin))
     }
 
-    fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
+    fn read(&mut self, into: &mut Vec<Code<S>>) -> Result<bool> {
         let enough = into.len() + PIECE;
         while into.len() < enough {
             let (piece, is_last_piece) = (self.lines.piece(), self.lines.is_last_piece);

@@ -103,12 +103,19 @@ impl Rows {
 
 #[inline(always)]
 pub fn trim(cell: &[u8]) -> &[u8] {
-    let is_plain = |byte: Option<&u8>| byte.is_none_or(|byte| (b'#'..0x80).contains(byte));
-    if is_plain(cell.first()) && is_plain(cell.last()) { cell } else { trimmed(cell) }
+    let is_plain = |byte: &u8| (b'#'..0x80).contains(byte);
+    match cell {
+        [first, ..] if is_plain(first) && cell.last().is_some_and(is_plain) => cell,
+        [b'"', inner @ .., b'"'] if inner.first().is_some_and(is_plain) && inner.last().is_some_and(is_plain) => inner,
+        [] => cell,
+        _ => trimmed(cell),
+    }
 }
 
-/// Also drops the quotes that a space before them left in place.
+/// Also drops the quotes around it, where the parser has not.
 fn trimmed(cell: &[u8]) -> &[u8] {
-    let cell = std::str::from_utf8(cell).map_or(cell.trim_ascii(), |text| text.trim().as_bytes());
-    cell.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(cell)
+    fn bare(cell: &[u8]) -> &[u8] {
+        std::str::from_utf8(cell).map_or(cell.trim_ascii(), |text| text.trim().as_bytes())
+    }
+    if let [b'"', inner @ .., b'"'] = bare(cell) { bare(inner) } else { bare(cell) }
 }

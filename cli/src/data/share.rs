@@ -1,7 +1,7 @@
 //! One rank's share of a file: consecutive sequences, of about the same size in all as every other rank's.
 
 use super::origin::StepLines;
-use super::{Origin, Signal, Source};
+use super::{Origin, Readable, Source};
 use crate::arguments::DataFile;
 use crate::failure::{Failure, Result};
 use crate::ranks;
@@ -13,7 +13,7 @@ struct Share<S> {
 }
 
 /// The sequences that this process works on, and how many come before them. The first rank has the first sequence.
-pub fn open_share<S: Signal>(file: &DataFile, model: &HmmModel) -> Result<(Box<dyn Source<S>>, usize)> {
+pub fn open_share<S: Readable>(file: &DataFile, model: &HmmModel) -> Result<(Box<dyn Source<S>>, usize)> {
     let Some(job) = ranks::job() else { return Ok((S::open(file, model)?, 0)) };
     if file.data.as_os_str() == "-" || (file.data.exists() && !file.can_be_read_again()) {
         return Err(Failure::Misuse("with `--mpi` every rank reads the data, so it must be a file, not a pipe".into()));
@@ -46,7 +46,7 @@ impl<S> Source<S> for Share<S> {
         self.source.next_sequence()
     }
 
-    fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
+    fn read(&mut self, into: &mut Vec<S>) -> Result<bool> {
         self.source.read(into)
     }
 

@@ -7,15 +7,20 @@ use super::lines::{Lines, PIECE};
 use super::origin::StepLines;
 use super::plain::{Blocks, Row};
 use super::rows::Rows;
+use super::signal::{Assemble, append_gaps};
 use super::{Origin, Source, usual_columns};
 use crate::arguments::DataFile;
 use crate::failure::{Failure, Result};
+use crate::memory;
 use crate::output::diagnose;
 use kronmark_compiler::HmmModel;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// About the most bytes that are held of groups before it is worth reading a file twice.
-const HELD: usize = 1 << 28;
+const HELD: usize = 1 << 27;
+
+/// About what a group takes before it has any steps.
+const GROUP_BYTES: usize = 400;
 
 /// Turns the text of a cell into a value.
 pub trait Cells: Send + Sync {
@@ -36,35 +41,19 @@ pub trait Cells: Send + Sync {
     fn read(&self, place: usize, text: &[u8]) -> Result<Option<Self::Value>, String>;
 }
 
-/// Makes an observation of the values in a row.
-pub trait Assemble<V>: Send + Sized {
-    fn assemble<E>(values: impl Iterator<Item = Result<Option<V>, E>>) -> Result<Option<Self>, E>;
-}
-
-impl<V: Send + Copy> Assemble<V> for V {
-    #[inline]
-    fn assemble<E>(mut values: impl Iterator<Item = Result<Option<V>, E>>) -> Result<Option<V>, E> {
-        values.next().unwrap_or(Ok(None))
-    }
-}
-
-impl Assemble<f64> for Vec<Option<f64>> {
-    fn assemble<E>(mut values: impl Iterator<Item = Result<Option<f64>, E>>) -> Result<Option<Self>, E> {
-        let mut vector = Vec::with_capacity(values.size_hint().0);
-        values.try_for_each(|value| value.map(|value| vector.push(value))).map(|()| Some(vector))
-    }
-}
-
 pub struct Table<C, S> {
     rows: Rows,
     layout: Layout,
     cells: C,
     groups: Groups<S>,
-    blocks: Blocks<Option<S>>,
+    blocks: Blocks<S>,
     /// The file, if it can be read again and has not been.
     again: Option<PathBuf>,
-    /// How many more rows may be held before that.
+    /// How many bytes may be held before that.
     room: usize,
+    /// How many steps are held for later groups, and the size of one.
+    held: usize,
+    step_bytes: usize,
     /// For each observed column, whether it has had a value.
     seen: Vec<bool>,
     /// Whether the first column is neither observed nor the group.
@@ -93,7 +82,9 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             groups: Groups::new(),
             blocks: Blocks::new(),
             again: Some(file.data.clone()).filter(|_| file.can_be_read_again()),
-            room: HELD / (16 + 16 * width),
+            room: HELD,
+            held: 0,
+            step_bytes: size_of::<S>().max(if width > 1 { 8 * width } else { 0 }),
             seen: vec![false; width],
             has_labels: !layout.columns.contains(&0) && layout.group != Some(0),
             layout,
@@ -148,7 +139,7 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
 
     /// Reads a row, if there is one. Its steps go to `first` if they are the first group's, and are otherwise held.
     #[inline]
-    fn take_row(&mut self, first: Option<&mut Vec<Option<S>>>) -> Result<bool> {
+    fn take_row(&mut self, first: Option<&mut Vec<S>>) -> Result<bool> {
         let Some(gaps) = self.next_row()? else { return Ok(false) };
         let Table { rows, layout, cells, groups, seen, .. } = self;
         let key = layout.group.map_or(&[][..], |column| rows.cell(column));
@@ -165,16 +156,18 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
         let group = &mut groups.open[at];
         group.origin.steps.note_run(group.steps + gaps, rows.line, 1);
         group.steps += gaps + 1;
-        let into = first.filter(|_| at == 0).unwrap_or(&mut group.held);
-        (0..gaps).for_each(|_| into.push(None));
+        let first = first.filter(|_| at == 0);
+        self.held += if first.is_none() { gaps + 1 } else { 0 };
+        let into = first.unwrap_or(&mut group.held);
+        append_gaps(into, gaps).map_err(|why| fault(rows, layout, (rows.line, 0), &why))?;
         into.push(observation);
-        self.room = self.room.saturating_sub(usize::from(at > 0));
+
         Ok(true)
     }
 
     /// As `take_row`, for as many ordinary rows as come next.
-    fn take_block(&mut self, first: &mut Vec<Option<S>>) -> Result<bool> {
-        let Table { rows, layout, cells, groups, blocks, room, has_labels, .. } = self;
+    fn take_block(&mut self, first: &mut Vec<S>) -> Result<bool> {
+        let Table { rows, layout, cells, groups, blocks, held, has_labels, .. } = self;
         let read = |row: &Row| {
             let is_filled = |column: usize| !row.cell(column).is_empty();
             let is_ordinary = layout.group.map_or_else(|| (0..layout.names.len()).any(is_filled), is_filled)
@@ -187,7 +180,7 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             let (group, count) = (&mut groups.open[at], run.len());
             group.origin.steps.note_run(group.steps, line, count);
             group.steps += count;
-            *room = room.saturating_sub(if at > 0 { count } else { 0 });
+            *held += if at > 0 { count } else { 0 };
             if at > 0 { &mut group.held } else { &mut *first }.extend(run);
         })
     }
@@ -214,16 +207,23 @@ impl<C: Cells, S: Assemble<C::Value>> Source<S> for Table<C, S> {
         if self.groups.open.is_empty() {
             self.take_row(None)?;
         }
-        Ok(self.groups.open.front().map(|group| Origin::at(group.origin.line, group.origin.name.clone())))
+        // Without groups, the sequence is the whole file.
+        let file = || Some(Path::new(self.path()).file_name()?.to_string_lossy().into());
+        Ok(self.groups.open.front().map(|group| Origin::at(group.origin.line, group.origin.name.clone().or_else(file))))
     }
 
-    fn read(&mut self, into: &mut Vec<Option<S>>) -> Result<bool> {
-        if let (0, Some(column)) = (self.room, self.layout.group)
+    fn read(&mut self, into: &mut Vec<S>) -> Result<bool> {
+        let bytes = self.held * self.step_bytes + self.groups.open.len() * GROUP_BYTES;
+        // Vectors that grow by doubling may take twice their size.
+        let held = format_args!("{}:{}: the groups that wait for their turn", self.rows.lines.path, self.rows.line);
+        memory::check(2 * bytes as u64, held)?;
+        if let Some(column) = self.layout.group.filter(|_| bytes >= self.room)
             && let Some(path) = self.again.take()
         {
             self.groups.look_ahead(self.layout.rows(Lines::open(&path)?)?, &self.layout, column)?;
         }
         let group = &mut self.groups.open[0];
+        self.held -= group.held.len();
         into.append(&mut group.held);
         let last_line = group.last_line;
         if self.rows.line < last_line && self.seen.iter().all(|&seen| seen) && self.take_block(into)? {
@@ -245,27 +245,24 @@ impl<C: Cells, S: Assemble<C::Value>> Source<S> for Table<C, S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Batch;
     use crate::data::numbers::Numerals;
+    use crate::data::{Batch, Numbers, Signal};
 
     #[test]
     fn groups_are_let_go_where_they_end() {
         let folder = tempfile::tempdir().unwrap();
         let file = DataFile { data: folder.path().join("a.csv"), group: Some("g".into()), ..DataFile::default() };
         std::fs::write(&file.data, "g,x\na,1\nb,2\na,3\nc,4\nb,5\nd,6\nd,7\n").unwrap();
-        let mut table = Table::<_, f64> {
-            room: 0,
-            ..Table::open(&file, &HmmModel::default(), Numerals::new(&file, false)).unwrap()
-        };
+        let mut table = Table::open(&file, &HmmModel::default(), Numerals::new(&file, false)).unwrap();
+        let values = |steps: &[Numbers<[f64; 1]>]| Vec::from_iter(steps.iter().map(|step| step.numbers()[0]));
         let mut first = Vec::new();
+        table.room = 0;
         assert!(table.next_sequence().unwrap().is_some());
         while table.read(&mut first).unwrap() {}
-        assert_eq!(
-            (first, table.groups.open.iter().map(|group| group.last_line).collect()),
-            (vec![Some(1.0), Some(3.0)], vec![4, 6, 5, 8])
-        );
+        assert_eq!(values(&first), [1.0, 3.0]);
+        assert!(table.groups.open.iter().map(|group| group.last_line).eq([4, 6, 5, 8]));
         table.end_sequence();
         let rest = Batch::of_all(&mut table).unwrap();
-        assert_eq!(rest.sequences(), [&[Some(2.0), Some(5.0)][..], &[Some(4.0)], &[Some(6.0), Some(7.0)]]);
+        assert!(rest.sequences().into_iter().map(values).eq([&[2.0, 5.0][..], &[4.0], &[6.0, 7.0]]));
     }
 }

@@ -1,7 +1,9 @@
 //! Reads signals that have separators between them.
 
+use super::Code;
 use super::alphabet::{Alphabet, as_text, excerpt};
 use super::lines::PIECE;
+use super::signal::append_gaps;
 use crate::arguments::Split;
 use kronmark_runtime::Label;
 
@@ -52,7 +54,7 @@ impl Words {
         alphabet: &Alphabet<S>,
         piece: &[u8],
         is_last: bool,
-        into: &mut Vec<Option<S>>,
+        into: &mut Vec<Code<S>>,
     ) -> Result<usize, String> {
         let mut start = 0;
         for (at, &byte) in piece.iter().enumerate() {
@@ -72,7 +74,7 @@ impl Words {
         Ok(if is_last { piece.len() } else { start })
     }
 
-    fn word<S: Label>(&mut self, alphabet: &Alphabet<S>, word: &[u8], into: &mut Vec<Option<S>>) -> Result<(), String> {
+    fn word<S: Label>(&mut self, alphabet: &Alphabet<S>, word: &[u8], into: &mut Vec<Code<S>>) -> Result<(), String> {
         if word.is_empty() {
             return Ok(());
         }
@@ -88,8 +90,8 @@ impl Words {
         }
         // An empty cell is a gap. Those that end a line are only a spreadsheet's padding, and never get here.
         let gaps = self.commas.saturating_sub(usize::from(!self.at_line_start));
-        into.extend(std::iter::repeat_n(None, gaps));
-        into.push(observation);
+        append_gaps(into, gaps)?;
+        into.push(observation.into());
         (self.commas, self.tabs, self.at_line_start) = (0, 0, false);
         Ok(())
     }

@@ -2,11 +2,16 @@
 
 mod files;
 mod names;
+mod numbers;
+mod origin;
+mod parallel;
 mod spreadsheet;
 mod stdout;
 
 pub use files::{Pending, unwritable};
 pub use names::{Names, Spelling, Style};
+pub use numbers::{count, json_number, significant, six_places, whole};
+pub use parallel::{PIECE, in_pieces};
 pub use spreadsheet::{csv_number, csv_text};
 pub use stdout::{Out, in_turn, open};
 
@@ -33,17 +38,6 @@ pub fn diagnose(message: &impl Display) {
 /// Text that keeps to one line of a table.
 pub fn one_line(text: String) -> String {
     if text.contains(char::is_control) { text.escape_debug().to_string() } else { text }
-}
-
-/// A count that may pass any integer type.
-pub fn count(value: f64) -> Value {
-    if value < 9e15 { (value as u64).into() } else { value.into() }
-}
-
-/// Eight significant digits at most.
-pub fn significant(value: f64) -> String {
-    let short = format!("{value:.7e}").parse().unwrap_or(value);
-    if short == 0.0 || (1e-4..1e15).contains(&short.abs()) { short.to_string() } else { format!("{short:e}") }
 }
 
 /// Writes one JSON object, or a table with a line for each field and indented ones for the parts of a field.
@@ -103,42 +97,23 @@ pub fn joined<W: Write, T>(
     Ok(())
 }
 
-/// Writes a whole number at the right of a column. It is several times as fast as `write!`.
-pub fn whole(out: &mut Out, number: usize, width: usize) -> io::Result<()> {
-    let mut digits = itoa::Buffer::new();
-    let digits = digits.format(number).as_bytes();
-    out.write_all(&[b' '; 20][..width.saturating_sub(digits.len())])?;
-    out.write_all(digits)
-}
-
-/// The shortest digits that read back the same, or `null` for the logarithm of 0.
-pub fn json_number(out: &mut Out, value: f64) -> io::Result<()> {
-    Ok(serde_json::to_writer(out, &value)?)
-}
-
 /// The frame around a command's results: `{"sequences":[{…},…]}`, or a table's heading.
 pub struct Listing {
     pub json: bool,
     heading: String,
     between: &'static str,
-    started: bool,
 }
 
 impl Listing {
     /// Nothing is written before the first result, so that refused data leaves no stray heading.
     pub fn new(json: bool, heading: &str, between: &'static str) -> Self {
         let (heading, between) = if json { ("{\"sequences\":[\n{", "},\n{") } else { (heading, between) };
-        Listing { json, heading: heading.into(), between, started: false }
+        Listing { json, heading: heading.into(), between }
     }
 
-    /// The same listing, after another rank has begun it.
-    pub fn continued(self, is_begun: bool) -> Self {
-        Listing { started: is_begun, ..self }
-    }
-
-    pub fn begin_sequence(&mut self, out: &mut Out) -> io::Result<()> {
-        let started = std::mem::replace(&mut self.started, true);
-        out.write_all(if started { self.between } else { &self.heading }.as_bytes())
+    /// Begins the result for the sequence that has so many before it.
+    pub fn begin_sequence(&self, out: &mut Out, before: usize) -> io::Result<()> {
+        out.write_all(if before > 0 { self.between } else { &self.heading }.as_bytes())
     }
 
     /// There has been at least one sequence.

@@ -1,11 +1,11 @@
 //! The names of states and signals, as each kind of output spells them.
 
-use super::{Out, csv_text, joined, json_number, one_line};
+use super::{Out, csv_text, in_pieces, joined, json_number, one_line, whole};
 use crate::data::{Kind, Signal, kinds};
 use kronmark_compiler::{HmmModel, Set};
 use kronmark_runtime::Label;
 use serde_json::Value;
-use std::borrow::Cow;
+
 use std::io::{self, Write};
 
 /// The most joint states whose names are worked out beforehand.
@@ -51,16 +51,11 @@ impl Names {
     }
 
     #[inline]
-    pub fn get(&self, member: impl Label) -> Cow<'_, str> {
-        match self {
-            Names::Known(names) => Cow::Borrowed(&names[member.number() as usize]),
-            Names::Joint(set, style) => style.spell(set.name(member.number() as usize)).into(),
-        }
-    }
-
-    #[inline]
     pub fn write(&self, out: &mut impl Write, member: impl Label) -> io::Result<()> {
-        out.write_all(self.get(member).as_bytes())
+        match self {
+            Names::Known(names) => out.write_all(names[member.number() as usize].as_bytes()),
+            Names::Joint(set, style) => out.write_all(style.spell(set.name(member.number() as usize)).as_bytes()),
+        }
     }
 
     pub fn write_joined(&self, out: &mut impl Write, members: &[impl Label], separator: &str) -> io::Result<()> {
@@ -70,7 +65,10 @@ impl Names {
     /// Writes `"key":[…]`, given names that are JSON strings.
     pub fn write_field(&self, out: &mut Out, key: &str, members: &[impl Label]) -> io::Result<()> {
         write!(out, "\"{key}\":[")?;
-        self.write_joined(out, members, ",")?;
+        in_pieces(out, (members.len(), 1), &|out, range| {
+            out.write_all(if range.start > 0 { b"," } else { b"" })?;
+            self.write_joined(out, &members[range], ",")
+        })?;
         out.write_all(b"]")
     }
 }
@@ -102,19 +100,22 @@ impl Spelling {
         Spelling { signals: Names::new(&model.signals, style), components, separator, gap }
     }
 
-    pub fn write<S: Signal>(&self, out: &mut Out, observation: Option<&S>) -> io::Result<()> {
-        match observation.map(|signal| (signal.index(), signal)) {
-            Some((Some(index), _)) => self.signals.write(out, index),
-            Some((None, vector)) => self.write_numbers(out, vector.numbers()),
+    #[inline]
+    pub fn write<S: Signal>(&self, out: &mut Out, observation: &S) -> io::Result<()> {
+        match observation.index() {
+            Some(index) => self.signals.write(out, index),
             None if self.components.is_empty() => out.write_all(self.gap.as_bytes()),
-            None => self.write_numbers(out, std::iter::repeat(None)),
+            None => self.write_numbers(out, observation.numbers()),
         }
     }
 
-    pub fn write_numbers(&self, out: &mut Out, numbers: impl Iterator<Item = Option<f64>>) -> io::Result<()> {
+    /// Any that is NaN, or past the end, is missing.
+    pub fn write_numbers(&self, out: &mut Out, numbers: &[f64]) -> io::Result<()> {
+        let numbers = (0..).map(|at| numbers.get(at).copied().filter(|number: &f64| !number.is_nan()));
         joined(out, self.components.iter().zip(numbers), self.separator, |out, pair| match pair {
             (_, None) => out.write_all(self.gap.as_bytes()),
             (Component::Signal(names, first), Some(number)) => names.write(out, (number - first) as u32),
+            (Component::Count, Some(count @ ..1e15)) => whole(out, count as u64, 0),
             (Component::Count, Some(count)) => write!(out, "{count}"),
             (Component::Number, Some(number)) => json_number(out, number),
         })

@@ -15,6 +15,8 @@ pub enum Stdout {
     Own(StdoutLock<'static>),
     /// The first rank prints the same.
     Muted,
+    /// It is kept, for another thread to print.
+    Held(Vec<u8>),
     /// It goes to the first rank.
     Relayed(Arc<dyn Communicator>, Vec<u8>),
 }
@@ -24,6 +26,7 @@ impl Write for Stdout {
         match self {
             Stdout::Own(stdout) => return progress::aside(|| stdout.write(bytes)),
             Stdout::Muted => {}
+            Stdout::Held(held) => held.extend_from_slice(bytes),
             Stdout::Relayed(_, held) if held.len() < HELD => held.extend_from_slice(bytes),
             Stdout::Relayed(..) => return self.flush().and_then(|()| self.write(bytes)),
         }
@@ -42,6 +45,13 @@ impl Write for Stdout {
 
 pub fn open() -> Out {
     BufWriter::with_capacity(1 << 16, if ranks::is_first() { Stdout::Own(io::stdout().lock()) } else { Stdout::Muted })
+}
+
+/// What `write` writes, which is likely to be about so many bytes.
+pub(super) fn held(bytes: usize, write: impl FnOnce(&mut Out) -> io::Result<()>) -> io::Result<Vec<u8>> {
+    let mut out = BufWriter::new(Stdout::Held(Vec::with_capacity(bytes)));
+    write(&mut out)?;
+    Ok(if let Stdout::Held(text) = out.into_inner()? { text } else { Vec::new() })
 }
 
 fn send(job: &dyn Communicator, bytes: &[u8]) {

@@ -4,6 +4,10 @@
 mod checkpoints;
 mod data;
 mod formats;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(unix)]
+mod manual;
 mod networks;
 mod pictures;
 #[cfg(feature = "mpi")]
@@ -61,6 +65,18 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kronmark"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
         command
+    }
+
+    /// A line of the shell, which finds the command by its name.
+    #[cfg(unix)]
+    fn shell(&self, line: &str) -> Command {
+        let folder = Path::new(env!("CARGO_BIN_EXE_kronmark")).parent().unwrap().display();
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", line])
+            .env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()))
+            .current_dir(self.0.path());
+        shell
     }
 
     #[track_caller]

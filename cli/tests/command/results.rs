@@ -117,3 +117,40 @@ fn samples_repeat_with_their_seed_and_read_back() {
         assert_eq!(states.split_whitespace().collect::<Vec<_>>(), names("states"));
     }
 }
+
+/// Several threads write these, and a piece may begin within a run or at a sequence.
+#[test]
+fn long_results_join_up() {
+    let desk = Desk::with_model(
+        "hmm M { states { Low, High } signals { A, C } start uniform;
+            transitions { _ => uniform } emissions { Low => [1, 0], High => [0, 1] } }",
+    );
+    let long = ["A".repeat(100_000), "CA".repeat(40_000), "C".repeat(16_609)].concat();
+    for lines in [vec![&*long], ["AC", "C", "CCA"].repeat(4000)] {
+        let state = |letter: &u8| if *letter == b'A' { "Low" } else { "High" };
+        let (mut bed, mut csv) = (String::new(), String::from("sequence,step,signal,state,P(Low),P(High)\n"));
+        for (number, line) in (1..).zip(&lines) {
+            let mut start = 0;
+            for run in line.as_bytes().chunk_by(u8::eq) {
+                bed += &format!("line_{number}\t{start}\t{}\t{}\n", start + run.len(), state(&run[0]));
+                start += run.len();
+            }
+            for (step, letter) in (1..).zip(line.bytes()) {
+                csv +=
+                    &format!("{number},{step},{}\n", if letter == b'A' { "A,Low,1.0,0.0" } else { "C,High,0.0,1.0" });
+            }
+        }
+        desk.write("a.txt", lines.join("\n"));
+        assert!(desk.stdout("decode model.km a.txt --bed") == bed);
+        assert!(desk.stdout("decode model.km a.txt --csv --posteriors") == csv);
+        let decoded = desk.sequences("decode model.km a.txt --posteriors");
+        assert_eq!((decoded.len(), desk.sequences("score model.km a.txt").len()), (lines.len(), lines.len()));
+        for (sequence, line) in decoded.iter().zip(lines) {
+            assert!(
+                sequence["states"].as_array().unwrap().iter().eq(&Vec::from_iter(line.as_bytes().iter().map(state)))
+            );
+            let certain = |row: &serde_json::Value| if row[0] == 1.0 { b'A' } else { b'C' };
+            assert!(sequence["posteriors"].as_array().unwrap().iter().map(certain).eq(line.bytes()));
+        }
+    }
+}

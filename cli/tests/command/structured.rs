@@ -23,7 +23,7 @@ fn outputs_are_read_from_the_columns_with_their_names() {
     desk.write("a.csv", "when;warmth;floor;door\n9;17,0;4;Ajar\n").write("b.csv", "Door,Floor,Heat\nAjar,4,17\n");
     let density = (-0.5_f64).exp() / std::f64::consts::TAU.sqrt();
     assert_close(&desk.sequences("score model.km a.csv")[0]["log_likelihood"], (0.35 * 0.75 * density).ln());
-    let decoded = "sequence,step,Door,Floor,Warmth,state\n2,1,Ajar,4,17.0,\"Full,Off\"\n";
+    let decoded = "sequence,step,Door,Floor,Warmth,state\na.csv,1,Ajar,4,17.0,\"Full,Off\"\n";
     assert_eq!(desk.stdout("decode model.km a.csv --csv"), decoded);
     desk.fails("score model.km b.csv", 1, "no column `Warmth`");
     desk.write("a.csv", "Door,Floor,Warmth\nOpen,3,1\n").fails(

@@ -71,7 +71,9 @@ fn groups_may_interleave() {
     let desk = Desk::example("soda");
     desk.write("data.tsv", "who\tdrink\nb\tCola\na\tTea\nb\t\nb\tFanta\na\tTea\n")
         .write("data.txt", "Cola ? Fanta\nTea Tea");
-    let (grouped, lines) =
+    desk.write("one.csv", "drink\nTea");
+assert_eq!(desk.sequences("score model.km ./one.csv")[0]["name"], "one.csv");
+let (grouped, lines) =
         (desk.sequences("score model.km data.tsv --group who"), desk.sequences("score model.km data.txt"));
     assert_eq!([&grouped[0]["name"], &grouped[1]["name"]], ["b", "a"]);
     assert!(grouped.iter().zip(&lines).all(|(a, b)| a["log_likelihood"] == b["log_likelihood"]));
@@ -115,11 +117,12 @@ fn a_large_table_reads_the_same_in_blocks_as_row_by_row() {
             .collect::<Vec<_>>()
     };
     let (wanted, plain) =
-        (scores(&table(&|at, g, x| format!("\"{at}\",{g},{x}\n"))), table(&|at, g, x| format!("{at},{g},{x}\n")));
+        (scores(&table(&|at, g, x| format!("\"{at},\",{g},{x}\n"))), table(&|at, g, x| format!("{at},{g},{x}\n")));
     let odd = |at| if at % 99_991 == 5 { ["\r", "\n\n", "\r\n", ",\n"][at / 99_991] } else { "\n" };
     for text in [
         &plain,
         plain.trim_end(),
+        &table(&|at, g, x| format!("\"{at}\",\" {g}\",\"{x}\"\r\n")),
         &plain.replace('\n', "\r\n"),
         &table(&|at, g, x| format!("{at}, {g} ,{x}{}", odd(at))),
     ] {

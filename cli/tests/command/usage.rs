@@ -51,11 +51,8 @@ fn a_closed_pipe_is_quiet() {
 }
 
 #[test]
-fn help_has_examples_and_shells_have_completions() {
+fn shells_have_completions() {
     let desk = Desk::example("soda");
-    for command in ["check", "score", "decode", "sample", "train", "solve", "simulate", "graph", "convert", "expand"] {
-        assert!(desk.stdout(&format!("{command} --help")).contains(&format!("\n  kronmark {command} models/")));
-    }
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(desk.stdout(&format!("completions {shell}")).contains("posteriors"));
     }

@@ -1,7 +1,7 @@
 //! What takes the reachable states or a solver to check: faults with their witnesses, warnings, and `assert`.
 
 use super::network::Lowering;
-use super::wants_warnings;
+use super::{fixed_chain, wants_warnings};
 use crate::diagnostics::{Failed, Outcome, Place, list_names};
 use crate::evaluate::{Asked, Evaluator};
 use crate::limits::Budget;
@@ -25,7 +25,8 @@ pub(super) fn analyze(
     if !is_sound || evaluator.report.has_errors() {
         return None;
     }
-    let findings = network::check(&evaluator.graph.clone_finished(), budget.checks);
+    let fixed = (header.kind == ModelKind::Chain).then(|| fixed_chain::check(&mut evaluator.graph, budget.checks));
+    let findings = fixed.flatten().unwrap_or_else(|| network::check(&evaluator.graph.clone_finished(), budget.checks));
     for fault in &findings.faults {
         evaluator.report.error(lowering.places[fault.origin.0 as usize], &fault.message);
     }

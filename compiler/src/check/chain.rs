@@ -7,7 +7,8 @@ use super::rows::{self, Draft, Entry, Subject, UNNAMED};
 use super::tables::{Table, table};
 use super::{require, sets};
 use crate::diagnostics::{Outcome, Place};
-use crate::evaluate::{Evaluator, Term, Value};
+use crate::evaluate::{Evaluator, Graph, Term, Value};
+use crate::limits;
 use crate::model::Group;
 use crate::number::Number;
 use crate::syntax::tree::{self, Body, Header, Side};
@@ -53,16 +54,32 @@ pub(super) fn lower(evaluator: &mut Evaluator, lowering: &mut Lowering) {
     let (kind, section) = if discrete { (Table::Transitions, &body.transitions) } else { (Table::Rates, &body.rates) };
     let mut read = |this: &mut Evaluator, row: &tree::Row, subject| {
         let values = if discrete { probabilities(this, row, subject) } else { rates(this, row, subject) }?;
-        let formula = |(member, value, place)| (member, lowering.formula(this, Ok(value), place, Reads::State));
+        let origin = lowering.origin(row.place);
+        let formula = |(member, value, place)| match value {
+            // A number that has been checked can cause no fault, and so needs no place of its own.
+            Value::Number(Number::Float(value)) => (member, Formula { expr: this.graph.constant(value), origin }),
+            _ => (member, lowering.formula(this, Ok(value), place, Reads::State)),
+        };
         Ok(values.into_iter().map(formula).collect::<Row>())
     };
     let (Some(section), Ok(rows)) = (section, table(evaluator, section.as_ref(), kind, &mut read, Vec::len)) else {
         return;
     };
     let certain = Formula { expr: evaluator.graph.constant(1.0), origin: lowering.origin(section.keyword) };
+    // A row with `_: w` stands for many moves, of which all but its entries and the diagonal are sure to be made.
+    let sure = |row: &Row| match row.last() {
+        Some(&(UNNAMED, fill)) if evaluator.graph.as_constant(fill.expr) != Some(0.0) => {
+            states.saturating_sub(row.len())
+        }
+        _ => 0,
+    };
+    let sure = rows.iter().map(sure).sum();
+    if sure > limits::MOVES && lowering.make_room(evaluator, sure, section.keyword).is_err() {
+        return;
+    }
     let (mut moves, mut events) = (Vec::new(), Vec::new());
-    for (from, row) in (0..).zip(&rows) {
-        let mut row = spelled_out(row, states);
+    for (from, row) in (0..).zip(rows) {
+        let mut row = spelled_out(row, states, &evaluator.graph);
         row.retain(|&(to, value)| (discrete || to != from) && evaluator.graph.as_constant(value.expr) != Some(0.0));
         if lowering.make_room(evaluator, row.len(), section.keyword).is_err() {
             return;
@@ -83,8 +100,11 @@ fn event(name: &str, rate: Formula, moves: Vec<Move>) -> Event {
 }
 
 /// A row with its `_: w` given to each member that it stands for.
-fn spelled_out(row: &Row, states: usize) -> Row {
-    let [named @ .., (UNNAMED, fill)] = &row[..] else { return row.clone() };
+fn spelled_out(row: Row, states: usize, graph: &Graph) -> Row {
+    let [named @ .., (UNNAMED, fill)] = &row[..] else { return row };
+    if graph.as_constant(fill.expr) == Some(0.0) {
+        return named.to_vec();
+    }
     let mut full: Row = (0..states as u32).map(|member| (member, *fill)).collect();
     named.iter().for_each(|&entry| full[entry.0 as usize] = entry);
     full

@@ -4,11 +4,13 @@ pub(crate) mod analysis;
 mod automata;
 mod chain;
 mod distributions;
+mod fixed_chain;
 mod hmm;
 mod network;
 mod rows;
 mod sets;
 mod structured;
+mod sums;
 mod tables;
 mod usage;
 

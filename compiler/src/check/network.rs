@@ -4,11 +4,11 @@ use super::{Settings, analysis, automata, chain};
 use crate::diagnostics::{Failed, Outcome, Place, Report};
 use crate::evaluate::{Entity, Evaluator, Value};
 use crate::limits;
-use crate::model::{Axis, Group, NetworkModel, Set, member_count};
+use crate::model::{Axis, Group, NetworkModel, member_count};
 use crate::syntax::parse_value;
 use crate::syntax::tree::{Body, Expr, Family, Header, ModelKind, Role};
 use kronmark_runtime::model::Precision;
-use kronmark_runtime::network::{self, Binary, Formula, Measure, MeasureKind, Node, Origin, States};
+use kronmark_runtime::network::{self, Binary, Formula, Measure, MeasureKind, Node, Origin};
 use std::collections::BTreeMap;
 
 /// A network while it is being lowered.
@@ -126,7 +126,7 @@ pub(super) fn group(
     }
     let place = family.name.place;
     if member_count(&axes) > limit - first {
-        return Err(evaluator.report.error(place, format!("the {noun} pass the limit of {limit}")));
+        return Err(evaluator.report.past_limit(place, noun, limit));
     }
     let name = evaluator.symbols.spelling(family.name.symbol).to_owned();
     Ok(Group { name, quoted: false, axes, first, doc: family.doc.clone(), place })
@@ -134,10 +134,7 @@ pub(super) fn group(
 
 /// Gives the states that were just declared to a new automaton.
 pub(super) fn add_automaton(evaluator: &mut Evaluator, name: &str) -> Outcome<()> {
-    let states = match evaluator.add_automaton()? {
-        &Set { first_number: Some(first), count, .. } => States::Range { first: first as i64, count: count as u32 },
-        set => States::Named(set.names().collect()),
-    };
+    let states = evaluator.add_automaton()?.to_states();
     evaluator.graph.definition.add_automaton(name, states);
     Ok(())
 }
@@ -184,12 +181,12 @@ impl Lowering<'_> {
         })
     }
 
-    /// Counts moves against the limit.
+    /// Counts moves against the limit, which those that loops are sure to add may already pass.
     pub fn make_room(&mut self, evaluator: &mut Evaluator, moves: usize, place: Place) -> Outcome<()> {
-        self.moves += moves;
-        if self.moves > limits::MOVES {
-            return Err(evaluator.report.error(place, format!("the moves pass the limit of {}", limits::MOVES)));
+        if self.moves as u64 + moves as u64 * evaluator.repeats() > limits::MOVES as u64 {
+            return Err(evaluator.give_up(place, format!("the moves pass the limit of {}", limits::MOVES), None));
         }
+        self.moves += moves;
         Ok(())
     }
 

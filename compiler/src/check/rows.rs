@@ -1,12 +1,12 @@
-//! Evaluates one row, and checks that it is a distribution.
+//! Evaluates the entries of one row.
 
 use super::tables::Table;
 use crate::diagnostics::{Failed, Outcome, Place, counted};
 use crate::evaluate::{Evaluator, Term, Value};
 use crate::number::Number;
-use crate::syntax::tree::{self, Node, RowKind, Side, Slot};
+use crate::syntax::tree::{self, Cell, Key, Node, PlainRow, RowKind, Side, Slot};
 use kronmark_runtime::model::Row;
-use kronmark_runtime::model::rules::{SUM_TOLERANCE, is_probability, sums_to_one};
+use kronmark_runtime::model::rules::is_probability;
 
 /// Which row of a model this is.
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ pub(super) struct Entry {
     /// In a chain, what is known only at run time. `exact` is then its value at the params' defaults.
     pub term: Option<Term>,
     pub exact: Number,
-    value: f64,
+    pub value: f64,
     pub key: Place,
     pub place: Place,
 }
@@ -96,6 +96,7 @@ impl Draft {
                 RowKind::If(choice) => row = evaluator.choose(choice)?,
                 RowKind::Listed(slots) => break draft.listed(evaluator, slots)?,
                 RowKind::Keyed(pairs) => break draft.keyed(evaluator, pairs)?,
+                RowKind::Plain(plain) => break draft.plain(evaluator, plain)?,
                 RowKind::Value(expr) => break draft.computed(evaluator, expr)?,
                 RowKind::Silent => {
                     let help = "only the states of a flat `hmm` can be, by an arm `State => silent` of its `emissions`";
@@ -108,15 +109,6 @@ impl Draft {
             }
         }
         Ok(draft)
-    }
-
-    /// Scales or completes the values, and checks their sum.
-    pub fn settle(&mut self, evaluator: &mut Evaluator) -> Outcome<()> {
-        match self.blank {
-            _ if self.weights => self.normalize(evaluator),
-            Some(member) => self.complete(evaluator, member),
-            None => self.check_sum(evaluator),
-        }
     }
 
     pub fn into_row(mut self, evaluator: &mut Evaluator) -> Outcome<Row> {
@@ -154,19 +146,47 @@ impl Draft {
     }
 
     fn keyed(&mut self, evaluator: &mut Evaluator, pairs: &[Node<(Slot, Slot)>]) -> Outcome<()> {
-        let (side, mut in_order, mut previous) = (self.subject.columns(), true, None);
-        let mut outcome = evaluator.walk(pairs, &mut |evaluator, (key, slot)| {
+        let side = self.subject.columns();
+        let walked = evaluator.walk(pairs, &mut |evaluator, (key, slot)| {
             let member = match key {
                 Slot::Given(expr) => evaluator.member(expr, side)?,
                 Slot::Blank(_) => UNNAMED,
             };
-            if let Some(previous) = previous.replace(member) {
-                in_order &= previous < member;
-            }
             // Past this many some member is repeated, and a runaway loop need not fill the memory to show it.
             if self.entries.len() > self.width + 1 { Ok(()) } else { self.take(evaluator, member, key.place(), slot) }
         });
-        if !in_order {
+        self.put_in_order(evaluator, walked)
+    }
+
+    fn plain(&mut self, evaluator: &mut Evaluator, PlainRow { cells, is_listed }: &PlainRow) -> Outcome<()> {
+        evaluator.charge(cells.len() as u64, self.place)?;
+        let (side, mut outcome) = (self.subject.columns(), Ok(()));
+        let cells_used = &cells[..cells.len().min(self.width + if *is_listed { 0 } else { 2 })];
+        self.entries.reserve(cells_used.len());
+        for &Cell { key, key_place, value, place } in cells_used {
+            let member = match key {
+                Key::Index(index) => Ok(index),
+                Key::Number(number) => {
+                    evaluator.member_of(&Value::Number(Number::Small(number.into(), 1)), side, key_place)
+                }
+                Key::Spelled(key) => evaluator
+                    .value(&evaluator.keys[key as usize])
+                    .and_then(|key| evaluator.member_of(&key, side, key_place)),
+                Key::Rest => Ok(UNNAMED),
+            };
+            outcome = outcome
+                .and(member.and_then(|member| self.push(evaluator, member, key_place, Number::Float(value), place)));
+        }
+        if *is_listed {
+            self.check_length(evaluator, cells.len()).and(outcome)
+        } else {
+            self.put_in_order(evaluator, outcome)
+        }
+    }
+
+    /// Sorts entries that came by key, and refuses a repeated one.
+    fn put_in_order(&mut self, evaluator: &mut Evaluator, mut outcome: Outcome<()>) -> Outcome<()> {
+        if !self.entries.is_sorted_by(|first, second| first.member < second.member) {
             self.entries.sort_by_key(|entry| entry.member);
             for pair in self.entries.windows(2).filter(|pair| pair[0].member == pair[1].member) {
                 let predicate = format!("names `{}` twice", self.name(evaluator, pair[1].member));
@@ -264,98 +284,6 @@ impl Draft {
         Ok(())
     }
 
-    /// The sum, by Kahan's method, which keeps the error of a long row near that of one addition.
-    fn float_sum(&self) -> f64 {
-        let (mut sum, mut lost) = (0.0, 0.0);
-        for entry in &self.entries {
-            let term = entry.value * entry.copies as f64 - lost;
-            let next = sum + term;
-            (sum, lost) = (next, (next - sum) - term);
-        }
-        sum
-    }
-
-    /// The exact sum where that is cheap, or where `is_enough` rejects the rounded one.
-    fn sum(&self, evaluator: &mut Evaluator, is_enough: impl Fn(f64) -> bool) -> Outcome<Number> {
-        let (mut sum, mut is_small) = (Number::ZERO, true);
-        for entry in &self.entries {
-            let scaled;
-            let term = if entry.copies == 1 {
-                &entry.exact
-            } else {
-                scaled =
-                    evaluator.computed(entry.exact.multiply(&Number::Small(entry.copies as i128, 1)), entry.place)?;
-                &scaled
-            };
-            if let Some(next) = sum.add_small(term) {
-                sum = next;
-                continue;
-            } else if std::mem::take(&mut is_small) && is_enough(self.float_sum()) {
-                return Ok(Number::Float(self.float_sum()));
-            }
-            sum = evaluator.computed(sum.add(term), entry.place)?;
-            evaluator.charge(0, self.place)?;
-        }
-        Ok(sum)
-    }
-
-    fn normalize(&mut self, evaluator: &mut Evaluator) -> Outcome<()> {
-        let in_range = self.entries.iter().all(|entry| entry.value >= f64::MIN_POSITIVE || entry.exact.sign() == 0);
-        let sum = self.sum(evaluator, |sum| in_range && sum.is_finite())?;
-        if sum.sign() == 0 {
-            return Err(self.fail(evaluator, self.place, "has no weight above 0 to normalize", None));
-        }
-        // A whole sum divides whole weights with one rounding, so floats lose nothing there.
-        let divisor = match sum {
-            Number::Float(divisor) if in_range => Some(divisor),
-            Number::Small(_, 1) if in_range && self.entries.iter().all(|entry| entry.value.fract() == 0.0) => {
-                Some(sum.to_f64())
-            }
-            _ => None,
-        };
-        for entry in &mut self.entries {
-            entry.value = match divisor {
-                Some(divisor) => entry.value / divisor,
-                None => evaluator.computed(entry.exact.divide(&sum), entry.place)?.to_f64(),
-            };
-        }
-        Ok(())
-    }
-
-    /// Gives what is left to the member whose value is `_`.
-    fn complete(&mut self, evaluator: &mut Evaluator, member: u32) -> Outcome<()> {
-        // Close to 1, a rounded sum would leave few true digits.
-        let sum = self.sum(evaluator, |sum| sum < 0.99)?;
-        let left = evaluator.computed(Number::ONE.subtract(&sum), self.place)?;
-        let at = self.entries.partition_point(|entry| entry.member < member);
-        let Entry { copies, place, .. } = self.entries[at];
-        if left.sign() < 0 && !sums_to_one(sum.to_f64(), SUM_TOLERANCE) {
-            let predicate = format!("sums to {} without its `_`, so nothing is left", rounded(sum.to_f64()));
-            return Err(self.fail(evaluator, place, &predicate, None));
-        } else if left.sign() > 0 && copies > 0 {
-            let share = evaluator.computed(left.divide(&Number::Small(copies as i128, 1)), place)?;
-            (self.entries[at].value, self.entries[at].exact) = (share.to_f64(), share);
-        }
-        self.check_sum(evaluator)
-    }
-
-    fn check_sum(&self, evaluator: &mut Evaluator) -> Outcome<()> {
-        let sum = self.float_sum();
-        if sums_to_one(sum, SUM_TOLERANCE) {
-            return Ok(());
-        }
-        let cure = match self.entries.iter().find_map(|entry| rounded_fraction(entry.value)) {
-            Some(fraction) if (sum - 1.0).abs() < 0.03 => {
-                format!("write rounded values as fractions, such as `{fraction}`")
-            }
-            _ if sum < 1.0 => format!("add the missing {}", rounded(1.0 - sum)),
-            _ => format!("take away {}", rounded(sum - 1.0)),
-        };
-        let help =
-            format!("{cure}, write `_` for one value to give it what is left, or put `normalize` before the row");
-        Err(self.fail(evaluator, self.place, &format!("sums to {}, not 1", rounded(sum)), Some(help)))
-    }
-
     fn finish(self, evaluator: &mut Evaluator) -> Outcome<Row> {
         let fill = self.entries.last().filter(|last| last.member == UNNAMED && last.copies > 0);
         let mut row =
@@ -372,18 +300,4 @@ impl Draft {
         }
         Ok(row)
     }
-}
-
-/// A sum without the noise in its last digits.
-fn rounded(value: f64) -> String {
-    format!("{value:.13}").trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-/// The simple fraction without a finite decimal that a value seems to be rounded from.
-fn rounded_fraction(value: f64) -> Option<String> {
-    [3.0, 6.0, 7.0, 9.0].into_iter().find_map(|bottom: f64| {
-        let top = (value * bottom).round();
-        let error = (top / bottom - value).abs();
-        (error < 0.004 && error > 1e-14 && (top / bottom * 2.0).fract() != 0.0).then(|| format!("{top}/{bottom}"))
-    })
 }

@@ -118,7 +118,7 @@ fn axis(evaluator: &mut Evaluator, range: &Range) -> Outcome<Axis> {
 fn make_room(evaluator: &mut Evaluator, side: Side, more: usize, place: Place) -> Outcome<()> {
     let limit = if side == Side::State { MAX_STATES } else { MAX_SIGNALS };
     if more > limit - evaluator.set(side).count {
-        return Err(evaluator.report.error(place, format!("the {}s pass the limit of {limit}", side.noun())));
+        return Err(evaluator.report.past_limit(place, &format!("{}s", side.noun()), limit));
     }
     Ok(())
 }

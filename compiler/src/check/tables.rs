@@ -36,20 +36,12 @@ pub(super) fn table_of<'n, T: Clone>(
     let mut default = None;
     let mut stored = 0;
     let mut store = |evaluator: &mut Evaluator, entries: usize, place: Place| {
-        let was_full = stored > MAX_ENTRIES;
         stored = entries.saturating_add(stored);
-        match stored > MAX_ENTRIES {
-            true if was_full => Err(Failed),
-            true => {
-                let message = format!("the {name} pass the limit of {MAX_ENTRIES} stored entries");
-                Err(evaluator.report.error_with_help(
-                    place,
-                    message,
-                    "`uniform` and `_: w` store nothing for each member",
-                ))
-            }
-            false => Ok(()),
+        if stored <= MAX_ENTRIES {
+            return Ok(());
         }
+        let message = format!("the {name} pass the limit of {MAX_ENTRIES} stored entries");
+        Err(evaluator.give_up(place, message, Some("`uniform` and `_: w` store nothing for each member")))
     };
 
     // The walk fails only if some arm's state is unknown. Any state may be the intended one, so none is missing then.

@@ -1,23 +1,20 @@
 //! An HMM as a network.
 
-use super::file::analyze;
 use super::overrides::Overrides;
+use super::reading::{Reading, analyze};
 use crate::evaluate::relink;
 use crate::formats::km::members;
 use crate::model::{HmmModel, Model, member_count};
 use kronmark_runtime::conversion::SanForm;
-use kronmark_runtime::network::{Definition, Expr, States};
+use kronmark_runtime::network::{Definition, Expr};
 
 /// The network, with a measure for each condition on its automata.
 pub(super) fn network_of(hmm: &HmmModel, conditions: &[String]) -> Result<Definition, String> {
-    let (network, sets) = match hmm.definition.structure.as_ref().zip(hmm.structure.as_ref()) {
+    let (network, sets) = match hmm.structured() {
         Some((structure, names)) => {
             let outputs = names.outputs.names().chain((names.outputs.count == 0).then(|| "Signal".to_owned()));
             let sets: Vec<_> = names.states.iter().chain(&names.alphabets).collect();
-            let states = sets.iter().map(|set| match set.first_number {
-                Some(first) => States::Range { first: first as i64, count: set.count as u32 },
-                None => States::Named(set.names().collect()),
-            });
+            let states = sets.iter().map(|set| set.to_states());
             (structure.to_network(names.chains.names().chain(outputs).zip(states).collect()), sets)
         }
         None => {
@@ -51,9 +48,9 @@ pub(super) fn network_of(hmm: &HmmModel, conditions: &[String]) -> Result<Defini
     let text = format!("#[allow(unused)] san M {{ {} event step = 1; }}", automata.concat());
     let mut overrides = Overrides::new();
     overrides.conditions = conditions.to_vec();
-    let (compiled, diagnostics) = analyze("", &text, &overrides, None).map_err(|error| error.to_string())?;
+    let Reading { compiled, diagnostics } = analyze("", &text, &overrides, None).map_err(|error| error.to_string())?;
     let (None, Ok(Model::Network(read))) = (diagnostics.first(), compiled.map(|compiled| compiled.model)) else {
-        return Err(diagnostics.first().map(|first| first.words()).unwrap_or_default());
+        return Err(diagnostics.first().map(|first| first.0.words()).unwrap_or_default());
     };
     let first = network.expressions.nodes.len() as u32;
     let shift = |expr: Expr| Expr(first + expr.0);

@@ -4,11 +4,11 @@ use super::conversion;
 use super::overrides::Overrides;
 use super::reading::{self, Reading};
 use super::text::{read, rust_path};
-use crate::diagnostics::{Diagnostic, Error, Outcome};
+use crate::diagnostics::Error;
 use crate::generate::{Declaration, generate};
 use crate::model::Model;
 use crate::property::Property;
-use crate::syntax::tree::Header;
+
 use kronmark_runtime::network::{Origin, San};
 use proc_macro2::TokenStream;
 use std::path::Path;
@@ -83,17 +83,6 @@ pub(super) fn compile_leniently(path: &str, text: &str, overrides: &Overrides) -
     }
 }
 
-/// Checks a text that no user sees. With errors, any model is only a stand-in.
-pub(super) fn analyze(
-    path: &str,
-    text: &str,
-    overrides: &Overrides,
-    outer: Option<&Header>,
-) -> Result<(Outcome<Compiled>, Vec<Diagnostic>), Error> {
-    let Reading { compiled, diagnostics } = reading::analyze(path, text, overrides, outer)?;
-    Ok((compiled, diagnostics.into_iter().map(|(diagnostic, _)| diagnostic).collect()))
-}
-
 impl Compiled {
     /// The model as a network to solve at run time. That of an HMM has the automata `State` and `Signal`.
     ///
@@ -143,9 +132,5 @@ impl Compiled {
 
     pub(super) fn items(&self, krate: &TokenStream) -> Result<TokenStream, Error> {
         generate(&self.model, &self.declaration, krate).map_err(|why| self.refusal(why))
-    }
-
-    pub(super) fn into_parts(self) -> (Model, Declaration) {
-        (self.model, self.declaration)
     }
 }

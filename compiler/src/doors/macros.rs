@@ -1,6 +1,7 @@
 //! The expansions of `hmm!`, `chain!`, `san!` and `include_model!`.
 
 use super::build::{FACADE, output_path};
+use super::file::Compiled;
 use super::inline::Inline;
 use super::overrides::Overrides;
 use super::reading::{Reading, analyze};
@@ -9,7 +10,7 @@ use super::text::read;
 use crate::check::{Settings, check};
 use crate::diagnostics::{Diagnostic, Failed, Outcome, Place, Report, Severity};
 use crate::generate::{Declaration, generate};
-use crate::limits::Budget;
+use crate::limits::{Budget, SOURCE_BYTES};
 use crate::model::Model;
 use crate::syntax::parse_invocation;
 use crate::syntax::tree::{Header, Invocation, ModelKind};
@@ -43,7 +44,9 @@ fn model(kind: ModelKind, krate: &TokenStream, input: TokenStream) -> TokenStrea
         Ok(trees) => TokenStream::from_iter(trees),
         Err((why, span)) => return error(why, (span, span)),
     };
-    let Some(inline) = Inline::new(input) else { return error("this model's text is too long", everywhere()) };
+    let Some(inline) = Inline::new(input) else {
+        return error(&format!("this model's text passes the limit of {SOURCE_BYTES} bytes"), everywhere());
+    };
     let (mut report, mut output) = (Report::default(), TokenStream::new());
     let mut conditions = TokenStream::new();
     if let Ok((header, invocation)) = parse_invocation(kind, &inline.text, &mut report) {
@@ -112,7 +115,7 @@ impl File {
         if let Err(error) = self.overrides.check_names(&compiled.consts) {
             report.error(self.place, error.0.trim_start_matches("error: "));
         }
-        let (model, own) = compiled.into_parts();
+        let Compiled { model, declaration: own, .. } = compiled;
         if !declaration.attributes.is_empty() {
             declaration.attributes.extend(quote!(#[doc = ""]));
         }

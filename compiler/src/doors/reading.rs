@@ -10,8 +10,8 @@ use crate::generate::Declaration;
 use crate::limits::SOURCE_BYTES;
 use crate::model::Model;
 use crate::syntax::parse_file;
-use crate::syntax::tree::{Body, Header, ModelKind};
-use kronmark_runtime::network::States;
+use crate::syntax::tree::{Body, Header, ModelKind, PlainRow};
+
 use std::path::Path;
 
 /// What became of a text. With errors, any model is only a stand-in.
@@ -23,12 +23,12 @@ pub(super) struct Reading {
 
 /// Checks a file, under the attributes of the macro that names it, if any does.
 pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Option<&Header>) -> Result<Reading, Error> {
-    if text.len() > 2 * SOURCE_BYTES {
+    if text.len() > SOURCE_BYTES {
         return Err(Error::plain(format!("{path} passes the limit of {SOURCE_BYTES} bytes")));
     }
     let mut reader = Reader { path, overrides, outer, report: Report::default() };
-    let (text, mut sources) = (without_mark(text), Sources::default());
-    let whole = sources.add(path, text);
+    let text = without_mark(text);
+    let (mut sources, whole) = (Sources::new(path, text), Place::new(0, text.len()));
     let format = Format::of(path).unwrap_or(Format::Km);
     if format != Format::Prism && !overrides.properties.is_empty() {
         return ask_prism_form(path, text, overrides);
@@ -40,7 +40,7 @@ pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Opti
     let name = &heck::AsUpperCamelCase(stem.split('.').next().unwrap_or_default()).to_string();
     let report = &mut reader.report;
     let compiled = match format {
-        Format::Km => reader.km(text, text, &|place| place)?,
+        Format::Km => reader.km((text, Vec::new()), text, &|place| place)?,
         Format::Json | Format::Hmmlearn => {
             let translation = formats::stored::translate(text, name, report);
             reader.translated(translation, text)?
@@ -60,8 +60,7 @@ pub(super) fn analyze(path: &str, text: &str, overrides: &Overrides, outer: Opti
 fn analyze_rust(path: &str, wanted: Option<&str>, text: &str, overrides: &Overrides) -> Result<Reading, Error> {
     use crate::syntax::{parse_invocation, tree::Invocation};
 
-    let (found, mut sources) = (super::rust_file::find(path, text, wanted, overrides)?, Sources::default());
-    sources.add(path, text);
+    let (found, sources) = (super::rust_file::find(path, text, wanted, overrides)?, Sources::new(path, text));
     let mut reader = Reader { path, overrides: &found.overrides, outer: None, report: Report::default() };
     let compiled = match parse_invocation(found.kind, &found.text, &mut reader.report) {
         Ok((header, Invocation::Inline(body))) => reader.parsed((header, &body), text, text, &|place| place)?,
@@ -124,8 +123,13 @@ impl Reader<'_> {
     }
 
     /// `source` gives the place in `file` that a place in `text` stands for.
-    fn km(&mut self, text: &str, file: &str, source: &dyn Fn(Place) -> Place) -> Result<Outcome<Compiled>, Error> {
-        let Ok((header, body)) = parse_file(text, &mut self.report) else { return Ok(Err(Failed)) };
+    fn km(
+        &mut self,
+        (text, rows): (&str, Vec<PlainRow>),
+        file: &str,
+        source: &dyn Fn(Place) -> Place,
+    ) -> Result<Outcome<Compiled>, Error> {
+        let Ok((header, body)) = parse_file(text, rows, &mut self.report) else { return Ok(Err(Failed)) };
         self.parsed((header, &body), text, file, source)
     }
 
@@ -157,8 +161,9 @@ impl Reader<'_> {
     }
 
     fn translated(&mut self, translation: Outcome<Translation>, file: &str) -> Result<Outcome<Compiled>, Error> {
-        let Ok(translation) = translation else { return Ok(Err(Failed)) };
-        let mut compiled = self.km(&translation.text, file, &|place| translation.source(place))?;
+        let Ok(mut translation) = translation else { return Ok(Err(Failed)) };
+        let rows = std::mem::take(&mut translation.rows);
+        let mut compiled = self.km((&translation.text, rows), file, &|place| translation.source(place))?;
         // The advice would be about a syntax that the file does not have.
         for Diagnostic { severity, place, message, .. } in std::mem::take(&mut self.report).finish() {
             self.report.add(severity, translation.source(place), message, None);
@@ -166,7 +171,7 @@ impl Reader<'_> {
         if let (Ok(Compiled { model: Model::Network(chain), .. }), Some(states)) = (&mut compiled, translation.states)
             && states.first_number.is_none()
         {
-            chain.definition.automata[0].states = States::Named(states.names().collect());
+            chain.definition.automata[0].states = states.to_states();
             chain.locals[0] = states;
         }
         Ok(compiled)
@@ -212,7 +217,8 @@ impl Reader<'_> {
 
     fn compiled(&self, model: Model, declaration: Declaration, name: Place, text: &str) -> Compiled {
         let places = if let Model::Network(network) = &model { &network.places[..] } else { &[name] };
-        let breaks: Vec<_> = text.match_indices('\n').map(|found| found.0).collect();
+        let last = places.iter().map(|place| place.range().start).max().unwrap_or(0);
+        let breaks: Vec<_> = text.match_indices('\n').map(|found| found.0).take_while(|&at| at < last).collect();
         let origin = |place: &Place| match place.range().start {
             start if start > text.len() => self.path.to_owned(),
             start => format!("{}:{}", self.path, 1 + breaks.partition_point(|&at| at < start)),

@@ -2,17 +2,14 @@
 
 use crate::formats::Format;
 use crate::limits::SOURCE_BYTES;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark. Messages call the file `shown`.
 pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map(|file| file.take(SOURCE_BYTES as u64 + 1));
-    file.and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| format!("cannot read {shown}: {error}"))?;
-    if bytes.len() > SOURCE_BYTES {
-        return Err(format!("{shown} passes the limit of {SOURCE_BYTES} bytes"));
-    }
+    let bytes = read_bytes(path).map_err(|error| format!("cannot read {shown}: {error}"))?;
+    let bytes = bytes.ok_or_else(|| format!("{shown} passes the limit of {SOURCE_BYTES} bytes"))?;
     let unit = match bytes[..] {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,
@@ -30,6 +27,18 @@ pub(super) fn read(path: &Path, shown: &str) -> Result<String, String> {
     let (pairs, rest) = bytes.as_chunks();
     let text = String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok();
     text.filter(|_| rest.is_empty()).ok_or_else(|| format!("{shown} begins as UTF-16 text, but is damaged"))
+}
+
+/// There are none for a file that is too long. A pipe does not know its length.
+fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let length = file.metadata()?.len();
+    if length > SOURCE_BYTES as u64 {
+        return Ok(None);
+    }
+    bytes.try_reserve_exact(length as usize + 1)?;
+    file.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(Some(bytes).filter(|bytes| bytes.len() <= SOURCE_BYTES))
 }
 
 /// A Rust file, and the model that follows its path after a colon, if one does.

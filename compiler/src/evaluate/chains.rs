@@ -24,7 +24,7 @@ pub(crate) struct Context {
 
 /// The variables that are in scope at some place.
 #[derive(Clone, Default)]
-pub(crate) struct Scope(Vec<(Symbol, Value)>);
+pub(crate) struct Scope(pub(super) Vec<(Symbol, Value)>);
 
 impl Evaluator<'_> {
     /// From now on the chains are all in their first states, and nothing has read them.

@@ -3,9 +3,9 @@
 //! The section is evaluated once with the states left open. That shows a few whole numbers, such as a count or a weighted
 //! sum, that all its rows are functions of. Contexts that agree on those share a row, which is worked out only once.
 
-use super::{Evaluator, Graph, Value};
+use super::{Evaluator, Graph, Value, apply, automaton_of};
 use crate::diagnostics::Outcome;
-use crate::syntax::tree::{self, Arm, Choice, Node, Row, RowKind, Slot};
+use crate::syntax::tree::{self, Arm, Choice, Key, Node, Row, RowKind, Slot};
 use kronmark_runtime::network::{Binary, Expr, Node as Operation, Unary};
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         let outcome = visit(self, &mut roots);
         self.forget_lets();
         // A limit that was passed on the way is reported by the evaluation that follows.
-        (*self.report, self.context, self.out_of_steps) = (report, context, false);
+        (*self.report, self.context, self.has_given_up) = (report, context, false);
         let mut graph = std::mem::take(&mut self.graph);
         self.graph.definition.automata = std::mem::take(&mut graph.definition.automata);
         outcome.ok().map(|()| Dependence { graph, roots, names_a_state: false })
@@ -81,6 +81,7 @@ impl Evaluator<'_> {
 
     /// Visits each branch that some state may take.
     fn open_choice<T>(&mut self, choice: &Choice<T>, roots: &mut Vec<Expr>, visit: Visit<'_, Self, T>) -> Outcome<()> {
+        self.repeats = 1;
         for (condition, branch) in &choice.branches {
             match self.open_expr(condition, roots)? {
                 Value::Truth(false) => {}
@@ -98,7 +99,7 @@ impl Evaluator<'_> {
                 self.open_choice(choice, roots, &|this, nodes, roots| this.open_nodes(nodes, roots, visit))
             }
             Node::For(binders, nodes) => {
-                self.each(binders, &mut |this| this.open_nodes(nodes, roots, visit).map(|()| true)).map(drop)
+                self.each(binders, false, &mut |this| this.open_nodes(nodes, roots, visit).map(|()| true)).map(drop)
             }
         })
     }
@@ -110,6 +111,10 @@ impl Evaluator<'_> {
             RowKind::Keyed(pairs) => self.open_nodes(pairs, roots, &|this, (key, slot), roots| {
                 this.open_slot(key, roots)?;
                 this.open_slot(slot, roots)
+            }),
+            RowKind::Plain(row) => row.cells.iter().try_for_each(|cell| match cell.key {
+                Key::Spelled(key) => self.open_expr(&self.keys[key as usize], roots).map(drop),
+                _ => Ok(()),
             }),
             RowKind::Normalize(inner) => self.open_row(inner, roots),
             RowKind::If(choice) => self.open_choice(choice, roots, &Self::open_row),
@@ -126,10 +131,6 @@ impl Evaluator<'_> {
 }
 
 type Visit<'v, E, T> = &'v dyn Fn(&mut E, &T, &mut Vec<Expr>) -> Outcome<()>;
-
-fn chain_of(operation: &Operation) -> Option<usize> {
-    if let Operation::State(chain) | Operation::Table(chain, _) = *operation { Some(chain) } else { None }
-}
 
 impl Dependence {
     fn operations(&self) -> &[Operation] {
@@ -161,7 +162,7 @@ impl Dependence {
 
     /// The chains that are read.
     pub fn reads(&self) -> BTreeSet<usize> {
-        self.below(self.roots(), |_| true).into_iter().filter_map(|at| chain_of(&self.operations()[at])).collect()
+        self.below(self.roots(), |_| true).into_iter().filter_map(|at| automaton_of(&self.operations()[at])).collect()
     }
 
     /// Whether every expression is a sum of terms that each read one chain.
@@ -170,7 +171,7 @@ impl Dependence {
         let mut known: Vec<(Option<usize>, bool)> = Vec::new();
         for (at, operation) in self.operations().iter().enumerate() {
             let mut chains = self.open_operands(at).map(|operand| known[operand].0);
-            let first = chain_of(operation).or_else(|| chains.next().flatten());
+            let first = automaton_of(operation).or_else(|| chains.next().flatten());
             let only = first.filter(|_| chains.all(|chain| chain == first));
             let is_linear = match *operation {
                 Operation::Binary(Binary::Add | Binary::Subtract, ..) | Operation::Unary(Unary::Negate, _) => true,
@@ -194,13 +195,13 @@ impl Dependence {
             is_exact.push(are_exact && self.graph.facts(Expr(at as u32)).whole.is_some());
         }
         let is_key = |at: usize| {
-            chain_of(&self.operations()[at]).is_some() || (is_exact[at] && self.open_operands(at).count() > 1)
+            automaton_of(&self.operations()[at]).is_some() || (is_exact[at] && self.open_operands(at).count() > 1)
         };
         let mut keys = self.below(self.roots(), |at| !is_key(at));
         keys.retain(|&at| is_key(at));
         let (mut latest, mut stale) = (vec![0; is_exact.len()], vec![Vec::new(); reads.len()]);
         for at in self.below(keys.iter().copied(), |_| true) {
-            let own = chain_of(&self.operations()[at]).and_then(|chain| reads.binary_search(&chain).ok());
+            let own = automaton_of(&self.operations()[at]).and_then(|chain| reads.binary_search(&chain).ok());
             latest[at] = self.open_operands(at).map(|operand| latest[operand]).chain(own).max().unwrap_or(0);
             stale[..=latest[at]].iter_mut().for_each(|nodes| nodes.push(at));
         }
@@ -219,15 +220,7 @@ impl Keys {
             self.values[at] = match self.operations[at] {
                 Operation::State(chain) => states[chain].into(),
                 Operation::Table(chain, ref values) => values[states[chain] as usize],
-                Operation::Unary(operation, value) => operation.apply(of(value)),
-                Operation::Binary(operation, left, right) => operation.apply(of(left), of(right)),
-                Operation::If(condition, then, otherwise) if !of(condition).is_nan() => {
-                    of(if of(condition) == 0.0 { otherwise } else { then })
-                }
-                Operation::Index(index, ref list) if of(index) >= 0.0 => {
-                    list.get(of(index) as usize).map_or(f64::NAN, |&item| of(item))
-                }
-                _ => f64::NAN,
+                ref operation => apply(operation, of),
             };
         }
         key.extend(self.keys.iter().map(|&at| self.values[at].to_bits()));

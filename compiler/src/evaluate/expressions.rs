@@ -20,7 +20,10 @@ impl Evaluator<'_> {
         self.steps += 1;
         match &expr.kind {
             ExprKind::Number(number) => Ok(Value::Number(number.clone())),
-            ExprKind::Local(slot) => Ok(self.locals[self.frame + slot].1.clone()),
+            ExprKind::Local(slot) => {
+                self.local_reads += 1;
+                Ok(self.locals[self.frame + slot].1.clone())
+            }
             _ if self.depth >= limits::EVALUATION_DEPTH => Err(self.too_deep(expr.place)),
             _ if self.steps > limits::STEPS => self.charge(0, expr.place).and(Err(Failed)),
             _ => {
@@ -226,7 +229,8 @@ impl Evaluator<'_> {
 
     fn fold(&mut self, fold: Fold, binders: &[Binder], body: &Expr, place: Place) -> Outcome<Value> {
         let mut total = Total::default();
-        self.each(binders, &mut |this| {
+        let may_stop = matches!(fold, Fold::Any | Fold::All);
+        self.each(binders, may_stop, &mut |this| {
             let value = this.value(body)?;
             this.accumulate(fold, &mut total, value, body.place)
         })?;

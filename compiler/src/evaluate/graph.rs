@@ -1,7 +1,7 @@
 //! The expression graph of a network while it is built: equal nodes are shared, and some facts are known of each.
 
 use kronmark_runtime::network::{Binary, Definition, Expr, Formula, Node, Unary};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Whole numbers below this, and their sums, are exact in `f64`.
 pub(super) const EXACT: f64 = (1_u64 << 52) as f64;
@@ -21,7 +21,9 @@ pub(crate) struct Facts {
 pub(crate) struct Graph {
     pub definition: Definition,
     facts: Vec<Facts>,
-    known: HashMap<Vec<u64>, Expr>,
+    known: FxHashMap<Vec<u64>, Expr>,
+    /// By their bits. A chain may have millions.
+    constants: FxHashMap<u64, Expr>,
 }
 
 impl Graph {
@@ -34,7 +36,10 @@ impl Graph {
     }
 
     pub fn constant(&mut self, value: f64) -> Expr {
-        self.add(Node::Constant(value))
+        let expressions = &mut self.definition.expressions;
+        let expr = *self.constants.entry(value.to_bits()).or_insert_with(|| expressions.push(Node::Constant(value)));
+        self.learn();
+        expr
     }
 
     pub fn binary(&mut self, operation: Binary, left: Expr, right: Expr) -> Expr {
@@ -55,7 +60,7 @@ impl Graph {
 
     pub fn add(&mut self, node: Node) -> Expr {
         let mut key = match node {
-            Node::Constant(value) => vec![0, value.to_bits()],
+            Node::Constant(value) => return self.constant(value),
             Node::Param(index) => vec![1, index as u64],
             Node::State(index) => vec![2, index as u64],
             Node::Measure(index) => vec![3, index as u64],
@@ -76,7 +81,7 @@ impl Graph {
     /// The definition with only the nodes that it uses: first the constants, then the tables, then the rest.
     pub fn finish(self) -> Definition {
         let mut definition = self.definition;
-        let nodes = std::mem::take(&mut definition.expressions.nodes);
+        let mut nodes = std::mem::take(&mut definition.expressions.nodes);
         let mut is_used = vec![false; nodes.len()];
         formulas(&mut definition).for_each(|formula| is_used[formula.expr.0 as usize] = true);
         for (index, node) in nodes.iter().enumerate().rev() {
@@ -85,9 +90,12 @@ impl Graph {
             }
         }
         let mut renamed = vec![Expr(0); nodes.len()];
-        let mut used: Vec<_> = nodes.into_iter().enumerate().filter(|node| is_used[node.0]).collect();
-        used.sort_by_key(|(_, node)| (!matches!(node, Node::Constant(_)), !matches!(node, Node::Table(..))));
-        for (index, node) in used {
+        let rank = |node: &Node| (!matches!(node, Node::Constant(_)), !matches!(node, Node::Table(..)));
+        let mut used = Vec::from_iter((0..nodes.len()).filter(|&index| is_used[index]));
+        used.sort_by_key(|&index| rank(&nodes[index]));
+        definition.expressions.nodes.reserve_exact(used.len());
+        for index in used {
+            let node = std::mem::replace(&mut nodes[index], Node::Constant(0.0));
             renamed[index] = definition.expressions.push(relink(node, |expr| renamed[expr.0 as usize]));
         }
         formulas(&mut definition).for_each(|formula| formula.expr = renamed[formula.expr.0 as usize]);
@@ -119,19 +127,9 @@ impl Graph {
     }
 
     fn value(&self, node: &Node) -> f64 {
-        let of = |expr| self.facts(expr).value;
         match *node {
-            Node::Constant(value) => value,
             Node::Param(index) => self.definition.params[index].value,
-            Node::Unary(operation, value) => operation.apply(of(value)),
-            Node::Binary(operation, left, right) => operation.apply(of(left), of(right)),
-            Node::If(condition, then, otherwise) if !of(condition).is_nan() => {
-                of(if of(condition) == 0.0 { otherwise } else { then })
-            }
-            Node::Index(index, ref list) if of(index) == of(index) as usize as f64 => {
-                list.get(of(index) as usize).map_or(f64::NAN, |&item| of(item))
-            }
-            _ => f64::NAN,
+            _ => apply(node, |expr| self.facts(expr).value),
         }
     }
 
@@ -157,6 +155,25 @@ impl Graph {
             Node::Binary(..) => Some(1.0),
         }
     }
+}
+
+/// The value of an operation, given those of its operands.
+pub(crate) fn apply(node: &Node, of: impl Fn(Expr) -> f64) -> f64 {
+    match *node {
+        Node::Constant(value) => value,
+        Node::Unary(operation, value) => operation.apply(of(value)),
+        Node::Binary(operation, left, right) => operation.apply(of(left), of(right)),
+        Node::If(test, then, otherwise) if !of(test).is_nan() => of(if of(test) == 0.0 { otherwise } else { then }),
+        Node::Index(index, ref list) if of(index) == of(index) as usize as f64 => {
+            list.get(of(index) as usize).map_or(f64::NAN, |&item| of(item))
+        }
+        _ => f64::NAN,
+    }
+}
+
+/// The index in a `State` or a `Table`.
+pub(crate) fn automaton_of(node: &Node) -> Option<usize> {
+    if let Node::State(at) | Node::Table(at, _) = *node { Some(at) } else { None }
 }
 
 /// A node with other operands.

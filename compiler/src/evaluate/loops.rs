@@ -5,10 +5,21 @@ use crate::diagnostics::{Failed, Outcome, Place};
 use crate::limits;
 use crate::model::quote;
 use crate::number::Number;
-use crate::syntax::tree::{Binder, Choice, Domain, Node, Range, Side};
+use crate::syntax::tree::{Binder, Choice, Domain, Letters, Node, Range, Side};
+use std::rc::Rc;
 
 /// One turn of a loop, which says whether the loop should go on.
 type Turn<'t, E> = &'t mut dyn FnMut(&mut E) -> Outcome<bool>;
+
+/// What a loop runs over.
+enum Values {
+    From(i128),
+    Items(Rc<[Value]>),
+    Letters(Letters),
+    /// The named ones of an automaton.
+    States(usize),
+    Members(super::Members),
+}
 
 impl Evaluator<'_> {
     /// The first number of a range, and how many it holds.
@@ -19,6 +30,7 @@ impl Evaluator<'_> {
     }
 
     pub fn choose<'c, T>(&mut self, choice: &'c Choice<T>) -> Outcome<&'c T> {
+        self.repeats = 1;
         for (condition, branch) in &choice.branches {
             if self.truth(condition)? {
                 return Ok(branch);
@@ -40,7 +52,7 @@ impl Evaluator<'_> {
                 Node::Item(item) => sound &= visit(self, item).is_ok(),
                 Node::If(choice) => sound &= self.choose(choice).and_then(|body| self.walk(body, visit)).is_ok(),
                 Node::For(binders, body) => {
-                    let looped = self.each(binders, &mut |this| {
+                    let looped = self.each(binders, false, &mut |this| {
                         sound &= this.walk(body, visit).is_ok();
                         Ok(true)
                     });
@@ -52,78 +64,74 @@ impl Evaluator<'_> {
     }
 
     /// Takes a turn for each combination of the binders' values, and says whether it reached the last.
-    pub(super) fn each(&mut self, binders: &[Binder], turn: Turn<Self>) -> Outcome<bool> {
+    pub(super) fn each(&mut self, binders: &[Binder], may_stop: bool, turn: Turn<Self>) -> Outcome<bool> {
         let [binder, inner @ ..] = binders else { return turn(self) };
-        let numbers =
-            |first: i128| move |_: &mut Self, at: u64| Ok(Value::Number(Number::Small(first + at as i128, 1)));
-        match &binder.domain {
-            Domain::Range(range) => {
-                let (first, count) = self.range(range)?;
-                self.repeat(binder, count, &numbers(first.into()), inner, turn)
-            }
-            Domain::List(list) => match self.value(list)? {
-                Value::List(items, _) => {
-                    self.repeat(binder, items.len() as u64, &|_, at| Ok(items[at as usize].clone()), inner, turn)
-                }
-                other => Err(self.mismatch(list.place, "a range or a list", &other)),
-            },
-            _ if !self.sets_ready => Err(self.report.error(binder.place, "the size of a set cannot depend on members")),
-            Domain::Letters(letters) => {
-                let letter = |at| letters.clone().nth(at as usize).map(String::from).unwrap_or_default();
-                let count = letters.clone().count() as u64;
-                self.repeat(binder, count, &|this, at| this.spelled(&letter(at), binder.place), inner, turn)
-            }
-            &Domain::Members(side) if self.set(side).count == 0 => {
-                Err(self.report.error(binder.place, format!("there are no {}s to run over here", side.noun())))
-            }
-            &Domain::Members(side) => {
-                let count = self.set(side).count as u64;
-                match self.set(side).first_number {
-                    Some(first) => self.repeat(binder, count, &numbers(first.into()), inner, turn),
-                    None if self.network.current.is_some() => {
-                        let automaton = self.network.current.unwrap_or(0);
-                        self.repeat(binder, count, &|this, at| Ok(this.label_at(automaton, at as usize)), inner, turn)
-                    }
-                    None => {
-                        let members = self.members(side);
-                        self.repeat(binder, count, &|_, at| Ok(Value::Member(members[at as usize])), inner, turn)
-                    }
-                }
-            }
-        }
-    }
-
-    fn repeat(
-        &mut self,
-        binder: &Binder,
-        count: u64,
-        item: &dyn Fn(&mut Self, u64) -> Outcome<Value>,
-        inner: &[Binder],
-        turn: Turn<Self>,
-    ) -> Outcome<bool> {
-        // Paying first refuses a huge range at once.
-        self.charge(count.saturating_mul(2), binder.place)?;
+        let reads = self.local_reads;
+        let (count, values) = self.domain(binder)?;
+        // A loop that reads no variable is as long each time. Counting those to come refuses a runaway at once.
+        let repeats = if self.local_reads == reads { self.repeats } else { 1 };
+        let ahead = count.saturating_mul(2).saturating_mul(repeats);
+        let is_runaway = ahead > limits::STEPS;
+        self.charge(if is_runaway { ahead } else { 2 * count }, binder.place)?;
         if self.depth >= limits::EVALUATION_DEPTH {
             return Err(self.too_deep(binder.place));
         }
-        let slot = self.locals.len();
+        let (slot, outer) = (self.locals.len(), self.repeats);
         self.locals.push((binder.name.symbol, Value::Truth(false)));
         self.depth += 2;
         let (mut at, mut going) = (0, Ok(true));
         while at < count && matches!(going, Ok(true)) {
-            going = match item(self, at) {
+            going = match self.nth(&values, at, binder.place) {
                 Ok(_) if self.steps > limits::STEPS => self.charge(0, binder.place).map(|()| false),
                 Ok(value) => {
                     self.locals[slot].1 = value;
-                    self.each(inner, turn)
+                    self.repeats = if may_stop { 1 } else { (repeats - 1) * count + (count - at) };
+                    self.each(inner, may_stop, turn)
                 }
                 Err(failed) => Err(failed),
             };
             at += 1;
         }
-        self.depth -= 2;
+        (self.depth, self.repeats) = (self.depth - 2, outer);
         self.locals.truncate(slot);
         going
+    }
+
+    fn domain(&mut self, binder: &Binder) -> Outcome<(u64, Values)> {
+        Ok(match &binder.domain {
+            Domain::Range(range) => self.range(range).map(|(first, count)| (count, Values::From(first.into())))?,
+            Domain::List(list) => match self.value(list)? {
+                Value::List(items, _) => (items.len() as u64, Values::Items(items)),
+                other => return Err(self.mismatch(list.place, "a range or a list", &other)),
+            },
+            _ if !self.sets_ready => {
+                return Err(self.report.error(binder.place, "the size of a set cannot depend on members"));
+            }
+            Domain::Letters(letters) => (letters.clone().count() as u64, Values::Letters(letters.clone())),
+            &Domain::Members(side) => match (self.set(side).count as u64, self.set(side).first_number) {
+                (0, _) => {
+                    return Err(self
+                        .report
+                        .error(binder.place, format!("there are no {}s to run over here", side.noun())));
+                }
+                (count, Some(first)) => (count, Values::From(first.into())),
+                (count, None) => {
+                    (count, self.network.current.map_or_else(|| Values::Members(self.members(side)), Values::States))
+                }
+            },
+        })
+    }
+
+    fn nth(&mut self, values: &Values, at: u64, place: Place) -> Outcome<Value> {
+        Ok(match values {
+            Values::From(first) => Value::Number(Number::Small(first + at as i128, 1)),
+            Values::Items(items) => items[at as usize].clone(),
+            Values::Letters(letters) => {
+                return self.spelled(&letters.clone().nth(at as usize).map(String::from).unwrap_or_default(), place);
+            }
+            Values::States(automaton) => self.label_at(*automaton, at as usize),
+            Values::Members(members) => Value::Member(members[at as usize]),
+        })
     }
 
     /// The member with this spelling.

@@ -6,6 +6,7 @@ mod chains;
 mod dependence;
 mod expressions;
 mod graph;
+mod lookup;
 mod loops;
 mod names;
 mod network;
@@ -23,7 +24,12 @@ use std::rc::Rc;
 use terms::Sort;
 
 pub(crate) use {
-    chains::Scope, dependence::Keys, graph::Graph, graph::relink, names::Entity, network::Asked, terms::Term,
+    chains::Scope,
+    dependence::Keys,
+    graph::{Graph, apply, automaton_of, relink},
+    names::Entity,
+    network::Asked,
+    terms::Term,
 };
 
 #[derive(Clone, Debug)]
@@ -83,6 +89,8 @@ pub(crate) struct Evaluator<'a> {
     /// In a structured HMM, the states that the chains are in.
     pub context: Option<chains::Context>,
     definitions: &'a [Named],
+    /// What plain rows have for keys.
+    pub keys: &'a [Expr],
     progress: Vec<Progress>,
     /// By symbol.
     meanings: Vec<Meaning>,
@@ -95,11 +103,16 @@ pub(crate) struct Evaluator<'a> {
     frame: usize,
     depth: usize,
     steps: u64,
-    out_of_steps: bool,
+    /// Whether a limit has been passed, after which nothing more is worked out.
+    has_given_up: bool,
+    /// How many times, at least, the present code is yet to run. Anything that may go another way next time resets it.
+    repeats: u64,
+    /// How often a variable has been read.
+    local_reads: u64,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(definitions: &'a [Named], mentions: &Mentions, report: &'a mut Report) -> Self {
+    pub fn new(definitions: &'a [Named], mentions: &'a Mentions, report: &'a mut Report) -> Self {
         let mut evaluator = Evaluator {
             report,
             symbols: mentions.symbols.clone(),
@@ -109,6 +122,7 @@ impl<'a> Evaluator<'a> {
             network: Network::default(),
             context: None,
             definitions,
+            keys: &mentions.keys,
             progress: vec![Progress::Waiting; definitions.len()],
             meanings: vec![Meaning::default(); mentions.symbols.count()],
             members: [None, None],
@@ -117,7 +131,9 @@ impl<'a> Evaluator<'a> {
             frame: 0,
             depth: 0,
             steps: 0,
-            out_of_steps: false,
+            has_given_up: false,
+            repeats: 1,
+            local_reads: 0,
         };
         evaluator.declare_definitions();
         evaluator
@@ -185,11 +201,23 @@ impl<'a> Evaluator<'a> {
         self.steps = self.steps.saturating_add(steps).min(2 * limits::STEPS);
         if self.steps <= limits::STEPS {
             return Ok(());
-        } else if !std::mem::replace(&mut self.out_of_steps, true) {
-            let message = format!("evaluating this model passes the limit of {} steps", limits::STEPS);
-            self.report.error_with_help(place, message, "`uniform`, `_: w` and `_ =>` fill rows without a loop");
         }
-        Err(Failed)
+        let message = format!("evaluating this model passes the limit of {} steps", limits::STEPS);
+        Err(self.give_up(place, message, Some("`uniform`, `_: w` and `_ =>` fill rows without a loop")))
+    }
+
+    /// Reports the first limit that is passed, and stops every loop.
+    pub fn give_up(&mut self, place: Place, message: String, help: Option<&str>) -> Failed {
+        self.steps = 2 * limits::STEPS;
+        if !std::mem::replace(&mut self.has_given_up, true) {
+            self.report.add(Severity::Error, place, message, help.map(str::to_owned));
+        }
+        Failed
+    }
+
+    /// How many times, at least, the present code is yet to run, counting this one.
+    pub fn repeats(&self) -> u64 {
+        self.repeats
     }
 
     pub fn number_of(&mut self, value: Value, place: Place) -> Outcome<Number> {

@@ -2,21 +2,21 @@
 
 use super::names::Entity;
 use super::terms::{Sort, Term};
-use super::{Evaluator, Progress, Value};
+use super::{Evaluator, Progress, Scope, Value};
 use crate::diagnostics::{Failed, Outcome, Place, list_names};
 use crate::model::{Axis, Group, Set, member_count};
 use crate::number::Number;
 use crate::syntax::Symbol;
 use crate::syntax::tree::{self, Family, Formula, Question, Reference, Side};
 use kronmark_runtime::network::{Binary, Expr, Node};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The states of one automaton.
 pub(crate) struct Local {
     pub set: Set,
     /// The spelling of each state, unless they are a range. States of different automata are equal if these are.
     symbols: Vec<Symbol>,
-    indices: HashMap<Symbol, u32>,
+    indices: FxHashMap<Symbol, u32>,
 }
 
 /// A question that an `assert` puts to the solvers.
@@ -231,13 +231,8 @@ impl Evaluator<'_> {
         member: usize,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let caller = std::mem::replace(&mut self.frame, self.locals.len());
         let indices = group.indices(member).map(|index| Value::Number(Number::Small(index.into(), 1)));
-        self.locals.extend(family.binders.iter().map(|binder| binder.name.symbol).zip(indices));
-        let done = work(self);
-        self.locals.truncate(self.frame);
-        self.frame = caller;
-        done
+        self.within(&Scope(family.binders.iter().map(|binder| binder.name.symbol).zip(indices).collect()), work)
     }
 
     fn mention_measure(&mut self, group: usize, member: usize, place: Place) -> Outcome<Value> {
@@ -257,7 +252,7 @@ impl Evaluator<'_> {
                     .report
                     .error(place, format!("`{}` refers to itself", self.network.measures.name(member))));
             }
-            Progress::Waiting => self.network.progress[member] = Progress::Running,
+            Progress::Waiting => (self.network.progress[member], self.repeats) = (Progress::Running, 1),
         }
         let (formula, group) = (&self.network.formulas[group], self.network.measures.groups[group].clone());
         let value = self.with_indices(&formula.family, &group, member, |this| this.value(&formula.value));

@@ -186,6 +186,7 @@ impl Evaluator<'_> {
 
     /// `&&`, where `decisive` is false, or `||`. The right side is left alone if the left one decides.
     pub(super) fn connect(&mut self, decisive: bool, left: Value, place: Place, right: &tree::Expr) -> Outcome<Value> {
+        self.repeats = 1;
         if let Value::Truth(truth) = left {
             let value = if truth == decisive { left } else { self.value(right)? };
             return if let Value::Truth(_) = value {
@@ -205,6 +206,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn conditional(&mut self, choice: &Choice<tree::Expr>) -> Outcome<Value> {
+        self.repeats = 1;
         let (mut open, mut last) = (Vec::new(), &choice.otherwise);
         for (condition, branch) in &choice.branches {
             match self.value(condition)? {

@@ -43,11 +43,7 @@ impl Draft {
 
     /// Gives its states to the next of `automata`, and returns its index.
     pub fn add_states(&mut self, set: Set) -> usize {
-        let states = match set.first_number {
-            Some(first) => network::States::Range { first: first as i64, count: set.count as u32 },
-            None => network::States::Named(set.names().collect()),
-        };
-        let name = self.automata.name(self.locals.len());
+        let (states, name) = (set.to_states(), self.automata.name(self.locals.len()));
         self.locals.push(set);
         self.graph.definition.add_automaton(&name, states)
     }
@@ -56,7 +52,7 @@ impl Draft {
     pub fn make_room(&mut self, moves: usize, place: Place, report: &mut Report) -> Outcome<()> {
         self.moves += moves.max(1);
         if self.moves > limits::MOVES {
-            return Err(report.error(place, format!("the moves pass the limit of {}", limits::MOVES)));
+            return Err(report.past_limit(place, "moves", limits::MOVES));
         }
         Ok(())
     }
@@ -146,7 +142,7 @@ impl Draft {
     /// Checks the reachable states.
     pub fn finish(mut self, request: &Request, report: &mut Report) -> Outcome<NetworkModel> {
         if self.graph.definition.measures.len() > limits::MEASURES {
-            return Err(report.error(self.places[0], format!("the measures pass the limit of {}", limits::MEASURES)));
+            return Err(report.past_limit(self.places[0], "measures", limits::MEASURES));
         }
         let real = self.graph.definition.events.len();
         self.graph.definition.events.append(&mut self.traps);
@@ -162,6 +158,12 @@ impl Draft {
         }
         if findings.complete {
             definition.events.truncate(real);
+        }
+        if definition.discrete
+            && !report.has_errors()
+            && let Err(why) = definition.to_chain(&[])
+        {
+            return Err(report.error(self.places[0], format!("a note says that this is discrete, but {why}")));
         }
         findings.dead_events.retain(|&event| event < real);
         if let Some(deadlocks) = findings.deadlocks.as_ref().filter(|_| request.warns) {

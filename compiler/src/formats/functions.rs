@@ -1,6 +1,8 @@
 //! Building, simplifying and evaluating the nodes of a network's functions. Nothing here recurses.
 
-use crate::evaluate::{Graph, relink};
+use crate::diagnostics::{Failed, Place, Report};
+use crate::evaluate::{Graph, apply, automaton_of, relink};
+use crate::limits::{EVALUATION_DEPTH, FUNCTION_DEPTH};
 use kronmark_runtime::network::{Binary, Expr, Node, Unary};
 use std::collections::BTreeSet;
 
@@ -77,20 +79,6 @@ impl Graph {
     }
 }
 
-/// The value of an operation, given those of its operands.
-fn apply(node: &Node, of: impl Fn(Expr) -> f64) -> f64 {
-    match *node {
-        Node::Constant(value) => value,
-        Node::Unary(operation, value) => operation.apply(of(value)),
-        Node::Binary(operation, left, right) => operation.apply(of(left), of(right)),
-        Node::If(test, then, otherwise) if !of(test).is_nan() => of(if of(test) == 0.0 { otherwise } else { then }),
-        Node::Index(index, ref list) if of(index) == of(index) as usize as f64 => {
-            list.get(of(index) as usize).map_or(f64::NAN, |&item| of(item))
-        }
-        _ => f64::NAN,
-    }
-}
-
 /// The nodes that `root` is made of, operands first, without looking inside those that are `closed`.
 pub(super) fn parts(nodes: &[Node], root: Expr, mut closed: impl FnMut(Expr) -> bool) -> Vec<Expr> {
     let (mut waiting, mut found) = (BTreeSet::from([root]), Vec::new());
@@ -112,7 +100,7 @@ pub(super) fn conjuncts(nodes: &[Node], condition: Expr) -> Vec<Expr> {
 
 /// The index in a `State` or a `Table`.
 pub(super) fn automaton_at(nodes: &[Node], expr: Expr) -> Option<usize> {
-    if let Node::State(at) | Node::Table(at, _) = nodes[expr.0 as usize] { Some(at) } else { None }
+    automaton_of(&nodes[expr.0 as usize])
 }
 
 /// Which automata a node reads.
@@ -126,7 +114,7 @@ pub(super) enum Reads {
 /// Extends `known` to all the nodes. `owner` gives the automaton of the index in a `State` or a `Table`.
 pub(super) fn find_reads(nodes: &[Node], known: &mut Vec<Reads>, owner: impl Fn(usize) -> usize) {
     for node in &nodes[known.len()..] {
-        let own = if let Node::State(at) | Node::Table(at, _) = *node { Reads::One(owner(at)) } else { Reads::Nothing };
+        let own = automaton_of(node).map_or(Reads::Nothing, |at| Reads::One(owner(at)));
         let both = |all, next| match (all, next) {
             (Reads::Nothing, only) | (only, Reads::Nothing) => only,
             _ if all == next => all,
@@ -226,4 +214,9 @@ impl Depths {
         }
         self.0[expr.0 as usize]
     }
+}
+
+pub(super) fn too_deep(report: &mut Report, place: Place) -> Failed {
+    let limits = format!("{EVALUATION_DEPTH} levels of definitions, or of {FUNCTION_DEPTH} operations in a row");
+    report.error(place, format!("with its definitions expanded, this expression passes the limit of {limits}"))
 }

@@ -3,7 +3,7 @@
 use super::json::{Json, Value};
 use super::km::members;
 use super::sets::as_name;
-use super::translation::Reader;
+use super::translation::{Reader, cell};
 use super::{TOLERANCE, Translation};
 use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::Set;
@@ -98,7 +98,9 @@ fn rescaled(reader: &mut Reader, row: &Json, count: usize) -> Outcome<Vec<f64>> 
 
 fn put_row(reader: &mut Reader, row: &Json, count: usize) -> Outcome<()> {
     let shares = rescaled(reader, row, count)?;
-    reader.km.put(row.place, format_args!("{shares:?}"));
+    reader
+        .km
+        .put_row(row.place, shares.into_iter().enumerate().map(|(at, share)| cell(at, share, row.place)).collect());
     Ok(())
 }
 

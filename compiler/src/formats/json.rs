@@ -14,37 +14,43 @@ pub(crate) enum Value {
     Null,
     Truth(bool),
     Number(f64),
-    Text(String),
-    List(Vec<Json>),
+    Text(Box<str>),
+    List(Box<[Json]>),
     /// Each key with its place, and its value.
-    Object(Vec<(String, Place, Json)>),
+    Object(Box<[(String, Place, Json)]>),
 }
 
 pub(super) fn parse(text: &str, part: Place, report: &mut Report) -> Outcome<Json> {
     let tokens = &mut Tokens::new(text, part, &[], report);
-    let json = value(tokens)?;
+    let json = value(tokens, &mut Vec::new())?;
     tokens.expect_end().map(|()| json)
 }
 
-fn value(tokens: &mut Tokens) -> Outcome<Json> {
+/// The items of the lists that are open wait in `stack`, so that each list is allocated once, at its own size.
+fn value(tokens: &mut Tokens, stack: &mut Vec<Json>) -> Outcome<Json> {
     let first = tokens.next;
     let value = match (first.kind, first.text) {
         (Kind::Number, _) => Value::Number(tokens.number()?),
-        (Kind::Text, _) => Value::Text(text(tokens)?),
+        (Kind::Text, _) => Value::Text(text(tokens)?.into()),
+        (_, "[") => {
+            let before = stack.len();
+            items(tokens, "]", |tokens| value(tokens, stack).map(|item| stack.push(item)))?;
+            Value::List(stack.drain(before..).collect())
+        }
         (_, "-") => (tokens.take(), Value::Number(-tokens.number()?)).1,
         (_, "true" | "false") => Value::Truth(tokens.take().text == "true"),
         (_, "null") => (tokens.take(), Value::Null).1,
-        (_, "[") => Value::List(items(tokens, "]", value)?),
         (_, "{") => {
-            let mut keys = HashSet::new();
-            Value::Object(items(tokens, "}", |tokens| {
+            let (mut keys, mut fields) = (HashSet::new(), Vec::new());
+            items(tokens, "}", |tokens| {
                 let (place, key) = (tokens.next.place, text(tokens)?);
                 if !keys.insert(key.clone()) {
                     return Err(tokens.report.error(place, format!("the key `{key}` is given twice")));
                 }
                 tokens.expect(":")?;
-                Ok((key, place, value(tokens)?))
-            })?)
+                value(tokens, stack).map(|value| fields.push((key, place, value)))
+            })?;
+            Value::Object(fields.into())
         }
         (_, word @ ("NaN" | "Infinity")) => {
             return Err(tokens.fail(format!("a model's numbers are finite, not `{word}`")));
@@ -54,11 +60,13 @@ fn value(tokens: &mut Tokens) -> Outcome<Json> {
     Ok(Json { value, place: tokens.since(first.place) })
 }
 
-fn items<T>(tokens: &mut Tokens, closer: &str, item: impl FnMut(&mut Tokens) -> Outcome<T>) -> Outcome<Vec<T>> {
+fn items(tokens: &mut Tokens, closer: &str, item: impl FnMut(&mut Tokens) -> Outcome<()>) -> Outcome<()> {
     tokens.nested(|tokens| {
         tokens.take();
-        let items = if tokens.is(closer) { Vec::new() } else { tokens.separated(",", item)? };
-        if tokens.eat(closer) { Ok(items) } else { Err(tokens.expected(&format!("`,` or `{closer}`"))) }
+        if !tokens.is(closer) {
+            tokens.separated(",", item)?;
+        }
+        if tokens.eat(closer) { Ok(()) } else { Err(tokens.expected(&format!("`,` or `{closer}`"))) }
     })
 }
 

@@ -2,26 +2,36 @@
 
 use super::notes::Notes;
 use super::sets::as_name;
+use super::translation::cell;
 use super::{TOLERANCE, Translation};
 use crate::diagnostics::{Failed, Outcome, Place, Report, counted};
 use crate::limits;
 use crate::model::Set;
 use crate::syntax::is_name;
+use crate::syntax::tree::{Cell, Key};
 use kronmark_runtime::model::rules::MAX_STATES;
 use kronmark_runtime::network::{Definition, States};
-use std::collections::BTreeMap;
 
-/// A row's entries by column, each with the line that it is on.
-type Row = BTreeMap<usize, (f64, Place)>;
+/// A row's entries in the order of their columns, each with the line that it is on.
+type Row = Vec<Cell>;
 
-/// `conditions` may use the names of states.
-pub(crate) fn translate(text: &str, name: &str, conditions: &[String], report: &mut Report) -> Outcome<Translation> {
-    let mut end = 0;
-    let mut lines = text.split_inclusive(['\n', '\r']).filter_map(|line| {
+fn column(cell: &Cell) -> usize {
+    if let Key::Index(column) = cell.key { column as usize } else { usize::MAX }
+}
+
+/// The lines that are not blank, without the spaces around them.
+fn lines(text: &str) -> impl Iterator<Item = (&str, Place)> {
+    let (ending, mut end) = (if text.contains('\n') { '\n' } else { '\r' }, 0);
+    text.split_inclusive(ending).filter_map(move |line| {
         let (content, start) = (line.trim(), end + line.len() - line.trim_start().len());
         end += line.len();
         (!content.is_empty()).then_some((content, Place::new(start, start + content.len())))
-    });
+    })
+}
+
+/// `conditions` may use the names of states.
+pub(crate) fn translate(text: &str, name: &str, conditions: &[String], report: &mut Report) -> Outcome<Translation> {
+    let mut lines = lines(text);
     let (banner, header) = lines.next().unwrap_or_default();
     let (is_dense, is_symmetric) = layout(banner, header, report)?;
     let rows = entries(&mut lines.filter(|line| !line.0.starts_with('%')), is_dense, is_symmetric, header, report)?;
@@ -44,13 +54,19 @@ pub(crate) fn translate(text: &str, name: &str, conditions: &[String], report: &
     }
     let is_discrete = is_stochastic || notes.discrete.is_some();
     km.put(header, if is_discrete { "} transitions {" } else { "} rates {" });
-    for (from, row) in rows.iter().enumerate() {
-        let place = row.values().next().map_or(header, |entry| entry.1);
-        km.put(place, format_args!("{} => {} {{", first + from, if is_stochastic { "normalize" } else { "" }));
-        for (to, (value, place)) in row.iter().filter(|entry| is_stochastic || *entry.0 != from) {
-            km.put(*place, format_args!("{}: {value:?},", first + to));
+    for (from, mut row) in rows.into_iter().enumerate() {
+        let place = row.first().map_or(header, |cell| cell.place);
+        row.retain(|cell| is_stochastic || column(cell) != from);
+        km.put(place, format_args!("{} => {}", first + from, if is_stochastic { "normalize" } else { "" }));
+        if is_discrete && !is_stochastic {
+            // What is left for staying takes exact arithmetic, or 0.7, 0.2 and 0.1 would leave a little.
+            km.put(place, "{");
+            row.iter().for_each(|cell| km.put(cell.place, format_args!("{}: {:?},", first + column(cell), cell.value)));
+            km.put(place, format_args!("{}: _ }}", first + from));
+        } else {
+            km.put_row(place, row);
         }
-        km.put(place, if is_discrete && !is_stochastic { format!("{}: _ }},", first + from) } else { "},".into() });
+        km.put(place, ",");
     }
     km.put(header, "}");
     notes
@@ -106,7 +122,7 @@ fn entries(
         (_, false) => return Err(report.error(heading, "expected the numbers of rows, of columns and of entries")),
     };
     if count > limits::MOVES + size {
-        return Err(report.error(heading, format!("the entries pass the limit of {}", limits::MOVES)));
+        return Err(report.past_limit(heading, "entries", limits::MOVES));
     }
     let mut in_order =
         (0..size).flat_map(|column| (if is_symmetric { column } else { 0 }..size).map(move |row| (row, column)));
@@ -114,11 +130,12 @@ fn entries(
     for read in 0..count {
         let missing = || report.error(heading, format!("the file ends after {}", counted(read, "entry line")));
         let (line, place) = lines.next().ok_or_else(missing)?;
-        let mut words = line.split_whitespace();
+        let mut words = line.split_ascii_whitespace();
         let mut index = || words.next()?.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < size);
         let position = if is_dense { in_order.next() } else { index().zip(index()) };
         // Fortran writes exponents with a `D`.
-        let value = words.next().and_then(|word| word.replace(['d', 'D'], "e").parse::<f64>().ok());
+        let value =
+            words.next().and_then(|word| word.parse::<f64>().or_else(|_| word.replace(['d', 'D'], "e").parse()).ok());
         let (Some((row, column)), Some(value), None) = (position, value.filter(|it| it.is_finite()), words.next())
         else {
             let indices = if is_dense { String::new() } else { format!("a row and a column in 1..={size}, and ") };
@@ -131,21 +148,35 @@ fn entries(
         }
         let mirror = (is_symmetric && row != column).then_some((column, row));
         for (row, column) in [(row, column)].into_iter().chain(mirror).filter(|_| value != 0.0) {
-            rows[row].entry(column).or_insert((0.0, place)).0 += value;
+            rows[row].push(cell(column, value, place));
         }
     }
     match lines.next() {
         Some((_, place)) => {
             Err(report.error(place, format!("the line of sizes gives only {}", counted(count, "entry line"))))
         }
-        None => Ok(rows),
+        None => rows.into_iter().map(|row| merged(row, report)).collect(),
+    }
+}
+
+/// Sorts a row, and adds up its repeated entries.
+fn merged(mut row: Row, report: &mut Report) -> Outcome<Row> {
+    row.sort_by_key(column);
+    row.dedup_by(|later, first| {
+        first.value += if later.key == first.key { later.value } else { 0.0 };
+        later.key == first.key
+    });
+    match row.iter().find(|cell| cell.value.is_infinite()) {
+        Some(cell) => Err(report.error(cell.place, "with its repeats, this entry is too large for `f64`")),
+        None => Ok(row),
     }
 }
 
 /// Whether the rows sum to 1. Otherwise they must sum to 0, unless the whole diagonal is left out.
 fn is_stochastic(rows: &[Row], report: &mut Report) -> Result<bool, Failed> {
-    let sum = |row: &Row| row.values().map(|entry| entry.0).sum::<f64>();
-    let diagonal = |state: usize| rows[state].get(&state).map_or(0.0, |entry| entry.0);
+    let sum = |row: &Row| row.iter().map(|cell| cell.value).sum::<f64>();
+    let own = |state: usize| rows[state].iter().find(|cell| column(cell) == state);
+    let diagonal = |state: usize| own(state).map_or(0.0, |cell| cell.value);
     let states = || 0..rows.len();
     let target = if states().all(|state| diagonal(state) >= 0.0) { 1.0 } else { 0.0 };
     let is_off = |state: usize, sum: f64| (sum - target).abs() > TOLERANCE * f64::max(target, -diagonal(state));
@@ -154,11 +185,11 @@ fn is_stochastic(rows: &[Row], report: &mut Report) -> Result<bool, Failed> {
         return Ok(false);
     }
     let mut columns = vec![0.0; rows.len()];
-    rows.iter().flatten().for_each(|(&column, entry)| columns[column] += entry.0);
+    rows.iter().flatten().for_each(|cell| columns[column(cell)] += cell.value);
     let help = match states().any(|state| is_off(state, columns[state])) {
         true => "the rows of a generator sum to 0, and those of transition probabilities to 1",
         false => "the columns do; transpose the matrix, so that each row is the state being left",
     };
-    let place = rows[state].get(&state).or(rows[state].values().next()).map_or(Place::default(), |entry| entry.1);
+    let place = own(state).or(rows[state].first()).map_or(Place::default(), |cell| cell.place);
     Err(report.error_with_help(place, format!("row {} sums to {}, not {target}", state + 1, sum(&rows[state])), help))
 }

@@ -23,12 +23,17 @@ pub(super) struct Notes<'t> {
 impl<'t> Notes<'t> {
     /// The notes among the lines that begin with `comment`.
     pub fn read(text: &'t str, part: Place, comment: &str, report: &mut Report) -> Outcome<Self> {
-        let (mut notes, mut end) = (Notes::default(), part.start as usize);
-        for line in text[part.range()].split_inclusive(['\n', '\r']) {
-            end += line.len();
-            let body = line.trim_start().strip_prefix(comment).and_then(|rest| rest.trim_start().strip_prefix(MARK));
-            if let Some(body) = body {
-                let start = end - body.trim_start().len();
+        let (mut notes, whole, mut done) = (Notes::default(), &text[part.range()], 0);
+        // `contains` passes over a large file without notes far faster than a search that says where.
+        for (at, _) in whole.contains(MARK).then(|| whole.match_indices(MARK)).into_iter().flatten() {
+            if at < done {
+                continue;
+            }
+            let line_start = whole[..at].rfind(['\n', '\r']).map_or(0, |before| before + 1);
+            done = whole[at..].find(['\n', '\r']).map_or(whole.len(), |length| at + length);
+            if whole[line_start..at].trim() == comment {
+                let body = &whole[at + MARK.len()..done];
+                let start = part.start as usize + done - body.trim_start().len();
                 notes.add(text, Place::new(start, start + body.trim().len()), report)?;
             }
         }

@@ -1,19 +1,22 @@
 //! A model's text and the texts given beside it, laid end to end so that one [`Place`] can point into any of them.
 
 use crate::diagnostics::{Diagnostic, Place};
+use std::borrow::Cow;
 
-#[derive(Default)]
-pub(crate) struct Sources {
-    pub text: String,
+pub(crate) struct Sources<'t> {
+    pub text: Cow<'t, str>,
     /// What diagnostics call each text, and where it lies.
     parts: Vec<(String, Place)>,
 }
 
-impl Sources {
+impl<'t> Sources<'t> {
+    pub fn new(name: &str, text: &'t str) -> Self {
+        Sources { text: text.into(), parts: vec![(name.to_owned(), Place::new(0, text.len()))] }
+    }
+
     pub fn add(&mut self, name: &str, text: &str) -> Place {
-        let place = Place::new(self.text.len(), self.text.len() + text.len());
-        self.text += text;
-        self.text.push('\n');
+        self.text.to_mut().extend(["\n", text]);
+        let place = Place::new(self.text.len() - text.len(), self.text.len());
         self.parts.push((name.to_owned(), place));
         place
     }

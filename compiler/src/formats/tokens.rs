@@ -28,6 +28,8 @@ pub(super) struct Tokens<'t, 'r> {
     pub next: Token<'t>,
     last: Place,
     depth: usize,
+    /// How many have been taken, apart from those that only end an item.
+    count: usize,
     pub saw_block_comment: bool,
     pub report: &'r mut Report,
 }
@@ -38,15 +40,16 @@ impl<'t, 'r> Tokens<'t, 'r> {
         let last = Place { end: part.start, ..part };
         let next = Token { kind: Kind::End, text: "", place: last };
         let text = &text[..part.end as usize];
-        let mut tokens = Tokens { text, marks, next, last, depth: 0, saw_block_comment: false, report };
+        let mut tokens = Tokens { text, marks, next, last, depth: 0, count: 0, saw_block_comment: false, report };
         tokens.take();
         tokens
     }
 
     /// The first token from an offset on, and whether a block comment comes before it.
     fn scan(&self, offset: u32) -> (Token<'t>, bool) {
-        let (mut rest, mut commented) = (self.text[offset as usize..].trim_start(), false);
-        loop {
+        let (mut rest, mut commented) = (self.text[offset as usize..].trim_ascii_start(), false);
+        while !matches!(rest.as_bytes().first(), Some(b'0'..=b'~')) {
+            rest = rest.trim_start();
             if rest.starts_with("//") {
                 rest = rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..].trim_start();
             } else if let Some((_, after)) = rest.strip_prefix("/*").and_then(|body| body.split_once("*/")) {
@@ -72,9 +75,22 @@ impl<'t, 'r> Tokens<'t, 'r> {
         (Token { kind, text: &rest[..length], place: Place::new(start, start + length) }, commented)
     }
 
+    #[inline]
     pub fn take(&mut self) -> Token<'t> {
-        let (next, commented) = self.scan(self.next.place.end);
-        self.saw_block_comment |= commented;
+        let end = self.next.place.end as usize;
+        // Half of the tokens in a large file are these.
+        let mut next = if let Some(b',' | b']') = self.text.as_bytes().get(end) {
+            Token { kind: Kind::Mark, text: &self.text[end..=end], place: Place::new(end, end + 1) }
+        } else {
+            let (next, commented) = self.scan(self.next.place.end);
+            (self.saw_block_comment, self.count) = (self.saw_block_comment | commented, self.count + 1);
+            next
+        };
+        if self.count > limits::TOKENS && next.kind != Kind::End {
+            self.report.past_limit(self.next.place, "tokens", limits::TOKENS);
+            self.text = &self.text[..end];
+            next = self.scan(end as u32).0;
+        }
         self.last = self.next.place;
         std::mem::replace(&mut self.next, next)
     }
@@ -84,6 +100,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
         (0..count).fold(self.next, |token, _| self.scan(token.place.end).0).text
     }
 
+    #[inline]
     pub fn is(&self, text: &str) -> bool {
         self.next.text == text
     }
@@ -92,6 +109,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
         self.next.kind == Kind::End
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
         self.is(text) && self.take().kind != Kind::End
     }
@@ -99,7 +117,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
     pub fn expect(&mut self, text: &str) -> Outcome<()> {
         if self.eat(text) {
             return Ok(());
-        } else if text == ";" {
+        } else if text == ";" && self.count <= limits::TOKENS {
             // What follows may be lines away from where the mark was forgotten.
             return Err(self.report.error(self.last, format!("expected `;` after this, found {}", self.found())));
         }
@@ -107,7 +125,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
     }
 
     pub fn expect_end(&mut self) -> Outcome<()> {
-        if self.is_done() { Ok(()) } else { Err(self.expected("nothing more")) }
+        if self.is_done() && self.count <= limits::TOKENS { Ok(()) } else { Err(self.expected("nothing more")) }
     }
 
     /// A word that is not one of the space-separated `reserved`.
@@ -124,8 +142,8 @@ impl<'t, 'r> Tokens<'t, 'r> {
     pub fn number(&mut self) -> Outcome<f64> {
         match self.next.text.parse::<f64>() {
             Ok(value) if self.next.kind == Kind::Number && value.is_finite() => {
-                let digits = self.next.text.split(['e', 'E']).next().unwrap_or_default();
-                if value == 0.0 && digits.contains(|digit| matches!(digit, '1'..='9')) {
+                let digits = || self.next.text.split(['e', 'E']).next().unwrap_or_default();
+                if value == 0.0 && digits().contains(|digit| matches!(digit, '1'..='9')) {
                     return Err(self.fail("this number is too small for `f64`"));
                 }
                 self.take();
@@ -152,6 +170,9 @@ impl<'t, 'r> Tokens<'t, 'r> {
 
     /// Reports an error at the next token.
     pub fn fail(&mut self, message: impl Into<String>) -> Failed {
+        if self.count > limits::TOKENS {
+            return Failed;
+        }
         self.report.error(if self.is_done() { self.last } else { self.next.place }, message)
     }
 
@@ -163,7 +184,7 @@ impl<'t, 'r> Tokens<'t, 'r> {
     /// Reads something one level deeper.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.depth == limits::NESTING {
-            return Err(self.fail(format!("nesting passes the limit of {}", limits::NESTING)));
+            return Err(self.report.too_nested(self.next.place));
         }
         self.depth += 1;
         let outcome = read(self);

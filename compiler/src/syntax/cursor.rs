@@ -1,17 +1,18 @@
 //! The parser's position in the tokens, and the small steps that all of the grammar takes.
 
 use super::lexer::{Kind, Token, tokenize};
-use super::tree::{Attribute, AttributeKind, Mentions, Name};
+use super::tree::{Attribute, AttributeKind, Mentions, Name, PlainRow};
 use super::{Symbol, Symbols};
 use crate::diagnostics::{Failed, Outcome, Place, Report};
 use crate::limits;
+use rustc_hash::FxHashMap;
 
 /// Words that would be misread where a name may stand, or that Rust cannot use as one.
 const RESERVED: [&str; 13] =
     ["_", "if", "else", "for", "in", "true", "false", "uniform", "normalize", "self", "Self", "super", "crate"];
 
 pub(super) struct Parser<'a> {
-    text: &'a str,
+    pub text: &'a str,
     pub tokens: &'a [Token],
     pub at: usize,
     depth: usize,
@@ -20,14 +21,29 @@ pub(super) struct Parser<'a> {
     pub mentions: Mentions,
     /// Whether `steady`, `at` and `mean_time` may stand here.
     pub in_assertion: bool,
+    /// The plain rows that are still to come.
+    pub rows: std::vec::IntoIter<PlainRow>,
+    /// The position of each spelling among the keys that have been mentioned.
+    pub keys: FxHashMap<&'a str, u32>,
     pub report: &'a mut Report,
 }
 
 /// Parses a whole text with one rule of the grammar. It fails if any error was found, even one recovered from.
 pub(super) fn parse<T>(text: &str, report: &mut Report, rule: impl FnOnce(&mut Parser) -> Outcome<T>) -> Outcome<T> {
-    let tokens = &tokenize(text, report)?;
-    let (scope, mentions) = Default::default();
-    let mut parser = Parser { text, tokens, at: 0, depth: 0, scope, mentions, in_assertion: false, report };
+    parse_part(text, Place::new(0, text.len()), Vec::new(), report, rule)
+}
+
+/// The same for a part of a text, with the rows that came with it.
+pub(super) fn parse_part<T>(
+    text: &str,
+    part: Place,
+    mut rows: Vec<PlainRow>,
+    report: &mut Report,
+    rule: impl FnOnce(&mut Parser) -> Outcome<T>,
+) -> Outcome<T> {
+    let tokens = &tokenize(text, part, &mut rows, report)?;
+    let ((scope, mentions, keys), rows) = (Default::default(), rows.into_iter());
+    let mut parser = Parser { text, tokens, at: 0, depth: 0, scope, mentions, in_assertion: false, rows, keys, report };
     let parsed = rule(&mut parser)?;
     if parser.kind() != Kind::End {
         parser.expected("nothing more");
@@ -100,6 +116,7 @@ impl<'a> Parser<'a> {
     pub fn expected(&mut self, wanted: &str) -> Failed {
         let found = match self.kind() {
             Kind::End => "the end of the text".to_owned(),
+            Kind::PlainRow => format!("`{}`", &self.spelling()[..1]),
             _ => format!("`{}`", self.spelling().chars().take(40).collect::<String>()),
         };
         self.report.error(self.place(), format!("expected {wanted}, found {found}"))
@@ -113,7 +130,7 @@ impl<'a> Parser<'a> {
     pub fn separator(&mut self, wanted: &str) -> Outcome<()> {
         match self.kind() {
             Kind::Mark(b',' | b';') => self.at += 1,
-            _ if self.at_close() || self.spelling_at(self.at - 1) == "}" => {}
+            _ if self.at_close() || self.spelling_at(self.at - 1).ends_with('}') => {}
             _ => return Err(self.expected(wanted)),
         }
         Ok(())
@@ -122,7 +139,7 @@ impl<'a> Parser<'a> {
     /// Runs a rule one level deeper, and afterwards drops the local variables that it introduced.
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.depth >= limits::NESTING {
-            return Err(self.report.error(self.place(), format!("nesting passes the limit of {}", limits::NESTING)));
+            return Err(self.report.too_nested(self.place()));
         }
         let locals = self.scope.len();
         self.depth += 1;

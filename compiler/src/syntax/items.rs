@@ -1,12 +1,13 @@
 //! The grammar of a whole model: its header, definitions, sets and sections.
 
 use super::Symbols;
-use super::cursor::{Parser, parse};
+use super::cursor::{Parser, parse, parse_part};
 use super::lexer::Kind;
 use super::tree::{
-    Block, Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, ModelKind, Named, Role, Section,
+    Block, Body, Expr, Header, Invocation, Member, MemberKind, Members, Mentions, ModelKind, Named, PlainRow, Role,
+    Section,
 };
-use crate::diagnostics::{Failed, Outcome, Report, nearest};
+use crate::diagnostics::{Failed, Outcome, Place, Report, nearest};
 use kronmark_runtime::model::Precision;
 
 /// The words that begin the items of a model.
@@ -42,9 +43,9 @@ fn items(kind: ModelKind) -> &'static [&'static str] {
     }
 }
 
-/// Parses a `.km` file.
-pub(crate) fn parse_file(text: &str, report: &mut Report) -> Outcome<(Header, Body)> {
-    parse(text, report, |parser| {
+/// Parses a `.km` file, or a translation with its rows.
+pub(crate) fn parse_file(text: &str, rows: Vec<PlainRow>, report: &mut Report) -> Outcome<(Header, Body)> {
+    parse_part(text, Place::new(0, text.len()), rows, report, |parser| {
         let mut header = parser.attributes();
         let kind = ModelKind::named(parser.word());
         header.kind = kind.ok_or_else(|| parser.expected("`hmm`, `chain` or `san`, as in `hmm Name { … }`"))?;

@@ -2,7 +2,10 @@
 //!
 //! Inside a macro, rustc's own lexer gives no positions for text read from a file, and diagnostics need them.
 
+use super::plain::{self, GIVEN_ROW};
+use super::tree::PlainRow;
 use crate::diagnostics::{Outcome, Place, Report};
+use crate::limits;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +15,8 @@ pub(super) enum Kind {
     Letter,
     Text,
     DocComment,
+    /// A whole row of numbers.
+    PlainRow,
     /// An opening bracket.
     Open(u8),
     Close,
@@ -39,22 +44,41 @@ pub(super) struct Token {
     pub next: u32,
 }
 
-/// The tokens of a text, with balanced brackets and a final `End`.
-pub(super) fn tokenize(text: &str, report: &mut Report) -> Outcome<Vec<Token>> {
+/// The tokens of a part of a text, with balanced brackets and a final `End`.
+///
+/// `rows` has any that came with the text, and gains those that are in it, so that there is one for each such token.
+pub(super) fn tokenize(text: &str, part: Place, rows: &mut Vec<PlainRow>, report: &mut Report) -> Outcome<Vec<Token>> {
     let (mut tokens, mut open) = (Vec::<Token>::new(), Vec::<usize>::new());
+    let text = &text[..part.end as usize];
     let bytes = text.as_bytes();
-    let mut start = 0;
+    let (mut start, mut room) = (part.start as usize, limits::TOKENS - 1);
+    let (is_translated, mut given) = (!rows.is_empty(), rows.len());
     while start < bytes.len() {
         if let b' ' | b'\t'..=b'\r' = bytes[start] {
             start += 1;
             continue;
         }
-        let (kind, end) = scan(text, start).map_err(|message| {
+        let (mut kind, mut end) = scan(text, start).map_err(|message| {
             let width = text[start..].chars().next().map_or(0, char::len_utf8);
             report.error(Place::new(start, start + width), message)
         })?;
+        if let Some(Kind::Open(b'[' | b'{')) = kind {
+            // An arm that is directly in a section has no variables in scope.
+            let is_arm = open.len() == 2 && tokens[tokens.len() - 1].kind == Kind::Arrow;
+            if given > 0 && text[start..].starts_with(GIVEN_ROW) {
+                (kind, end, given) = (Some(Kind::PlainRow), start + GIVEN_ROW.len(), given - 1);
+            } else if is_arm
+                && !is_translated
+                && let Some((row, after)) = plain::row(text, start, room)
+            {
+                (kind, end, room) = (Some(Kind::PlainRow), after, room - row.cells.len());
+                rows.push(row);
+            }
+        }
         let (place, next) = (Place::new(start, end), tokens.len() as u32 + 1);
         match kind {
+            Some(_) if room == 0 => return Err(report.past_limit(place, "tokens", limits::TOKENS)),
+            Some(Kind::Open(_)) if open.len() == limits::NESTING => return Err(report.too_nested(place)),
             Some(Kind::Open(_)) => open.push(tokens.len()),
             Some(Kind::Close) => {
                 let found = bytes[start] as char;
@@ -70,13 +94,14 @@ pub(super) fn tokenize(text: &str, report: &mut Report) -> Outcome<Vec<Token>> {
         }
         if let Some(kind) = kind {
             tokens.push(Token { kind, place, next });
+            room -= 1;
         }
         start = end;
     }
     if let Some(unclosed) = open.pop() {
         return Err(report.error(tokens[unclosed].place, "this bracket is never closed"));
     }
-    let place = tokens.last().map_or(Place::default(), |last| last.place);
+    let place = tokens.last().map_or(Place { end: part.start, ..part }, |last| last.place);
     tokens.push(Token { kind: Kind::End, place, next: tokens.len() as u32 });
     Ok(tokens)
 }
@@ -125,7 +150,7 @@ fn scan(text: &str, start: usize) -> Result<(Option<Kind>, usize), String> {
     Ok((Some(kind), start + length))
 }
 
-fn word_end(text: &str, mut at: usize) -> usize {
+pub(super) fn word_end(text: &str, mut at: usize) -> usize {
     let bytes = text.as_bytes();
     loop {
         match byte(bytes, at) {
@@ -146,7 +171,7 @@ fn number_end(text: &str, start: usize) -> usize {
 }
 
 /// The length of a literal that ends with the quote that it begins with.
-fn quoted_length(bytes: &[u8]) -> Option<usize> {
+pub(super) fn quoted_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     while *bytes.get(at)? != bytes[0] {
         at += if bytes[at] == b'\\' { 2 } else { 1 };

@@ -1,10 +1,10 @@
 //! The grammar of rows and arms, and of the `for` and `if` that may stand around them.
 
-use super::cursor::Parser;
+use super::cursor::{Parser, parse_part};
 use super::expressions::operator;
 use super::lexer::Kind;
-use super::tree::{Arm, Expr, Name, Node, Row, RowKind, Slot};
-use crate::diagnostics::Outcome;
+use super::tree::{Arm, Expr, Key, Name, Node, PlainRow, Row, RowKind, Slot};
+use crate::diagnostics::{Outcome, Place};
 
 impl Parser<'_> {
     /// Bracketed items, with any `for` and `if` around them.
@@ -54,6 +54,7 @@ impl Parser<'_> {
         let kind = match (self.kind(), self.word()) {
             (Kind::Open(b'['), _) => RowKind::Listed(self.block(b'[', Self::slot)?),
             (Kind::Open(b'{'), _) => RowKind::Keyed(self.block(b'{', Self::entry)?),
+            (Kind::PlainRow, _) => RowKind::Plain(self.plain_row()?),
             (_, "uniform") => {
                 self.at += 1;
                 RowKind::Uniform
@@ -80,6 +81,34 @@ impl Parser<'_> {
         };
         self.mentions.has_distribution |= matches!(kind, RowKind::Distribution(..) | RowKind::Mixture(_));
         Ok(Row { kind, place: self.since(place) })
+    }
+
+    fn plain_row(&mut self) -> Outcome<PlainRow> {
+        self.at += 1;
+        let mut row = self.rows.next().unwrap_or_default();
+        for cell in &mut row.cells {
+            if let Key::Spelled(key) = &mut cell.key {
+                *key = self.key(cell.key_place)?;
+            }
+        }
+        Ok(row)
+    }
+
+    /// The position of a key among those mentioned. Each spelling is parsed where it first stands.
+    fn key(&mut self, place: Place) -> Outcome<u32> {
+        let spelling = &self.text[place.range()];
+        if let Some(&known) = self.keys.get(spelling) {
+            return Ok(known);
+        }
+        let (mentions, position) = (&mut self.mentions, self.keys.len() as u32);
+        parse_part(self.text, place, Vec::new(), self.report, |inner| {
+            std::mem::swap(&mut inner.mentions, mentions);
+            let key = inner.expression();
+            std::mem::swap(&mut inner.mentions, mentions);
+            key.map(|key| mentions.keys.push(key))
+        })?;
+        self.keys.insert(spelling, position);
+        Ok(position)
     }
 
     fn argument(&mut self) -> Outcome<(Name, Expr)> {

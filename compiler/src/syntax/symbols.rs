@@ -1,6 +1,6 @@
 //! Spellings as small numbers, so that evaluation never hashes or compares text.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -9,7 +9,7 @@ pub(crate) struct Symbol(pub usize);
 #[derive(Clone, Default)]
 pub(crate) struct Symbols {
     spellings: Vec<Rc<str>>,
-    numbers: HashMap<Rc<str>, Symbol>,
+    numbers: FxHashMap<Rc<str>, Symbol>,
 }
 
 impl Symbols {

@@ -143,3 +143,10 @@ fn nesting_is_limited_and_length_is_not() {
         assert!(compile("m.sm", &text, &Overrides::new()).unwrap_err().to_string().contains("passes the limit"));
     }
 }
+
+#[test]
+fn a_note_makes_only_probabilities_discrete() {
+    let text = "ctmc module M x : bool; [] true -> 0.5 : (x' = !x) + 0.75 : (x' = x); endmodule\n// kronmark: discrete";
+    refused("m.sm", text, "a note says that this is discrete", "ctmc");
+    assert_close(long_run(&read("m.sm", &text.replace("0.75", "0.5")))["true"], 0.5);
+}

@@ -56,3 +56,23 @@ fn diagnostics_stop_at_a_hundred() {
     assert_eq!(found.len(), 100);
     assert!(found[99].contains("stopping after 100"));
 }
+
+#[test]
+fn a_loop_that_may_not_come_again_is_no_runaway() {
+    let values = [
+        "sum(i in 0..20000: if i == 0 { sum(j in 0..20000: 1) } else { 0 })",
+        "count(i in 0..20000: i == 0 && all(j in 0..20000: true))",
+        "any(i in 0..20000, j in 0..20000: j == 3)",
+        "sum(i in 0..20000, j in 0..20000 * (i == 0): 1)",
+        "sum(i in 0..20000: LATER); const LATER = sum(j in 0..20000: 1)",
+    ];
+    values.into_iter().for_each(|value| drop(accepted(&with_const(value))));
+    refused(&with_const("sum(i in 0..20000: sum(j in 0..20000: 1))"), "limit of 100000000 steps");
+}
+
+#[test]
+fn a_mistake_in_a_long_line_is_shown_briefly_at_its_column() {
+    let (before, name) = ("1, ".repeat(100_000), "é".repeat(100_000));
+    let error = crate::attempt(&with_const(&format!("[{before}{name}, {before}]"))).unwrap_err().to_string();
+    assert!(error.len() < 5000 && error.contains("unknown name `éé") && error.contains("m.km:2:300012\n"), "{error}");
+}

@@ -2,12 +2,14 @@
 
 mod expressions;
 mod files;
+mod large;
 mod limits;
 mod mutations;
 mod networks;
 mod rows;
 mod sets;
 mod structures;
+#[cfg(feature = "write")]
 mod writing;
 
 use kronmark_compiler::{Compiled, Error, HmmModel, Model, Overrides, compile};

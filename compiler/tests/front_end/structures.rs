@@ -4,11 +4,11 @@ use crate::{accepted, attempt, errors, hmm, refused};
 use kronmark_compiler::{HmmModel, Overrides, compile};
 use kronmark_runtime::model::{Output, Structure};
 
-const LAMP: &str = "chain Lamp { states { Off, On } start Off; transitions { _ => uniform } }";
-const DIAL: &str = "chain Dial { states 1..=4; start uniform; transitions { _ => uniform } }";
+pub const LAMP: &str = "chain Lamp { states { Off, On } start Off; transitions { _ => uniform } }";
+pub const DIAL: &str = "chain Dial { states 1..=4; start uniform; transitions { _ => uniform } }";
 const COIN: &str = "signals { H, T } emissions { _ => uniform }";
 
-fn structure(model: &HmmModel) -> &Structure {
+pub fn structure(model: &HmmModel) -> &Structure {
     model.definition.structure.as_ref().expect("it has chains")
 }
 
@@ -162,45 +162,6 @@ fn the_cost_follows_the_structure() {
 }
 
 #[test]
-fn structures_read_back() {
-    let bodies = [
-        "/** two } */ chain Cell[i in 1..=2][j in 0..2] { states 0..=i; start [0.25, _, if i == 2 { 0.5 }]; end { if j == 0 { 0 } 1 }
-            transitions { _ => normalize { 0: 1 + j + Cell[1][j], _: 1 / 3 } } }
-        chain i1 { states { 'a', \"b }\" } start uniform; transitions { 'a' => uniform, _ => { 'a': 1 } } }
-        signals { X, Y } other Z; emissions { _ => normalize [1, Cell[2][0], i1 == 'a'] }".to_owned(),
-        format!(
-            "{LAMP} {DIAL} chain Was {{ states {{ Off, On }} start uniform; transitions {{ _ => {{ Lamp: 1 }} }} }}
-            output Sum {{ emissions {{ _ => normal(mean: [0.1 - Dial / 3, (Was == On) / 7], covariance: [[2, 1], [1, 2]]) }} }}
-            output Tick[k in 0..2] {{ signals 5..7 + k; emissions {{ _ => {{ 5: 1 / (Dial + k), _: _ }} }} }}
-            output Wait {{ emissions {{ _ => mixture {{ 0.5: exponential(rate: Dial), _: normal(mean: Lamp == On, sd: 1) }} }} }}"
-        ),
-    ];
-    let spelled_out = |model: &HmmModel| {
-        let outputs = structure(model).outputs.iter().map(|output| match output {
-            Output::Signals { count, first, rows } => {
-                format!("{first} {:?}", Vec::from_iter(rows.iter().flat_map(|row| row.values(*count))))
-            }
-            Output::Distributions(table) => format!("{:?}", Vec::from_iter(table.iter())),
-            // Contributions are differences of means, which may round.
-            Output::Additive(sum) => format!("{sum:.13?}"),
-        });
-        let chains = structure(model).chains.iter().map(|chain| {
-            let rows = chain.transitions.iter().chain([&chain.start]).flat_map(|row| row.values(chain.states));
-            let ends = Vec::from_iter(
-                (0..chain.states as u32).filter(|state| chain.end.as_ref().is_none_or(|end| end.contains(state))),
-            );
-            format!("{:?} {:?} {ends:?}", chain.transitions.reads, Vec::from_iter(rows))
-        });
-        (Vec::from_iter(chains.chain(outputs).chain(model.states.names())), model.other)
-    };
-    for model in bodies.map(|body| accepted(&body)) {
-        let text = model.to_km().unwrap();
-        let read = hmm(compile("m.km", &text, &Overrides::new()).unwrap_or_else(|error| panic!("{text}\n{error}")));
-        assert_eq!(spelled_out(&read), spelled_out(&model), "{text}");
-    }
-}
-
-#[test]
 fn silent_states_are_checked_and_read_back() {
     let model = |end: &str, arms: &str| {
         format!(
@@ -214,10 +175,8 @@ fn silent_states_are_checked_and_read_back() {
     ] {
         let first = accepted(&model(end, arms));
         assert_eq!(first.definition.silent, [1, 2]);
-        assert_eq!(
-            hmm(compile("m.km", &first.to_km().unwrap(), &Overrides::new()).unwrap()).definition,
-            first.definition
-        );
+        #[cfg(feature = "write")]
+        crate::writing::assert_reads_back(&first);
     }
     refused(&model("", "S => [0.5, 0, 0.5], T => [0.5, 0.5, 0]"), "leads back to itself through silent states");
     refused(&model("end { T }", "S => [0.5, 0, 0.5], T => { T: 1 }"), "the silent state `T` leads back");

@@ -1,8 +1,15 @@
 //! A model that is written reads back the same.
 
-use crate::{attempt, hmm};
-use kronmark_compiler::{HmmModel, Overrides, compile};
-use kronmark_runtime::model::Row;
+use crate::structures::{DIAL, LAMP, structure};
+use crate::{accepted, attempt, hmm};
+use kronmark_compiler::{Format, HmmModel, Model, Overrides, compile};
+use kronmark_runtime::model::{Output, Row};
+
+fn written(model: &HmmModel, format: Format) -> String {
+    let mut compiled = attempt(&crate::with_row("", "uniform")).unwrap();
+    compiled.model = Model::Hmm(model.clone());
+    compiled.convert(format).unwrap().text
+}
 
 fn values(model: &HmmModel) -> Vec<f64> {
     let (definition, states) = (&model.definition, model.states.count());
@@ -11,11 +18,9 @@ fn values(model: &HmmModel) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_reads_back(model: &HmmModel) {
-    let mut texts = vec![("m.km", model.to_km().unwrap())];
-    #[cfg(feature = "write")]
-    texts.push(("m.json", model.to_json().unwrap()));
-    for (path, text) in texts.drain(..) {
+pub fn assert_reads_back(model: &HmmModel) {
+    for path in ["m.km", "m.json"] {
+        let text = written(model, Format::of(path).unwrap());
         let read = hmm(compile(path, &text, &Overrides::new()).unwrap());
         assert_eq!(values(&read), values(model), "{text}");
         assert!(
@@ -23,7 +28,7 @@ fn assert_reads_back(model: &HmmModel) {
             "{text}"
         );
         let rest = |HmmModel { name, other, definition: it, .. }: HmmModel| {
-            (name, other, it.distributions, it.end, it.precision)
+            (name, other, it.distributions, it.end, it.silent, it.precision)
         };
         assert_eq!(rest(read), rest(model.clone()), "{text}");
     }
@@ -67,5 +72,44 @@ fn distributions_read_back() {
     ];
     for emission in emissions {
         assert_reads_back(&hmm(attempt(&format!("{} emissions {{ _ => {emission} }}", crate::RAINY)).unwrap()));
+    }
+}
+
+#[test]
+fn structures_read_back() {
+    let bodies = [
+        "/** two } */ chain Cell[i in 1..=2][j in 0..2] { states 0..=i; start [0.25, _, if i == 2 { 0.5 }]; end { if j == 0 { 0 } 1 }
+            transitions { _ => normalize { 0: 1 + j + Cell[1][j], _: 1 / 3 } } }
+        chain i1 { states { 'a', \"b }\" } start uniform; transitions { 'a' => uniform, _ => { 'a': 1 } } }
+        signals { X, Y } other Z; emissions { _ => normalize [1, Cell[2][0], i1 == 'a'] }".to_owned(),
+        format!(
+            "{LAMP} {DIAL} chain Was {{ states {{ Off, On }} start uniform; transitions {{ _ => {{ Lamp: 1 }} }} }}
+            output Sum {{ emissions {{ _ => normal(mean: [0.1 - Dial / 3, (Was == On) / 7], covariance: [[2, 1], [1, 2]]) }} }}
+            output Tick[k in 0..2] {{ signals 5..7 + k; emissions {{ _ => {{ 5: 1 / (Dial + k), _: _ }} }} }}
+            output Wait {{ emissions {{ _ => mixture {{ 0.5: exponential(rate: Dial), _: normal(mean: Lamp == On, sd: 1) }} }} }}"
+        ),
+    ];
+    let spelled_out = |model: &HmmModel| {
+        let outputs = structure(model).outputs.iter().map(|output| match output {
+            Output::Signals { count, first, rows } => {
+                format!("{first} {:?}", Vec::from_iter(rows.iter().flat_map(|row| row.values(*count))))
+            }
+            Output::Distributions(table) => format!("{:?}", Vec::from_iter(table.iter())),
+            // Contributions are differences of means, which may round.
+            Output::Additive(sum) => format!("{sum:.13?}"),
+        });
+        let chains = structure(model).chains.iter().map(|chain| {
+            let rows = chain.transitions.iter().chain([&chain.start]).flat_map(|row| row.values(chain.states));
+            let ends = Vec::from_iter(
+                (0..chain.states as u32).filter(|state| chain.end.as_ref().is_none_or(|end| end.contains(state))),
+            );
+            format!("{:?} {:?} {ends:?}", chain.transitions.reads, Vec::from_iter(rows))
+        });
+        (Vec::from_iter(chains.chain(outputs).chain(model.states.names())), model.other)
+    };
+    for model in bodies.map(|body| accepted(&body)) {
+        let text = written(&model, Format::Km);
+        let read = hmm(compile("m.km", &text, &Overrides::new()).unwrap_or_else(|error| panic!("{text}\n{error}")));
+        assert_eq!(spelled_out(&read), spelled_out(&model), "{text}");
     }
 }

@@ -105,15 +105,22 @@ fn system_memory() -> f64 {
     available_memory().unwrap_or(16e9).min(isize::MAX as f64)
 }
 
-/// What Linux says can be had, within the container's limit if there is one.
+/// The bytes that Linux says can be had, within any limit of the container's or of `ulimit -v`.
 #[cfg(feature = "std")]
-fn available_memory() -> Option<f64> {
+#[doc(hidden)]
+pub fn available_memory() -> Option<f64> {
     let number = |path: &str, label: &str| -> Option<f64> {
         std::fs::read_to_string(path).ok()?.split_once(label)?.1.split_whitespace().next()?.parse().ok()
     };
     let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
     let free = number("/proc/meminfo", "MemAvailable:")? * 1024.0;
-    Some(limits.iter().filter_map(|path| number(path, "")).fold(free, f64::min))
+    Some(
+        limits
+            .iter()
+            .filter_map(|path| number(path, ""))
+            .chain(number("/proc/self/limits", "Max address space"))
+            .fold(free, f64::min),
+    )
 }
 
 #[cfg(not(feature = "std"))]

@@ -56,3 +56,6 @@ pub use options::{Method, Observer, Options, Progress, Quality};
 pub mod prelude {
     pub use super::{Generated, Network};
 }
+#[cfg(feature = "std")]
+pub use meter::available_memory;
+pub use validate::MAX_AUTOMATA;

@@ -11,8 +11,8 @@ use alloc::{format, vec};
 /// How far from 1 a sum of probabilities may be.
 pub(super) const SUM_TOLERANCE: f64 = 1e-12;
 
-/// Searches recurse once for each automaton, and must fit in a thread's stack.
-const MAX_AUTOMATA: usize = 1000;
+/// The most automata in a network. Searches recurse once for each, and must fit in a thread's stack.
+pub const MAX_AUTOMATA: usize = 1000;
 
 fn require(holds: bool, origin: Origin, message: impl FnOnce() -> String) -> Result<(), Fault> {
     if holds {

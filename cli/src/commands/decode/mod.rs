@@ -5,10 +5,10 @@ mod print;
 
 use super::loaded::{Index, Visited, by_index, exact};
 use crate::arguments::Decode;
-use crate::data::{Batch, Batches, Origin, Signal, refusal};
+use crate::data::{Batch, Batches, Origin, Readable, Signal, refusal};
 use crate::failure::{Failure, Result};
 use crate::output::Out;
-use crate::progress;
+use crate::{memory, progress};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::ndarray::Array2;
 use kronmark_runtime::train::TrainError;
@@ -27,7 +27,7 @@ const RANKED_STATES: usize = 1 << 28;
 /// All that is printed of one sequence.
 struct Decoded<'a, I, S> {
     origin: &'a Origin,
-    observations: &'a [Option<S>],
+    observations: &'a [S],
     /// The best first. There is at least one.
     paths: &'a [Path<I>],
     posteriors: Option<&'a Array2<f64>>,
@@ -45,15 +45,15 @@ struct Outlets<'a> {
 }
 
 impl Outlets<'_> {
-    fn take<I: Index, S: Signal>(&mut self, decoded: &Decoded<I, S>) -> Result<()> {
-        self.plot.iter_mut().for_each(|plot| plot.add(decoded));
-        Ok(self.printer.write(self.out, decoded)?)
+    fn take<I: Index, S: Signal>(&mut self, all: &[Decoded<I, S>]) -> Result<()> {
+        self.plot.iter_mut().for_each(|plot| all.iter().for_each(|decoded| plot.add(decoded)));
+        Ok(self.printer.write(self.out, all)?)
     }
 }
 
 /// The runs of one state in a path, with their steps from 0. A silent state's run has none.
-fn segments<I: Index>(path: &Path<I>, silent: &[u32]) -> impl Iterator<Item = (Range<usize>, I)> {
-    let (mut rest, mut done) = (&path.states[..], 0);
+fn segments<I: Index>(states: &[I], silent: &[u32]) -> impl Iterator<Item = (Range<usize>, I)> {
+    let (mut rest, mut done) = (states, 0);
     std::iter::from_fn(move || {
         let (start, &state) = (done, rest.first()?);
         // A whole block is compared without a branch, and so on vectors.
@@ -66,7 +66,7 @@ fn segments<I: Index>(path: &Path<I>, silent: &[u32]) -> impl Iterator<Item = (R
     })
 }
 
-pub fn run<I: Index, S: Signal>(model: &HmmModel, options: &Decode, json: bool, out: &mut Out) -> Result<()> {
+pub fn run<I: Index, S: Readable>(model: &HmmModel, options: &Decode, json: bool, out: &mut Out) -> Result<()> {
     let is_sampled = options.gibbs || model.is_approximate;
     if model.structure.is_none() && (options.gibbs || options.chain_posteriors) {
         return Err(Failure::Misuse("`--gibbs` and `--chain-posteriors` are for a model with `chain` blocks".into()));
@@ -74,14 +74,20 @@ pub fn run<I: Index, S: Signal>(model: &HmmModel, options: &Decode, json: bool, 
         let help = "it estimates one path, and `--chain-posteriors`";
         return Err(Failure::Misuse(format!("Gibbs sampling gives no `--posteriors` or `--best`\nhelp: {help}")));
     }
-    let hmm = (!is_sampled).then(|| exact::<I, Option<S>>(model, &options.model.path)).transpose()?;
+    let hmm = (!is_sampled).then(|| exact::<I, S>(model, &options.model.path)).transpose()?;
     let plot = options.plot.as_deref().map(|path| Plot::new(path, model)).transpose()?;
     let mut outlets = Outlets { printer: Printer::new(model, options, json), plot, out };
-    let columns = if options.posteriors { model.states.count() } else { 1 };
-    let steps = (VALUES / columns.max(options.best.map_or(1, NonZeroUsize::get))).max(1);
+    let (columns, paths) = (outlets.printer.columns(), options.best.map_or(1, NonZeroUsize::get));
+    let steps = (VALUES / columns.max(paths).max(model.definition.dimension())).max(1);
     let (batches, mut batch) = (Batches::new(S::open(&options.data, model)?, steps, usize::MAX), Batch::default());
     let mut decode = || {
         while batches.next(&mut batch)? {
+            let results = (batch.observations.len() as u64).saturating_mul((size_of::<I>() + 8 * columns) as u64);
+            let (path, line) = (&batches.path, batch.origins.last().map_or(1, |origin| origin.line));
+            memory::check(
+                results.saturating_add(batch.bytes()),
+                format_args!("{path}:{line}: this sequence and its results"),
+            )?;
             match &hmm {
                 Some(hmm) => decode_exactly(hmm, model, options, (&batches.path, &batch), &mut outlets)?,
                 None => decode_by_sampling::<I, S>(model, options, (&batches.path, &batch), &mut outlets)?,
@@ -98,7 +104,7 @@ pub fn run<I: Index, S: Signal>(model: &HmmModel, options: &Decode, json: bool, 
 }
 
 fn decode_exactly<I: Index, S: Signal>(
-    hmm: &Hmm<I, Option<S>>,
+    hmm: &Hmm<I, S>,
     model: &HmmModel,
     options: &Decode,
     (path, batch): (&str, &Batch<S>),
@@ -116,29 +122,31 @@ fn decode_exactly<I: Index, S: Signal>(
         Some(_) => 0,
     };
     let posteriors = hmm.posteriors_batch(&sequences[..smoothed]).map_err(refuse)?;
-    for (at, (origin, observations)) in batch.origins.iter().zip(sequences).enumerate() {
-        let refuse = |error| refusal(path, error, std::slice::from_ref(origin));
-        let wants_chains = model.structure.is_some() && (options.chain_posteriors || at < drawn);
-        let chains = &if wants_chains { hmm.chain_posteriors(observations).map_err(refuse)? } else { Vec::new() };
-        let paths = ranked.get(at).map_or_else(|| &best[at..=at], Vec::as_slice);
-        outlets.take(&Decoded {
-            origin,
-            observations,
-            paths,
-            posteriors: posteriors.get(at),
-            chains,
-            sampled: None,
-        })?;
-    }
-    Ok(())
+    let chained = match model.structure {
+        Some(_) if options.chain_posteriors => sequences.len(),
+        Some(_) => drawn,
+        None => 0,
+    };
+    let chains = (0..chained)
+        .map(|at| hmm.chain_posteriors(sequences[at]).map_err(|error| refusal(path, error, &batch.origins[at..=at])));
+    let chains = chains.collect::<Result<Vec<_>>>()?;
+    let decoded = |at: usize| Decoded {
+        origin: &batch.origins[at],
+        observations: sequences[at],
+        paths: ranked.get(at).map_or_else(|| &best[at..=at], Vec::as_slice),
+        posteriors: posteriors.get(at),
+        chains: chains.get(at).map_or(&[], Vec::as_slice),
+        sampled: None,
+    };
+    outlets.take(&Vec::from_iter((0..sequences.len()).map(decoded)))
 }
 
 fn best_paths<I: Index, S: Signal>(
-    hmm: &Hmm<I, Option<S>>,
+    hmm: &Hmm<I, S>,
     count: usize,
     (path, batch): (&str, &Batch<S>),
 ) -> Result<Vec<Vec<Path<I>>>> {
-    let rank = |(origin, observations): (&Origin, &[Option<S>])| {
+    let rank = |(origin, observations): (&Origin, &[S])| {
         if count > 1 && count.saturating_mul(observations.len()) > RANKED_STATES {
             let (asked, line) = (format!("{count} paths of {} steps", observations.len()), origin.line);
             return Err(Failure::Refused(format!("{path}:{line}: {asked} pass the limit of {RANKED_STATES} states")));
@@ -165,7 +173,7 @@ fn decode_by_sampling<I: Index, S: Signal>(
         let (visited, states) = Visited::of::<I>(&found.states);
         let (paths, chains) = (&[Path { states, log_probability: found.log_probability }], &found.posteriors);
         let sampled = Some((&visited, found.disagreement));
-        outlets.take(&Decoded { origin, observations, paths, posteriors: None, chains, sampled })?;
+        outlets.take(&[Decoded { origin, observations, paths, posteriors: None, chains, sampled }])?;
     }
     Ok(())
 }

@@ -103,8 +103,9 @@ impl<'a> Plot<'a> {
         let columns: Vec<_> = (0..count).map(|at| at * steps / count..(at + 1) * steps / count).collect();
         let axis = Scale::whole(0.5, steps as f64 + 0.5);
         self.observed(decoded.observations, &columns, axis);
-        let runs = || segments(path, &model.definition.silent).map(|(steps, state)| (steps, state.number() as usize));
-        let Some((structure, names)) = model.definition.structure.as_ref().zip(model.structure.as_ref()) else {
+        let runs =
+            || segments(&path.states, &model.definition.silent).map(|(steps, state)| (steps, state.number() as usize));
+        let Some((structure, names)) = model.structured() else {
             return decoded
                 .posteriors
                 .into_iter()
@@ -149,18 +150,17 @@ impl<'a> Plot<'a> {
         self.chart.stack(&format!("{name}posterior probability"), "step", axis, &probable);
     }
 
-    fn observed<S: Signal>(&mut self, observations: &[Option<S>], columns: &[Range<usize>], axis: Scale) {
+    fn observed<S: Signal>(&mut self, observations: &[S], columns: &[Range<usize>], axis: Scale) {
         let (dimension, names) = (self.model.definition.dimension(), usual_columns(self.model));
         if dimension == 0 && observations.len() <= SPELLED {
             let name = |index: u32| self.model.signals.name(index as usize);
-            let spell = |signal: &Option<S>| signal.as_ref().and_then(S::index).map_or("?".into(), name);
+            let spell = |signal: &S| signal.index().map_or("?".into(), name);
             self.chart.words("observed", &observations.iter().map(spell).collect::<Vec<String>>());
         }
         for component in 0..dimension.min(COMPONENTS) {
             let mut points = Vec::new();
             for steps in columns {
-                let values =
-                    observations[steps.clone()].iter().filter_map(|it| it.as_ref()?.numbers().nth(component)?);
+                let values = observations[steps.clone()].iter().filter_map(|it| it.numbers().get(component).copied());
                 // Both ends of a column's values keep its outliers in sight. NaN breaks the line at a gap.
                 let (low, high) = values.fold((f64::NAN, f64::NAN), |(low, high), it| (low.min(it), high.max(it)));
                 let middle = (steps.start + steps.end + 1) as f64 / 2.0;

@@ -4,11 +4,14 @@ use super::{Decoded, segments};
 use crate::arguments::Decode;
 use crate::commands::loaded::Index;
 use crate::data::{Signal, usual_columns};
-use crate::output::{Listing, Names, Out, Spelling, Style, csv_text, diagnose, joined, json_number, one_line, whole};
+use crate::output::{Listing, Names, Out, PIECE, Spelling, Style};
+use crate::output::{csv_text, diagnose, in_pieces, joined, json_number, one_line, six_places, whole};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::Path;
 use kronmark_runtime::ndarray::Array2;
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::ops::Range;
 
 pub struct Printer<'a> {
     model: &'a HmmModel,
@@ -19,6 +22,8 @@ pub struct Printer<'a> {
     observed: Spelling,
     /// The names of the posteriors that were asked for: the joint ones, then each chain's.
     columns: Vec<String>,
+    /// How many sequences have been printed.
+    done: usize,
 }
 
 fn columns(model: &HmmModel, options: &Decode) -> Vec<String> {
@@ -48,18 +53,24 @@ fn csv_heading(model: &HmmModel, options: &Decode, columns: &[String]) -> String
 
 fn json_table(out: &mut Out, table: &Array2<f64>) -> io::Result<()> {
     out.write_all(b"[")?;
-    joined(out, table.rows(), ",", |out, row| {
-        out.write_all(b"[")?;
-        joined(out, row, ",", |out, &probability| json_number(out, probability))?;
-        out.write_all(b"]")
+    in_pieces(out, table.dim(), &|out, mut steps| {
+        steps.try_for_each(|step| {
+            out.write_all(if step > 0 { b",[" } else { b"[" })?;
+            joined(out, table.row(step), ",", |out, &probability| json_number(out, probability))?;
+            out.write_all(b"]")
+        })
     })?;
     out.write_all(b"]")
 }
 
 impl<I, S> Decoded<'_, I, S> {
-    /// A probability for each of the printer's columns.
-    fn probabilities(&self, step: usize) -> impl Iterator<Item = f64> {
-        self.posteriors.into_iter().chain(self.chains).flat_map(move |table| table.row(step)).copied()
+    /// Calls `write` with the probability for each of the printer's columns.
+    #[inline]
+    fn probabilities(&self, step: usize, mut write: impl FnMut(f64) -> io::Result<()>) -> io::Result<()> {
+        self.posteriors
+            .into_iter()
+            .chain(self.chains)
+            .try_for_each(|table| table.row(step).iter().try_for_each(|&it| write(it)))
     }
 }
 
@@ -73,17 +84,38 @@ impl<'a> Printer<'a> {
             () => (Style::Tables, Listing::new(false, "", "\n")),
         };
         let (states, observed) = (Names::of_states(model, style), Spelling::new(model, style));
-        Printer { model, options, style, listing, states, observed, columns }
+        Printer { model, options, style, listing, states, observed, columns, done: 0 }
     }
 
-    pub fn write<I: Index, S: Signal>(&mut self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
-        self.listing.begin_sequence(out)?;
-        if let Some(((visited, disagreement), names)) = decoded.sampled.zip(self.model.structure.as_ref()) {
+    /// How many posteriors a step has.
+    pub fn columns(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// A sequence from Gibbs sampling comes alone.
+    pub fn write<I: Index, S: Signal>(&mut self, out: &mut Out, all: &[Decoded<I, S>]) -> io::Result<()> {
+        if let Some(((visited, disagreement), names)) = all[0].sampled.zip(self.model.structure.as_ref()) {
             self.states = visited.names(names, self.style);
             if let Style::Csv | Style::Bed = self.style {
-                diagnose(&format_args!("note: {}: {}", decoded.origin, estimated(disagreement)));
+                diagnose(&format_args!("note: {}: {}", all[0].origin, estimated(disagreement)));
             }
         }
+        let write = |out: &mut Out, mut range: Range<usize>| {
+            range.try_for_each(|at| self.sequence(out, &all[at], self.done + at))
+        };
+        let values =
+            |decoded: &Decoded<I, S>| 8 + decoded.observations.len() * decoded.paths.len() * (1 + self.columns.len());
+        // The threads share short sequences, or else each long one.
+        match all.iter().map(values).max().unwrap_or(0) {
+            most if most <= 2 * PIECE => in_pieces(out, (all.len(), most), &write),
+            _ => write(out, 0..all.len()),
+        }?;
+        self.done += all.len();
+        Ok(())
+    }
+
+    fn sequence<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>, before: usize) -> io::Result<()> {
+        self.listing.begin_sequence(out, before)?;
         let posteriors = decoded.posteriors.filter(|_| self.options.posteriors);
         let chains = if self.options.chain_posteriors { decoded.chains } else { &[] };
         let decoded = &Decoded { posteriors, chains, ..*decoded };
@@ -99,38 +131,66 @@ impl<'a> Printer<'a> {
         self.listing.finish(out)
     }
 
+    /// Writes each run of one state.
+    fn runs<I: Index>(
+        &self,
+        out: &mut Out,
+        Path { states, .. }: &Path<I>,
+        write: impl Fn(&mut Out, Range<u64>) -> io::Result<()> + Sync,
+    ) -> io::Result<()> {
+        let silent = &self.model.definition.silent;
+        let piece = |out: &mut Out, range: Range<usize>| {
+            // A run belongs to the piece that it begins in.
+            let goes_on = |at: &usize| *at > 0 && states[*at] == states[*at - 1];
+            let start = range.start + range.clone().take_while(goes_on).count();
+            let runs = segments(&states[start..if start < range.end { states.len() } else { start }], silent);
+            let mut next = start;
+            for (steps, state) in runs.filter(|run| self.style != Style::Bed || !run.0.is_empty()) {
+                if next >= range.end && silent.is_empty() {
+                    break;
+                }
+                next = start + steps.end;
+                write(out, (start + steps.start) as u64..next as u64)?;
+                self.states.write(out, state)?;
+                out.write_all(b"\n")?;
+            }
+            Ok(())
+        };
+        // A silent state takes no step, so steps have to be counted from the start.
+        if silent.is_empty() { in_pieces(out, (states.len(), 1), &piece) } else { piece(out, 0..states.len()) }
+    }
+
     fn bed<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
         let name = Style::Bed.spell(decoded.origin.to_string()) + "\t";
-        for (steps, state) in segments(&decoded.paths[0], &self.model.definition.silent).filter(|it| !it.0.is_empty()) {
+        self.runs(out, &decoded.paths[0], |out, steps| {
             out.write_all(name.as_bytes())?;
-            for step in [steps.start, steps.end] {
-                whole(out, step, 0)?;
-                out.write_all(b"\t")?;
-            }
-            self.states.write(out, state)?;
-            out.write_all(b"\n")?;
-        }
-        Ok(())
+            [steps.start, steps.end]
+                .into_iter()
+                .try_for_each(|step| whole(out, step, 0).and_then(|()| out.write_all(b"\t")))
+        })
     }
 
     fn csv<I: Index, S: Signal>(&self, out: &mut Out, decoded: &Decoded<I, S>) -> io::Result<()> {
+        let silent = &self.model.definition.silent;
         for (rank, path) in (1..).zip(decoded.paths) {
-            let rank = if self.options.best.is_some() { format!("{rank},") } else { String::new() };
-            let start = format!("{},{rank}", csv_text(&decoded.origin.key()));
-            let runs = segments(path, &self.model.definition.silent);
-            for (step, state) in runs.flat_map(|(steps, state)| steps.map(move |step| (step, state))) {
-                out.write_all(start.as_bytes())?;
-                whole(out, step + 1, 0)?;
-                out.write_all(b",")?;
-                self.observed.write(out, decoded.observations[step].as_ref())?;
-                out.write_all(b",")?;
-                self.states.write(out, state)?;
-                for probability in decoded.probabilities(step) {
-                    out.write_all(b",")?;
-                    json_number(out, probability)?;
-                }
-                out.write_all(b"\n")?;
+            let mut start = decoded.origin.cell().into_owned() + ",";
+            start.extend(self.options.best.map(|_| format!("{rank},")));
+            let mut states = Cow::from(&path.states[..]);
+            if !silent.is_empty() {
+                states.to_mut().retain(|state| silent.binary_search(&(state.number() as u32)).is_err());
             }
+            in_pieces(out, (states.len(), 2 + self.columns.len()), &|out, mut steps| {
+                steps.try_for_each(|step| {
+                    out.write_all(start.as_bytes())?;
+                    whole(out, step as u64 + 1, 0)?;
+                    out.write_all(b",")?;
+                    self.observed.write(out, &decoded.observations[step])?;
+                    out.write_all(b",")?;
+                    self.states.write(out, states[step])?;
+                    decoded.probabilities(step, |it| out.write_all(b",").and_then(|()| json_number(out, it)))?;
+                    out.write_all(b"\n")
+                })
+            })?;
         }
         Ok(())
     }
@@ -175,16 +235,16 @@ impl<'a> Printer<'a> {
             if self.options.best.is_some() {
                 write!(out, ", path {rank}")?;
             }
-            let caveat = decoded.sampled.map(|sampled| format!(", {}", estimated(sampled.1))).unwrap_or_default();
-            writeln!(out, ": log-probability {:.6}{caveat}\n      from          to  state", path.log_probability)?;
-            for (steps, state) in segments(path, &self.model.definition.silent) {
-                for step in [steps.start + 1, steps.end] {
+            out.write_all(b": log-probability ")?;
+            six_places(out, path.log_probability, 0)?;
+            decoded.sampled.iter().try_for_each(|sampled| write!(out, ", {}", estimated(sampled.1)))?;
+            out.write_all(b"\n      from          to  state\n")?;
+            self.runs(out, path, |out, steps| {
+                [steps.start + 1, steps.end].into_iter().try_for_each(|step| {
                     if steps.is_empty() { out.write_all(b"         -") } else { whole(out, step, 10) }?;
-                    out.write_all(b"  ")?;
-                }
-                self.states.write(out, state)?;
-                out.write_all(b"\n")?;
-            }
+                    out.write_all(b"  ")
+                })
+            })?;
         }
         if self.columns.is_empty() { Ok(()) } else { self.posteriors_table(out, decoded) }
     }
@@ -198,16 +258,16 @@ impl<'a> Printer<'a> {
             widths.push(width);
         }
         writeln!(out, "  signal")?;
-        for (step, observation) in decoded.observations.iter().enumerate() {
-            whole(out, step + 1, 10)?;
-            for (probability, width) in decoded.probabilities(step).zip(&widths) {
-                write!(out, "  {probability:>width$.6}")?;
-            }
-            out.write_all(b"  ")?;
-            self.observed.write(out, observation.as_ref())?;
-            out.write_all(b"\n")?;
-        }
-        Ok(())
+        in_pieces(out, (decoded.observations.len(), 2 + widths.len()), &|out, mut steps| {
+            steps.try_for_each(|step| {
+                whole(out, step as u64 + 1, 10)?;
+                let mut widths = widths.iter();
+                decoded.probabilities(step, |it| six_places(out, it, 2 + widths.next().unwrap_or(&0)))?;
+                out.write_all(b"  ")?;
+                self.observed.write(out, &decoded.observations[step])?;
+                out.write_all(b"\n")
+            })
+        })
     }
 }
 

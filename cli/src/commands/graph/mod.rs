@@ -57,7 +57,7 @@ pub fn run(compiled: &Compiled, arguments: &Graph, json: bool, out: &mut Out) ->
     let mut diagram = match &compiled.model {
         Model::Network(model) => network::diagram(model, arguments, &mut room)?,
         _ if !arguments.automaton.is_empty() => return Err(Failure::Misuse("an `hmm` has no automata".into())),
-        Model::Hmm(model) => match model.definition.structure.as_ref().zip(model.structure.as_ref()) {
+        Model::Hmm(model) => match model.structured() {
             Some((structure, names)) => {
                 structured::diagram(&model.name, structure, names, arguments.hide_below, &mut room)?
             }

@@ -58,7 +58,7 @@ impl Loaded {
     /// The fields at each time or, without times, at that of `--at` or in the long run.
     fn solve(&mut self, arguments: &Solve, times: Option<&[f64]>) -> Result<Vec<Fields>> {
         let Some((network, solver)) = &mut self.solving else {
-            return Ok(vec![super::properties::solve(&self.compiled, arguments, options(arguments), true)?]);
+            return Ok(vec![super::properties::solve(&self.compiled, options(arguments), true)?]);
         };
         let refuse = refusal(&self.compiled);
         let mut at = |time| answer(solver, network, arguments, time, true).map(|answer| answer.0).map_err(&refuse);

@@ -12,8 +12,8 @@ impl HmmModel {
     /// The model as the text of a `.km` file, with every number as the shortest digits that read back the same.
     ///
     /// There is no text for a distribution of the user's own.
-    pub fn to_km(&self) -> Option<String> {
-        let sections = match self.definition.structure.as_ref().zip(self.structure.as_ref()) {
+    pub(crate) fn to_km(&self) -> Option<String> {
+        let sections = match self.structured() {
             Some((structure, names)) => structured::sections(self, structure, names)?,
             None => self.flat_sections()?,
         };

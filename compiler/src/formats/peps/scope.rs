@@ -5,7 +5,7 @@ use super::families::{Families, combinations, spell};
 use super::syntax::Definition;
 use crate::diagnostics::{Failed, Outcome, Place, Report};
 use crate::formats::draft::Draft;
-use crate::formats::functions::{Depths, is_truth};
+use crate::formats::functions::{Depths, is_truth, too_deep};
 use crate::formats::tokens::{Kind, Token};
 use crate::formats::unknown;
 use crate::limits;
@@ -61,9 +61,12 @@ impl<'a> Scope<'a> {
     }
 
     pub fn spend(&mut self, steps: usize, place: Place) -> Outcome<()> {
-        self.steps += steps as u64;
-        if self.steps > limits::STEPS / 4 {
-            return Err(self.report.error(place, "expanding the model passes the limit of work"));
+        // A step here takes about as long as four in the model language.
+        self.steps += 4 * steps as u64;
+        if self.steps > limits::STEPS {
+            return Err(self
+                .report
+                .error(place, format!("expanding the model passes the limit of {} steps", limits::STEPS)));
         }
         Ok(())
     }
@@ -194,12 +197,9 @@ impl<'a> Scope<'a> {
         self.depth += 1;
         let expr = (self.depth <= limits::EVALUATION_DEPTH).then(|| self.shape(tree, latest)).transpose();
         self.depth -= 1;
-        expr?.filter(|&expr| self.depths.of(self.draft.graph.nodes(), expr) <= limits::FUNCTION_DEPTH).ok_or_else(
-            || {
-                self.report
-                    .error(tree.place, "with its identifiers expanded, this expression passes the limit of depth")
-            },
-        )
+        expr?
+            .filter(|&expr| self.depths.of(self.draft.graph.nodes(), expr) <= limits::FUNCTION_DEPTH)
+            .ok_or_else(|| too_deep(self.report, tree.place))
     }
 
     fn shape(&mut self, tree: &Tree<'a>, latest: &mut Option<usize>) -> Outcome<Expr> {

@@ -71,8 +71,10 @@ pub(super) fn explore(
     let mut indices: HashMap<_, _> = states.iter().cloned().zip(0..).collect();
     let (mut inputs, mut target, mut moves, mut from) = (Vec::new(), Vec::new(), 0, 0);
     while from < states.len() {
-        allowance.0 =
-            allowance.0.checked_sub(cost).ok_or_else(|| too_large("the work of finding its values".into()))?;
+        allowance.0 = allowance
+            .0
+            .checked_sub(cost)
+            .ok_or_else(|| too_large(format!("{} steps in finding its values", limits::EXPLORING_STEPS)))?;
         inputs.clear();
         inputs.extend(states[from].iter().map(|&value| f64::from(value)));
         for Trial { guard, assignments, effect, .. } in &mut trials {

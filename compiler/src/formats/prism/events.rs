@@ -182,7 +182,7 @@ fn combine(first: &[Choice], second: &[Choice], report: &mut Report) -> Outcome<
             all.push(both);
         }
         if size > 2 * limits::MOVES {
-            return Err(report.error(b.place, format!("the moves pass the limit of {}", limits::MOVES)));
+            return Err(report.past_limit(b.place, "moves", limits::MOVES));
         }
     }
     Ok(all)

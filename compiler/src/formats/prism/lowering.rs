@@ -41,7 +41,7 @@ impl<'a> Lowering<'a> {
     ) -> Outcome<Self> {
         let (automata, owners, reads, lowered) = Default::default();
         let mut lowering = Lowering { system, source, draft, automata, owners, reads, lowered };
-        let mut allowance = Allowance(10 * limits::STEPS);
+        let mut allowance = Allowance(limits::EXPLORING_STEPS);
         for declared in system.variables.chunk_by(|a, b| a.module == b.module) {
             let (first, module) = (lowering.owners.len(), declared[0].module);
             let variables = first..first + declared.len();

@@ -4,7 +4,7 @@ use super::expressions::{Shape, Tree};
 use super::syntax::{Constant, Type};
 use crate::diagnostics::{Failed, Outcome, Place, Report};
 use crate::evaluate::Graph;
-use crate::formats::functions::Depths;
+use crate::formats::functions::{Depths, too_deep};
 use crate::formats::tokens::Token;
 use crate::formats::unknown;
 use crate::limits;
@@ -105,9 +105,9 @@ impl<'a> Scope<'a> {
         self.depth += 1;
         let typed = (self.depth <= limits::EVALUATION_DEPTH).then(|| self.shape(tree)).transpose();
         self.depth -= 1;
-        typed?.filter(|typed| self.depths.of(self.graph.nodes(), typed.0) <= limits::FUNCTION_DEPTH).ok_or_else(|| {
-            self.report.error(tree.place, "with its definitions expanded, this expression passes the limit of depth")
-        })
+        typed?
+            .filter(|typed| self.depths.of(self.graph.nodes(), typed.0) <= limits::FUNCTION_DEPTH)
+            .ok_or_else(|| too_deep(self.report, tree.place))
     }
 
     fn shape(&mut self, tree: &Tree<'a>) -> Outcome<Typed> {

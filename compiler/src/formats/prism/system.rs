@@ -92,9 +92,7 @@ impl<'a> System<'a> {
             scope.enter(&file.modules[module].renaming);
             body.commands.iter().for_each(|command| _ = system.command(scope, module, command, &indices));
             if system.rules.len() > limits::MOVES {
-                return Err(scope
-                    .report
-                    .error(body.name.place, format!("the updates pass the limit of {}", limits::MOVES)));
+                return Err(scope.report.past_limit(body.name.place, "updates", limits::MOVES));
             }
         }
         scope.enter(&[]);
@@ -109,10 +107,8 @@ impl<'a> System<'a> {
 
     fn declare(&mut self, scope: &mut Scope<'a>, declaration: &Declaration<'a>, module: Option<usize>) -> Outcome<()> {
         let (name, kind) = (scope.renamed(declaration.name), declaration.kind);
-        if self.variables.len() == limits::AUTOMATA {
-            return Err(scope
-                .report
-                .error(name.place, format!("the variables pass the limit of {}", limits::AUTOMATA)));
+        if self.variables.len() == limits::VARIABLES {
+            return Err(scope.report.past_limit(name.place, "variables", limits::VARIABLES));
         } else if let Some(owner) = module.map(|at| self.modules[at]).filter(|_| scope.has(name.text)) {
             let message = format!("the variable `{}` of `{}` has a name that is already taken", name.text, owner.text);
             return Err(scope.report.error(name.place.max(owner.place), message));
@@ -255,8 +251,8 @@ fn bodies<'a>(file: &'a File<'a>, scope: &mut Scope<'a>) -> Outcome<Vec<&'a Modu
         let (mut renamed, name) = (HashSet::new(), module.name);
         if by_name.insert(name.text, module).is_some() {
             return Err(scope.report.error(name.place, format!("two modules are named `{}`", name.text)));
-        } else if by_name.len() > limits::AUTOMATA {
-            return Err(scope.report.error(name.place, format!("the modules pass the limit of {}", limits::AUTOMATA)));
+        } else if by_name.len() > limits::VARIABLES {
+            return Err(scope.report.past_limit(name.place, "modules", limits::VARIABLES));
         } else if let Some([old, _]) = module.renaming.iter().find(|[old, _]| !renamed.insert(old.text)) {
             return Err(scope.report.error(old.place, format!("`{}` is renamed twice", old.text)));
         }

@@ -6,11 +6,12 @@ mod structured;
 
 use super::json::{Json, Value};
 use super::km::{comment, distribution, members};
-use super::translation::Reader;
+use super::translation::{Reader, cell};
 use super::{Translation, hmmlearn};
 use crate::diagnostics::{Outcome, Place, Report};
 use crate::model::{Axis, Group, Set, member_count};
 use crate::syntax::is_name;
+use crate::syntax::tree::{Cell, Key};
 use kronmark_runtime::model::rules::{MAX_SIGNALS, MAX_STATES};
 use std::collections::HashSet;
 
@@ -185,33 +186,26 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Puts `[[index, value], …]` as the inside of a row.
-    pub fn entries(
-        &mut self,
-        entries: &Json,
-        columns: &Set,
-        value: fn(&mut Self, &Json) -> Outcome<()>,
-    ) -> Outcome<()> {
-        for entry in entries.list(self.report)? {
+    /// The cells of `[[index, number], …]`.
+    pub fn cells(&mut self, entries: &Json, columns: &Set) -> Outcome<Vec<Cell>> {
+        let entries = entries.list(self.report)?;
+        let mut cells = Vec::with_capacity(entries.len() + 1);
+        for entry in entries {
             let pair = entry.list_of(2, self.report)?;
-            let member = columns.source_name(pair[0].index(columns.count, self.report)?);
-            self.km.put(pair[0].place, format_args!("{member}:"));
-            value(self, &pair[1])?;
-            self.km.put(entry.place, ",");
+            let (member, value) = (pair[0].index(columns.count, self.report)?, pair[1].number(self.report)?);
+            cells.push(Cell { key_place: pair[0].place, ..cell(member, value, pair[1].place) });
         }
-        Ok(())
+        Ok(cells)
     }
 
     fn row(&mut self, row: &Json, columns: &Set) -> Outcome<()> {
         row.allow("fill entries", self.report)?;
         let (fill, entries) = (row.field("fill", self.report)?, row.field("entries", self.report)?);
-        self.km.put(row.place, "{");
-        self.entries(entries, columns, Self::number)?;
-        let value = fill.number(self.report)?;
-        if value != 0.0 && entries.list(self.report)?.len() < columns.count {
-            self.km.put(fill.place, format_args!("_: {value:?}"));
+        let (mut cells, value) = (self.cells(entries, columns)?, fill.number(self.report)?);
+        if value != 0.0 && cells.len() < columns.count {
+            cells.push(Cell { key: Key::Rest, ..cell(0, value, fill.place) });
         }
-        self.km.put(row.place, "}");
+        self.km.put_row(row.place, cells);
         Ok(())
     }
 

@@ -50,8 +50,19 @@ fn states(reader: &mut Reader, owner: &Json) -> Outcome<Set> {
 }
 
 fn row(reader: &mut Reader, entries: &Json, states: &Set) -> Outcome<()> {
+    let is_formula = |entry: &Json| matches!(&entry.value, Value::List(pair) if pair.iter().any(|it| matches!(it.value, Value::Text(_))));
+    let list = entries.list(reader.report)?;
+    if !list.iter().any(is_formula) {
+        return reader.cells(entries, states).map(|cells| reader.km.put_row(entries.place, cells));
+    }
     reader.km.put(entries.place, "{");
-    reader.entries(entries, states, function)?;
+    for entry in list {
+        let pair = entry.list_of(2, reader.report)?;
+        let member = states.source_name(pair[0].index(states.count, reader.report)?);
+        reader.km.put(pair[0].place, format_args!("{member}:"));
+        function(reader, &pair[1])?;
+        reader.km.put(entry.place, ",");
+    }
     reader.km.put(entries.place, "}");
     Ok(())
 }
@@ -94,7 +105,7 @@ fn definitions(reader: &mut Reader, json: &Json, key: &str, keyword: &str) -> Ou
     let Some(object) = json.get(key) else { return Ok(()) };
     let Value::Object(fields) = &object.value else { return Err(object.expected("an object", reader.report)) };
     for (name, place, value) in fields {
-        reader.identifier(&Json { value: Value::Text(name.clone()), place: *place })?;
+        reader.identifier(&Json { value: Value::Text(name.as_str().into()), place: *place })?;
         reader.km.put(*place, format_args!("{keyword} {name} ="));
         function(reader, value)?;
         reader.km.put(value.place, ";");

@@ -1,6 +1,7 @@
 //! Writes an HMM as the attributes of a model of hmmlearn, each in the shape that it can be set to.
 
 use super::Written;
+use super::json::{list, text};
 use crate::model::{HmmModel, Set};
 use kronmark_runtime::model::rules::MAX_ENTRIES;
 use kronmark_runtime::model::{Distribution, Row, Spread};
@@ -15,22 +16,22 @@ pub(super) fn write(model: &HmmModel) -> Written<String> {
         return Err(format!("its dense tables would pass the limit of {MAX_ENTRIES} entries"));
     }
     let row = |row: &Row, width| row.values(width).collect::<Value>();
-    let table = |rows: &[Row], width| rows.iter().map(|it| row(it, width)).collect::<Value>();
+    let table = |rows: &[Row], width| list(rows.iter().map(|it| row(it, width)));
     let names = |set: &Set| (set.first_number != Some(0) && set.count > 0).then(|| set.names().collect::<Value>());
     let mut json = json!({
-        "name": model.name, "state_names": names(&model.states), "signal_names": names(&model.signals),
-        "other_signal": model.other, "startprob_": row(&definition.start, states),
-        "transmat_": table(&definition.transitions, states),
+    "name": model.name, "state_names": names(&model.states), "signal_names": names(&model.signals),
+    "other_signal": model.other, "startprob_": row(&definition.start, states),
     });
+    let mut tables = vec![("transmat_", table(&definition.transitions, states))];
     let count = |it: &Distribution| if let Distribution::Poisson { mean } = it { Some(json!([mean])) } else { None };
     match definition.distributions.iter().map(count).collect() {
         _ if definition.distributions.is_empty() => {
-            json["emissionprob_"] = table(&definition.emissions, definition.signals)
+            tables.push(("emissionprob_", table(&definition.emissions, definition.signals)));
         }
         Some(lambdas) => json["lambdas_"] = lambdas,
         None => add_normals(&mut json, &definition.distributions)?,
     }
-    Ok(super::json::text(json))
+    Ok(text(json, &tables))
 }
 
 fn add_normals(json: &mut Value, distributions: &[Distribution]) -> Written<()> {

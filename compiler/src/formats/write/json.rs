@@ -6,14 +6,13 @@ use super::outline::{Measures, Outline};
 use crate::formats::stored::{CHAIN, HMM, NETWORK, VERSION};
 use crate::model::{Axis, Group, HmmModel, Set};
 use kronmark_runtime::network::Definition;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, to_string};
 
 impl HmmModel {
     /// The model as versioned JSON, which [`load`](crate::load) reads back exactly.
     ///
     /// There is none for a distribution of the user's own.
-    pub fn to_json(&self) -> Option<String> {
-        let hmm = serde_json::to_value(&self.definition).ok()?;
+    pub(super) fn to_json(&self) -> Option<String> {
         let mut json =
             json!({ "format": HMM, "version": VERSION, "name": self.name, "doc": self.doc, "other": self.other });
         if let Some(names) = &self.structure {
@@ -21,20 +20,32 @@ impl HmmModel {
             (json["chains"], json["states"]) = (members(&names.chains), sets(&names.states));
             (json["outputs"], json["alphabets"]) = (members(&names.outputs), sets(&names.alphabets));
             json["approximate"] = self.is_approximate.then_some(true).into();
-            json["hmm"] = json!({ "structure": hmm["structure"], "precision": hmm["precision"] });
-        } else {
-            (json["states"], json["signals"], json["hmm"]) = (members(&self.states), members(&self.signals), hmm);
+            let (structure, precision) =
+                (to_string(&self.definition.structure).ok()?, json!(self.definition.precision));
+            return Some(text(json, &[("hmm", format!("{{\"structure\":{structure},\"precision\":{precision}}}"))]));
         }
-        Some(text(json))
+        (json["states"], json["signals"]) = (members(&self.states), members(&self.signals));
+        Some(text(json, &[("hmm", to_string(&self.definition).ok()?)]))
     }
 }
 
-/// An object, with a line for each key that has something in it.
-pub(super) fn text(object: Value) -> String {
+/// An object, with a line for each key that has something in it. Its tables come as text, since a `Value` takes 72 bytes
+/// for each number.
+pub(super) fn text(object: Value, tables: &[(&str, String)]) -> String {
     let fields = object.as_object().into_iter().flatten();
     let fields = fields.filter(|(_, value)| ![json!(null), json!([]), json!({})].contains(value));
-    let lines: Vec<_> = fields.map(|(key, value)| format!("  \"{key}\": {value}")).collect();
-    format!("{{\n{}\n}}\n", lines.join(",\n"))
+    let mut text = String::from("{");
+    fields.for_each(|(key, value)| text += &format!("\n  \"{key}\": {value},"));
+    tables.iter().for_each(|(key, table)| text.extend(["\n  \"", key, "\": ", table, ","]));
+    text.pop();
+    text + "\n}\n"
+}
+
+/// A list whose items are made one at a time.
+pub(super) fn list(items: impl Iterator<Item = Value>) -> String {
+    let mut text = String::from("[");
+    items.for_each(|item| text.extend([if text.len() > 1 { "," } else { "" }, &item.to_string()]));
+    text + "]"
 }
 
 fn indices(axes: &[Axis]) -> Value {
@@ -65,15 +76,15 @@ fn automaton(outline: &Outline, at: usize) -> [(String, Value); 2] {
 
 pub(super) fn write(definition: &Definition, is_chain: bool, warnings: &mut Vec<String>) -> Written<String> {
     let mut outline = Outline::new(definition, is_chain, warnings)?;
-    let mut body = Map::new();
+    let (mut body, mut tables) = (Map::new(), Vec::new());
     if is_chain {
         let row =
             |entries: Vec<_>| entries.into_iter().map(|(to, text)| json!([to, function(text)])).collect::<Value>();
         body.extend(automaton(&outline, 0));
-        body.insert(
-            if definition.discrete { "transitions" } else { "rates" }.into(),
-            outline.rows()?.into_iter().map(row).collect(),
-        );
+        tables.push((
+            if definition.discrete { "transitions" } else { "rates" },
+            list(outline.rows()?.into_iter().map(row)),
+        ));
     } else {
         let automata = (0..outline.sets.len()).map(|at| {
             let mut object = Map::from_iter([("name".into(), json!(outline.speller.automata[at]))]);
@@ -97,7 +108,7 @@ pub(super) fn write(definition: &Definition, is_chain: bool, warnings: &mut Vec<
     let mut all =
         json!({ "format": format, "version": VERSION, "name": definition.name, "params": params, "lets": lets });
     body.into_iter().for_each(|(key, value)| all[key] = value);
-    Ok(text(all))
+    Ok(text(all, &tables))
 }
 
 fn moves(outline: &mut Outline, automaton: usize) -> Written<Value> {

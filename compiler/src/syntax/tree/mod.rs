@@ -1,10 +1,13 @@
 //! The syntax tree. Local variables are already slots, and all other names are symbols.
 
+mod expressions;
+mod rows;
+
+pub(crate) use {expressions::*, rows::*};
+
 use super::{Symbol, Symbols};
 use crate::diagnostics::Place;
-use crate::number::Number;
 use kronmark_runtime::model::Precision;
-use kronmark_runtime::network::Unary;
 
 /// What stands before a model's body.
 #[derive(Clone, Default)]
@@ -169,21 +172,6 @@ pub(crate) struct Reference {
     pub place: Place,
 }
 
-/// What an `assert` may ask of the solvers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Question {
-    Steady,
-    At,
-    MeanTime,
-}
-
-impl Question {
-    pub fn named(name: &str) -> Option<Question> {
-        let all = [("steady", Question::Steady), ("at", Question::At), ("mean_time", Question::MeanTime)];
-        all.into_iter().find(|question| question.0 == name).map(|question| question.1)
-    }
-}
-
 /// Every name in a model, so that it is checked even in a branch that is never taken.
 #[derive(Default)]
 pub(crate) struct Mentions {
@@ -192,6 +180,8 @@ pub(crate) struct Mentions {
     /// Where loop variables and parameters are introduced.
     pub locals: Vec<Name>,
     pub events: Vec<Name>,
+    /// Each spelling that the keys of plain rows have, once.
+    pub keys: Vec<Expr>,
     /// Whether any row is a continuous distribution.
     pub has_distribution: bool,
 }
@@ -304,130 +294,5 @@ pub(crate) enum Side {
 impl Side {
     pub fn noun(self) -> &'static str {
         if self == Side::State { "state" } else { "signal" }
-    }
-}
-
-/// An expression, or the `_` that may stand in its place.
-pub(crate) enum Slot {
-    Given(Expr),
-    Blank(Place),
-}
-
-impl Slot {
-    pub fn place(&self) -> Place {
-        match self {
-            Slot::Given(Expr { place, .. }) | Slot::Blank(place) => *place,
-        }
-    }
-}
-
-pub(crate) struct Arm {
-    pub state: Slot,
-    pub row: Row,
-}
-
-pub(crate) struct Row {
-    pub kind: RowKind,
-    pub place: Place,
-}
-
-pub(crate) enum RowKind {
-    Uniform,
-    /// The emissions of a state that has none.
-    Silent,
-    Listed(Vec<Node<Slot>>),
-    Keyed(Vec<Node<(Slot, Slot)>>),
-    Normalize(Box<Row>),
-    If(Box<Choice<Row>>),
-    /// A list held in a definition or, after `start`, one state.
-    Value(Expr),
-    /// A continuous distribution: its name and its named arguments.
-    Distribution(Name, Vec<(Name, Expr)>),
-    /// Weights and their distributions.
-    Mixture(Vec<Node<(Slot, Row)>>),
-}
-
-pub(crate) struct Expr {
-    pub kind: ExprKind,
-    pub place: Place,
-}
-
-pub(crate) enum ExprKind {
-    Number(Number),
-    Truth(bool),
-    /// A loop variable or parameter, by its position among those in scope.
-    Local(usize),
-    Name(Symbol),
-    Quoted(Symbol),
-    List(Vec<Expr>),
-    Index(Box<Expr>, Vec<Expr>),
-    Negate(Box<Expr>),
-    Not(Box<Expr>),
-    /// Operators applied from left to right. A long sum is thus wide, not deep.
-    Chain(Box<Expr>, Vec<(Operator, Expr)>),
-    If(Box<Choice<Expr>>),
-    Builtin(Builtin, Vec<Expr>),
-    Call(Symbol, Vec<Expr>),
-    Fold(Fold, Vec<Binder>, Box<Expr>),
-    Throughput(Box<Reference>),
-    Question(Question, Vec<Expr>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    And,
-    Or,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Fold {
-    Sum,
-    Count,
-    Any,
-    All,
-    Min,
-    Max,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Builtin {
-    Unary(Unary),
-    Pow,
-    Len,
-    /// A fold, which also takes its values as arguments or in a list.
-    Fold(Fold),
-}
-
-pub(crate) const BUILTINS: [(&str, Builtin); 14] = [
-    ("abs", Builtin::Unary(Unary::Abs)),
-    ("floor", Builtin::Unary(Unary::Floor)),
-    ("ceil", Builtin::Unary(Unary::Ceil)),
-    ("pow", Builtin::Pow),
-    ("exp", Builtin::Unary(Unary::Exp)),
-    ("ln", Builtin::Unary(Unary::Ln)),
-    ("sqrt", Builtin::Unary(Unary::Sqrt)),
-    ("len", Builtin::Len),
-    ("sum", Builtin::Fold(Fold::Sum)),
-    ("count", Builtin::Fold(Fold::Count)),
-    ("any", Builtin::Fold(Fold::Any)),
-    ("all", Builtin::Fold(Fold::All)),
-    ("min", Builtin::Fold(Fold::Min)),
-    ("max", Builtin::Fold(Fold::Max)),
-];
-
-impl Builtin {
-    pub fn named(name: &str) -> Option<Builtin> {
-        BUILTINS.iter().find(|builtin| builtin.0 == name).map(|builtin| builtin.1)
     }
 }
