@@ -130,16 +130,22 @@ def check_fitted(kronmark: Kronmark) -> list[tuple[str, str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run exports", description=__doc__)
     parser.add_argument(
-        "folders", nargs="*", type=Path, default=[ROOT / "models"], help="of .km files; models/ by default"
+        "paths", nargs="*", type=Path, default=[ROOT / "models"], help=".km files or their folders; models/ by default"
     )
     parser.add_argument("--kronmark", type=Path, help="a command to check in place of a fresh build")
     arguments = parser.parse_args()
+    models: list[Path] = []
+    for path in arguments.paths:
+        found = [path] if path.is_file() and path.suffix == ".km" else sorted(path.glob("*.km"))
+        if not found:
+            parser.error(f"{path} is neither a .km file nor a folder that has one")
+        models += found
     # hmmlearn takes the logarithm of a weight of 0.
     np.seterr(divide="ignore")
     with tempfile.TemporaryDirectory() as scratch:
         kronmark = Kronmark(arguments.kronmark or build_kronmark(), Path(scratch))
         results = check_fitted(kronmark)
-        for model in sorted(path for folder in arguments.folders for path in folder.glob("*.km")):
+        for model in models:
             check = check_hmm if re.search(r"^hmm ", model.read_text(), re.MULTILINE) else check_network
             if check is check_hmm and kronmark("check", model)["states"] > HIDDEN_STATES:
                 print(f"{model.name} is left out: it has more than {HIDDEN_STATES} states")

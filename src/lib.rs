@@ -48,4 +48,8 @@ mod manual {
     struct Structured;
     #[doc = include_str!("../docs/silent.md")]
     struct Silent;
+    #[doc = include_str!("../docs/language.md")]
+    struct Language;
+    #[doc = include_str!("../docs/formats.md")]
+    struct Formats;
 }

@@ -4,6 +4,7 @@
 
 mod data;
 mod models;
+mod stored;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,14 +17,18 @@ static READER: LazyLock<String> = LazyLock::new(|| env::var("READER").expect("RE
 static PANIC: Mutex<Option<(String, String)>> = Mutex::new(None);
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
-    _ = panic::catch_unwind(|| if *READER == "data" { data::read(input) } else { models::read(&READER, input) });
+    _ = panic::catch_unwind(|| match &**READER { "data" => data::read(input), "stored" => stored::read(input), extension => models::read(extension, input) });
     if let Some((place, message)) = PANIC.lock().unwrap().take() {
         keep(&place, &message, input);
     }
 });
 
 fn start() {
-    let seeds = if *READER == "data" { data::seeds() } else { models::seeds(&READER) };
+    let seeds = match &**READER {
+        "data" => data::seeds(),
+        "stored" => stored::seeds(),
+        extension => models::seeds(extension),
+    };
     for (number, seed) in seeds.iter().enumerate() {
         fs::write(format!("corpus/{}/seed-{number}", *READER), seed).expect("the corpus has a folder");
     }

@@ -19,6 +19,9 @@ pub fn seeds(extension: &str) -> Vec<Vec<u8>> {
     for path in fs::read_dir(models_folder()).unwrap().map(|entry| entry.unwrap().path()) {
         seeds.extend(path.extension().is_some_and(|own| own == extension).then(|| fs::read(&path).unwrap()));
         let Ok(model) = load(&path, &overrides()) else { continue };
+        if matches!(&model.model, Model::Hmm(hmm) if hmm.states.count() > SMALL) {
+            continue;
+        }
         let formats = FORMATS.into_iter().filter(|name| name.ends_with(extension)).filter_map(Format::of);
         seeds.extend(formats.filter_map(|format| Some(model.convert(format).ok()?.text.into_bytes())));
     }
@@ -60,10 +63,11 @@ pub fn read(extension: &str, input: &[u8]) {
     }
 }
 
-/// What is written must read back.
+/// What is written must read back, unless that takes more steps than fuzzing allows.
 fn write_back(compiled: &Compiled, name: &str) {
     if let Ok(written) = compiled.convert(Format::of(name).unwrap())
         && let Err(error) = compile(name, &written.text, &overrides())
+        && !error.to_string().contains("steps")
     {
         panic!("{name} does not read back: {error}");
     }

@@ -1,0 +1,1 @@
+"""Jobs for the `kronmark` command, each with its files and a peer."""
