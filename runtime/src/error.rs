@@ -56,12 +56,14 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    #[inline]
     pub(crate) fn at(self, step: usize) -> Error {
         Error { kind: self, step: Some(step), sequence: None }
     }
 }
 
 impl From<ErrorKind> for Error {
+    #[inline]
     fn from(kind: ErrorKind) -> Error {
         Error { kind, step: None, sequence: None }
     }
@@ -69,22 +71,26 @@ impl From<ErrorKind> for Error {
 
 impl Error {
     /// Whether the input was valid, but has probability 0.
+    #[inline]
     #[must_use]
     pub fn is_impossible(&self) -> bool {
         matches!(self.kind, ErrorKind::Impossible | ErrorKind::NoEnd)
     }
 
     /// The same error, in a sequence that has `steps` more steps before it.
+    #[inline]
     pub(crate) fn after(self, steps: usize) -> Error {
         Error { step: self.step.map(|step| step.wrapping_add(steps)), ..self }
     }
 }
 
+#[inline]
 pub(crate) fn expect_len(expected: usize, found: usize) -> Result<(), ErrorKind> {
     if expected == found { Ok(()) } else { Err(ErrorKind::WrongLength { expected, found }) }
 }
 
 /// Turns "impossible" into the logarithm of 0.
+#[inline]
 pub(crate) fn impossible_as_zero(log_probability: Result<f64>) -> Result<f64> {
     log_probability.or_else(|error| if error.is_impossible() { Ok(f64::NEG_INFINITY) } else { Err(error) })
 }

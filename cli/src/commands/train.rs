@@ -88,7 +88,7 @@ pub fn run<I: Index, S: Readable>(
         ("aic", fit.criteria.aic.into()),
         ("bic", fit.criteria.bic.into()),
     ];
-    let estimates = fit.estimates.iter().map(|it| (it.parameter.describe(&state, &signal), estimate(it, json)));
+    let estimates = fit.estimates().into_iter().map(|it| (it.parameter.describe(&state, &signal), estimate(&it, json)));
     fields.push(("estimates", Value::Object(estimates.collect())));
     if json {
         fields.extend([("history", fit.history.into()), ("notes", notes.into())]);

@@ -72,8 +72,8 @@ fn groups_may_interleave() {
     desk.write("data.tsv", "who\tdrink\nb\tCola\na\tTea\nb\t\nb\tFanta\na\tTea\n")
         .write("data.txt", "Cola ? Fanta\nTea Tea");
     desk.write("one.csv", "drink\nTea");
-assert_eq!(desk.sequences("score model.km ./one.csv")[0]["name"], "one.csv");
-let (grouped, lines) =
+    assert_eq!(desk.sequences("score model.km ./one.csv")[0]["name"], "one.csv");
+    let (grouped, lines) =
         (desk.sequences("score model.km data.tsv --group who"), desk.sequences("score model.km data.txt"));
     assert_eq!([&grouped[0]["name"], &grouped[1]["name"]], ["b", "a"]);
     assert!(grouped.iter().zip(&lines).all(|(a, b)| a["log_likelihood"] == b["log_likelihood"]));

@@ -174,6 +174,7 @@ impl Source {
         if shape.signals > 0 { Source::Signals } else { Source::Values }
     }
     /// The error for an observation that is not one.
+    #[inline]
     pub(crate) fn invalid(self) -> ErrorKind {
         match self {
             Source::Signals => ErrorKind::InvalidSignal,

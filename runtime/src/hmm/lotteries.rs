@@ -147,36 +147,60 @@ impl Lotteries {
         for start in (0..len).step_by(AT_ONCE) {
             let steps = AT_ONCE.min(len - start);
             let (states, values) = (&mut states[..(steps + 1) * chains], &mut values[..steps * dimension]);
-            if path.is_empty() {
-                self.draw_states(start == 0, states, rng);
-            }
-            for (states, &joint) in states[chains..].chunks_exact_mut(chains).zip(path.iter().skip(start)) {
-                states.copy_from_slice(&self.structure.split(joint as usize));
-            }
-            self.emit(&states[chains..], rng, values).map_err(|at| ErrorKind::CannotSample.at(start + at))?;
+            let drawn = if path.is_empty() && chains == 1 && self.emitters.len() == 1 {
+                self.draw_flat(start == 0, states, rng, values)
+            } else {
+                match path.get(start..start + steps) {
+                    Some(path) => self.split_path(path, &mut states[chains..]),
+                    None => self.draw_states(start == 0, states, rng),
+                }
+                self.emit(&states[chains..], rng, values)
+            };
+            drawn.map_err(|at| ErrorKind::CannotSample.at(start + at))?;
             sink(start, &states[chains..], values)?;
             states.copy_within(steps * chains.., 0);
         }
         Ok(())
     }
 
-    /// Fills in every row of states but the first.
-    fn draw_states(&self, is_start: bool, states: &mut [u32], rng: &mut impl Rng) {
-        if let [(start, moves)] = &self.chains[..]
-            && moves.reads == [0]
-        {
-            let mut row = if is_start { start } else { moves.get(states[0] as usize) };
-            for state in &mut states[1..] {
-                loop {
-                    *state = row.draw(rng);
-                    row = moves.get(*state as usize);
-                    if self.silent.binary_search(state).is_err() {
-                        break;
-                    }
+    fn split_path(&self, path: &[u32], states: &mut [u32]) {
+        for (states, &joint) in states.chunks_exact_mut(self.chains.len()).zip(path) {
+            states.copy_from_slice(&self.structure.split(joint as usize));
+        }
+    }
+
+    /// [`draw_states`](Self::draw_states) and [`emit`](Self::emit) for one chain and one output. In one loop, the emissions
+    /// are drawn while each state waits for the one before it.
+    fn draw_flat(
+        &self,
+        is_start: bool,
+        states: &mut [u32],
+        rng: &mut impl Rng,
+        values: &mut [f64],
+    ) -> Result<(), usize> {
+        let ((start, moves), len) = (&self.chains[0], values.len() / (states.len() - 1));
+        let mut row = if is_start { start } else { moves.of_one_chain(states[0]) };
+        for (step, (state, values)) in states[1..].iter_mut().zip(values.chunks_exact_mut(len)).enumerate() {
+            loop {
+                *state = row.draw(rng);
+                row = moves.of_one_chain(*state);
+                if self.silent.binary_search(state).is_err() {
+                    break;
                 }
             }
-            return;
+            match &self.emitters[0] {
+                Emitter::Signals(rows, _) => values[0] = rows.of_one_chain(*state).draw(rng).into(),
+                Emitter::Distributions(table) => {
+                    draw_components(table.of_one_chain(*state), rng, values).ok_or(step)?
+                }
+                Emitter::Additive(_) => self.emit(&[*state], rng, values).map_err(|_| step)?,
+            }
         }
+        Ok(())
+    }
+
+    /// Fills in every row of states but the first.
+    fn draw_states(&self, is_start: bool, states: &mut [u32], rng: &mut impl Rng) {
         for first in (self.chains.len()..states.len()).step_by(self.chains.len()) {
             let (before, next) = states[first - self.chains.len()..].split_at_mut(self.chains.len());
             for (state, (start, moves)) in next.iter_mut().zip(&self.chains) {
@@ -193,10 +217,7 @@ impl Lotteries {
         let (steps, dimension) = (states.len() / chains, values.len() * chains / states.len());
         for (output, emitter) in self.structure.outputs.iter().zip(&self.emitters) {
             let (reads, len) = (output.reads(), output.dimension());
-            let context = |step: usize| match *reads {
-                [chain] => states[step * chains + chain] as usize,
-                _ => self.structure.context(reads, &states[step * chains..]),
-            };
+            let context = |step: usize| self.structure.context(reads, &states[step * chains..]);
             for step in 0..steps {
                 let own = &mut values[step * dimension + first..][..len];
                 let parts = match emitter {
@@ -218,6 +239,14 @@ impl Lotteries {
             first += len;
         }
         Ok(())
+    }
+}
+
+impl<T> Cases<T> {
+    /// The case for a state of a model's only chain.
+    #[inline(always)]
+    fn of_one_chain(&self, state: u32) -> &T {
+        self.get(if self.reads.is_empty() { 0 } else { state as usize })
     }
 }
 

@@ -55,8 +55,8 @@ pub(crate) fn sample_paths(
 ) -> Result<()> {
     let len = feed.evidence.len(0);
     feed.seed = rng.next_u64();
-    // Few states are fastest in lanes; with many, the paths had better share one forward pass.
-    if len == 0 || count == 1 || (count > 1 && feed.engine.states() <= 16) {
+    // Few paths through few states are fastest each by itself. More had better share one forward pass.
+    if len == 0 || count == 1 || ((2..4).contains(&count) && feed.engine.states() <= 16) {
         let copies = Selection { evidence: feed.evidence, sequence: &|_| 0 };
         let drawn = answer_block::<Drawing>(Feed { evidence: &copies, ..feed }, &mut zeros(count)?, workspace, sink);
         return drawn.map_err(|error| Error { sequence: None, ..error });

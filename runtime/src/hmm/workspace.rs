@@ -20,12 +20,14 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     /// A workspace that grows on the heap.
     #[cfg(feature = "arrays")]
+    #[inline]
     #[must_use]
     pub fn new() -> Self {
         Workspace { floats: &mut [], heap: Some(Heap::default()) }
     }
 
     /// A workspace that uses only this memory. [`workspace_len`] says how much is enough.
+    #[inline]
     pub fn fixed(floats: &'a mut [f64]) -> Self {
         Workspace {
             floats,
@@ -47,6 +49,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Uses this memory for the few vectors that every call needs, and the heap, if there is one, for the rest.
+    #[inline]
     pub(crate) fn starting_with(floats: &'a mut [f64]) -> Self {
         Workspace {
             floats,

@@ -104,8 +104,8 @@ fn gibbs_sampling_finds_the_enumerated_posterior() {
     let paths = tiny_paths();
     let evidence = log_sum(paths.iter().map(|path| path.0));
     let fit = anchored().train(&[TINY], &exactly(10_000, Method::Gibbs(Chains::default()))).unwrap();
-    assert_eq!((fit.status, fit.iterations, fit.estimates.len()), (Status::Converged, 10_000, 8));
-    for (estimate, (row, column)) in fit.estimates.iter().zip((0..8).map(|at| (at / 2, at % 2))) {
+    assert_eq!((fit.status, fit.iterations, fit.estimates().len()), (Status::Converged, 10_000, 8));
+    for (estimate, (row, column)) in fit.estimates().iter().zip((0..8).map(|at| (at / 2, at % 2))) {
         let mean = |counts: [f64; 2]| (counts[column] + 1.0) / (counts[0] + counts[1] + 2.0);
         let exact: f64 = paths.iter().map(|(log, rows)| (log - evidence).exp() * mean(rows[row])).sum();
         assert_close("posterior mean", estimate.mean, exact, 0.012);
@@ -150,7 +150,7 @@ fn intervals_cover_the_truth_about_as_often_as_they_claim() {
             let rng = &mut seeded(seed);
             let sequences: Vec<_> = (0..count).map(|_| truth.sample(640 / count, rng).unwrap().signals).collect();
             let estimates =
-                truth.train(&sequences, &Options { seed, ..exactly(iterations, method) }).unwrap().estimates;
+                truth.train(&sequences, &Options { seed, ..exactly(iterations, method) }).unwrap().estimates();
             estimates
                 .into_iter()
                 .filter_map(|estimate| Some((estimate.low..=estimate.high).contains(&true_value(estimate.parameter)?)))

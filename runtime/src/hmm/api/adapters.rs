@@ -37,7 +37,7 @@ impl<M: Model, O: Observation> Model for Observing<M, O> {
     type Buffer = M::Buffer;
     const IS_SCALAR: bool = M::IS_SCALAR;
 
-    #[inline]
+    #[inline(always)]
     fn tables(&self) -> Tables<'_> {
         self.model.tables()
     }
@@ -57,7 +57,7 @@ impl<M: Model, O: Observation> Model for Observing<M, O> {
         self.model.prepared()
     }
 
-    #[inline]
+    #[inline(always)]
     fn source(&self) -> Source {
         self.source
     }

@@ -200,7 +200,7 @@ impl<State: Label, Signal: Observation> Model for Hmm<State, Signal> {
     type Float = f64;
     type Buffer = Vec<f64>;
 
-    #[inline]
+    #[inline(always)]
     fn tables(&self) -> Tables<'_> {
         match &self.source {
             Source::Compiled(tables, _) => *tables,

@@ -60,7 +60,7 @@ fn draw<M: Model<Signal: Drawn>>(
                 0 => M::Signal::from_draw(None, &values[at * shape.dimension..][..shape.dimension]),
                 _ => M::Signal::from_draw(Some(shape.first_signal + values[at] as u32 as u64), &[]),
             };
-            let signal = signal.ok_or(ErrorKind::CannotSample.at(start + at))?;
+            let signal = signal.ok_or_else(|| ErrorKind::CannotSample.at(start + at))?;
             visit(start + at, M::State::from_number(shape.first_state + u64::from(state)), signal);
         }
         Ok(())

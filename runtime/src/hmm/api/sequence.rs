@@ -28,6 +28,7 @@ pub(super) fn with_workspace<M: Model, T>(model: &M, steps: usize, work: impl Fn
 }
 
 /// Checks that a buffer has `per_step` entries for each of `steps` steps.
+#[inline]
 pub(super) fn expect_rows(steps: usize, per_step: usize, found: usize) -> Result<(), ErrorKind> {
     expect_len(steps.saturating_mul(per_step), found)
 }

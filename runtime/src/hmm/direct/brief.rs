@@ -53,7 +53,7 @@ pub(crate) fn answer(feed: &Feed<'_>, wanted: Wanted<'_>) -> Option<f64> {
     };
     let pitch = padded(feed.engine.states());
     let (emissions, table) = floats.split_at_mut(steps * pitch);
-    feed.processor.run_doubles(Brief { feed, wanted, steps, pitch, emissions, table })
+    feed.processor.run_doubles(&mut Brief { feed, wanted, steps, pitch, emissions, table })
 }
 
 struct Brief<'a, 'b> {
@@ -66,11 +66,11 @@ struct Brief<'a, 'b> {
     table: &'a mut [f64],
 }
 
-impl DoublesTask for Brief<'_, '_> {
+impl DoublesTask for &mut Brief<'_, '_> {
     type Output = Option<f64>;
 
     #[cfg_attr(optimized, inline(always))]
-    fn run<V: Doubles>(mut self, token: V::Token) -> Option<f64> {
+    fn run<V: Doubles>(self, token: V::Token) -> Option<f64> {
         let (wanted, mut indices) = (core::mem::replace(&mut self.wanted, Wanted::Nothing), [0; MOST_STEPS]);
         let (states, indices) = (self.feed.engine.states(), &mut indices[..self.steps]);
         let domain = if matches!(wanted, Wanted::Path(_)) { Domain::Logs } else { Domain::Probabilities };
@@ -110,7 +110,7 @@ impl Brief<'_, '_> {
         self.feed.evidence.observe(0, 0, self.steps, places).ok()?;
         for step in 0..self.steps {
             let (values, row) = (&self.table[step * dimension..], &mut self.emissions[step * pitch..][..pitch]);
-            taken += Normals { engine, values, row }.run::<V>(token)?;
+            taken += (&mut Normals { engine, values, row }).run::<V>(token)?;
         }
         let all = cells_mut::<V>(self.emissions, self.steps * pitch / V::WIDTH);
         if domain == Domain::Logs {

@@ -43,7 +43,7 @@ pub(crate) fn write_logs(
     let len = if is_scalar { states } else { pitch(states) };
     if has_normal_rows(engine) {
         let row = &mut work[..len];
-        return run_doubles(is_scalar, Normals { engine, values, row }).ok_or(ErrorKind::InvalidObservation);
+        return run_doubles(is_scalar, &mut Normals { engine, values, row }).ok_or(ErrorKind::InvalidObservation);
     } else if engine.computes_outputs() {
         let (row, work) = work.split_at_mut(states);
         shared[0] = joint_logs(Processor::current(), &engine.tables, (values, 1), row, work)?;
@@ -62,7 +62,7 @@ pub(crate) struct Normals<'a> {
     pub row: &'a mut [f64],
 }
 
-impl DoublesTask for Normals<'_> {
+impl DoublesTask for &mut Normals<'_> {
     type Output = Option<f64>;
 
     #[cfg_attr(optimized, inline(always))]

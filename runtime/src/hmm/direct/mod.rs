@@ -19,7 +19,8 @@ pub(crate) const fn pitch(states: usize) -> usize {
     if cfg!(feature = "arrays") { padded(states) } else { states }
 }
 
-/// Runs a step on plain floats, inlined, or else on the processor's vectors.
+/// Runs a step on plain floats, inlined, or else on the processor's vectors. A large task should come by reference: copying
+/// fields that were just stored would stall.
 #[cfg_attr(optimized, inline(always))]
 pub(crate) fn run<F: Float, T: Task<F>>(is_scalar: bool, task: T) -> T::Output {
     if cfg!(feature = "arrays") && !is_scalar {

@@ -5,9 +5,13 @@ use super::rows::Variables;
 use super::{Reversal, Sink, Solo, Spare};
 use crate::error::Result;
 use crate::hmm::kernel::factored::draw_joint_source;
-use crate::hmm::kernel::{CHUNK, Draw};
+use crate::hmm::kernel::{Backtrack, CHUNK, Draw};
+use crate::model::tables::Form;
 use crate::number::chance::{pick, stream, uniform};
+use crate::number::simd::DoublesTask;
+use crate::number::vector::{Doubles, MAX_WIDTH, cells_mut};
 use crate::number::wide;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -41,6 +45,9 @@ impl Solo<'_> {
                 }
             }
             match stretch.rung {
+                Rung::Double if self.feed.engine.tables.shape.lanes[0].form == Form::Dense && states.len() > 1 => {
+                    self.draw_in_lanes(&stretch, room.trellis.rows, states, sink)
+                }
                 Rung::Single | Rung::Double if !self.feed.engine.tables.shape.has_silent_states() => {
                     self.draw_scaled(&stretch, room.trellis.rows, states, sink)
                 }
@@ -51,6 +58,40 @@ impl Solo<'_> {
             }
         }
         Ok(log_likelihood)
+    }
+
+    /// A path in each lane, all through the same rows.
+    fn draw_in_lanes(&mut self, stretch: &Stretch, rows: &[f64], states: &mut [u32], sink: Sink<'_, u32>) {
+        /// The floats of the rows that are spread over the lanes at a time.
+        const SPREAD: usize = 2048;
+
+        let (tables, pitch) = (self.feed.engine.tables, self.pitch(self.doubles.is_some_and(|sums| sums.is_compact)));
+        let (width, count) = (self.feed.processor.width::<f64>(), self.states());
+        let at_once = (SPREAD / (count * width)).clamp(1, CHUNK);
+        let (mut spread, mut paths) = (vec![0.0; at_once * count * width], vec![[0; CHUNK]; width]);
+        for (part, rows) in rows[..stretch.steps.len() * pitch].chunks(at_once * pitch).enumerate().rev() {
+            let (start, len) = (stretch.steps.start + part * at_once, rows.len() / pitch);
+            for (states, first) in states.chunks_mut(width).zip((self.sequence..).step_by(width)) {
+                let (trellis, mut lanes) = (&mut spread[..len * count * width], [0; MAX_WIDTH]);
+                self.feed.processor.run_doubles(Spread { rows, pitch, count, trellis });
+                lanes[..states.len()].copy_from_slice(states);
+                let streams = &core::array::from_fn(|lane| (stream(self.feed.seed, first + lane), start));
+                let path = Backtrack {
+                    tables,
+                    trellis,
+                    pitch: count * width,
+                    states: &mut lanes[..width],
+                    paths: &mut paths,
+                    places: 0..len,
+                };
+                Draw { path, streams }.run(self.feed.processor);
+                states.copy_from_slice(&lanes[..states.len()]);
+                paths
+                    .iter()
+                    .zip(first..first + states.len())
+                    .for_each(|(drawn, path)| sink(path, start, &drawn[..len]));
+            }
+        }
     }
 
     fn draw_scaled(&mut self, stretch: &Stretch, rows: &[f64], states: &mut [u32], sink: Sink<'_, u32>) {
@@ -102,5 +143,27 @@ impl Solo<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// Copies the first `count` entries of each row into every lane.
+struct Spread<'a> {
+    rows: &'a [f64],
+    pitch: usize,
+    count: usize,
+    trellis: &'a mut [f64],
+}
+
+impl DoublesTask for Spread<'_> {
+    type Output = ();
+
+    #[cfg_attr(optimized, inline(always))]
+    fn run<V: Doubles>(self, token: V::Token) {
+        for (row, cells) in self.rows.chunks_exact(self.pitch).zip(self.trellis.chunks_exact_mut(self.count * V::WIDTH))
+        {
+            for (cell, &entry) in cells_mut::<V>(cells, self.count).iter_mut().zip(row) {
+                *cell = V::fill(token, entry).array();
+            }
+        }
     }
 }

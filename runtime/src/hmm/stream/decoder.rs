@@ -1,7 +1,7 @@
 //! The best path, decided a fixed number of steps behind the signals.
 
 use super::tracker::Parts;
-use super::{Ring, Seen, check_memory, read};
+use super::{Margin, Ring, Seen, check_memory, read};
 use crate::error::{ErrorKind, Result};
 use crate::hmm::direct::emissions::{round_to_grid, subtract_greatest};
 use crate::hmm::direct::product::{Dense, KernelStep, is_small, pointed, pointer};
@@ -23,6 +23,7 @@ use crate::number::vector::{Doubles, cells, cells_mut};
 pub struct Decoder<M, B> {
     model: M,
     memory: B,
+    margin: Margin,
     ring: Ring,
     /// The steps since the scores were last brought back to 0.
     phase: usize,
@@ -31,7 +32,7 @@ pub struct Decoder<M, B> {
 impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
         check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
-        Ok(Decoder { model, memory, ring: Ring::new(lag), phase: 0 })
+        Ok(Decoder { model, memory, margin: Margin(0), ring: Ring::new(lag), phase: 0 })
     }
 
     /// Takes the next signal. Once more than `lag` have come, gives the state `lag` steps before this one.
@@ -50,7 +51,7 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<M::State>> {
         let (engine, ring) = (model::engine(&self.model), self.ring);
-        let (mut window, buffer) = Window::new(engine.tables, ring, self.memory.as_mut());
+        let (mut window, buffer) = Window::new(&engine.tables, ring, self.margin.align::<M>(self.memory.as_mut()));
         let (tables, states, parts) = (&engine.tables, engine.states(), Parts::of(buffer, engine.extent()));
         let seen = read::<M>(&engine, signal, parts.row).map_err(|kind| kind.at(ring.steps))?;
         let stored = match seen {
@@ -71,8 +72,8 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
         if self.phase == 0 {
             subtract_greatest(&mut parts.predicted[..states]);
         }
-        let step = Step { engine: &engine, stored, parts, slot: window.slot_mut(ring.slot) };
-        let best = run_doubles(M::IS_SCALAR, step).ok_or(ErrorKind::Impossible.at(ring.steps))?;
+        let step = &mut Step { engine: &engine, stored, parts, slot: window.slot_mut(ring.slot) };
+        let best = run_doubles(M::IS_SCALAR, step).ok_or_else(|| ErrorKind::Impossible.at(ring.steps))?;
         let is_due = self.ring.turn();
         self.phase = (self.phase + 1) % SCORE_INTERVAL;
         window.follow(self.ring, best);
@@ -87,7 +88,7 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
     pub fn finish(&mut self, mut visit: impl FnMut(M::State)) -> Result<()> {
         let (tables, ring) = (self.model.tables(), self.ring);
         let Some(last) = ring.steps.checked_sub(1) else { return Ok(()) };
-        let mut window = Window::new(tables, ring, self.memory.as_mut()).0;
+        let mut window = Window::new(&tables, ring, self.margin.align::<M>(self.memory.as_mut())).0;
         let scores = window.slot_mut(ring.before(1))[..tables.shape.states].iter();
         let (state, score) =
             best_state(scores.zip(tables.shape.end.of(tables.logs)).map(|(score, may_end)| score + may_end));
@@ -108,7 +109,7 @@ impl<M: Model, B: AsMut<[f64]>> Decoder<M, B> {
 
 /// The recent steps.
 struct Window<'a> {
-    tables: Tables<'a>,
+    tables: &'a Tables<'a>,
     /// For each, the score of the best path to each state; and, for a small model, each next state's best source.
     slots: &'a mut [f64],
     /// For each, its state on the best path so far.
@@ -118,7 +119,7 @@ struct Window<'a> {
 impl<'a> Window<'a> {
     /// Also returns the buffer that steps are taken in.
     #[inline(always)]
-    fn new(tables: Tables<'a>, ring: Ring, memory: &'a mut [f64]) -> (Self, &'a mut [f64]) {
+    fn new(tables: &'a Tables<'a>, ring: Ring, memory: &'a mut [f64]) -> (Self, &'a mut [f64]) {
         let (slots, rest) = memory.split_at_mut(ring.slots() * 2 * pitch(tables.shape.states));
         let (path, buffer) = rest.split_at_mut(ring.slots().next_multiple_of(pitch(1)));
         (Window { tables, slots, path }, buffer)
@@ -140,7 +141,7 @@ impl<'a> Window<'a> {
             let row = self.slot_mut(slot);
             state = match is_small(tables.shape) {
                 true => pointed(row[pitch + state]),
-                false => best_source(&tables, state, |source| row[source]),
+                false => best_source(tables, state, |source| row[source]),
             };
             if pointed(core::mem::replace(&mut self.path[slot], pointer(state))) == state {
                 break;
@@ -158,7 +159,7 @@ struct Step<'a> {
     slot: &'a mut [f64],
 }
 
-impl DoublesTask for Step<'_> {
+impl DoublesTask for &mut Step<'_> {
     type Output = Option<usize>;
 
     #[cfg_attr(optimized, inline(always))]

@@ -1,5 +1,6 @@
 //! The distribution of the current state, kept up to date.
 
+use super::Margin;
 use super::tracker::Tracker;
 use crate::error::{Result, expect_len};
 use crate::hmm::chains;
@@ -13,13 +14,14 @@ use crate::number::float::Sealed;
 pub struct Filter<M: Model> {
     model: M,
     buffer: M::Buffer,
+    margin: Margin,
     tracker: Tracker<M::Float>,
 }
 
 impl<M: Model> Filter<M> {
     #[doc(hidden)]
     pub const fn new(model: M, buffer: M::Buffer) -> Self {
-        Filter { model, buffer, tracker: Tracker::START }
+        Filter { model, buffer, margin: Margin(0), tracker: Tracker::START }
     }
 
     /// Takes the next signal.
@@ -41,16 +43,19 @@ impl<M: Model> Filter<M> {
 
     #[inline]
     pub(crate) fn advance(&mut self, signal: Option<&M::Signal>) -> Result<()> {
-        let taken = self.tracker.advance(&self.model, signal, self.buffer.as_mut());
+        let taken = self.tracker.advance(&self.model, signal, self.margin.align::<M>(self.buffer.as_mut()));
         taken.map(drop).map_err(|kind| kind.at(self.tracker.steps as usize))
     }
 
     /// P(current state | signals so far), for each state. Before any signal, the start distribution.
     #[inline]
     pub fn probabilities(&self) -> &[M::Float] {
-        let tables = self.model.tables();
-        let start = tables.shape.start.of(M::Float::pick(tables.singles, tables.probabilities));
-        let shares = if self.tracker.steps == 0 { start } else { bytemuck::must_cast_slice(self.buffer.as_ref()) };
+        let (tables, filtered) =
+            (self.model.tables(), &self.buffer.as_ref()[if M::IS_SCALAR { 0 } else { self.margin.0 }..]);
+        let shares = match self.tracker.steps {
+            0 => tables.shape.start.of(M::Float::pick(tables.singles, tables.probabilities)),
+            _ => bytemuck::must_cast_slice(filtered),
+        };
         &shares[..tables.shape.states]
     }
 

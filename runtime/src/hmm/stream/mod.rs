@@ -19,6 +19,7 @@ use super::feed::Engine;
 use super::model::{self, Model};
 use super::workspace::scoring_len;
 use crate::error::ErrorKind;
+use crate::model::tables::BLOCK;
 use crate::observation::{INVALID, Observation};
 
 /// The `f64`s that a [`Smoother`] or a [`Decoder`] with this lag works in. `extent` is the model's
@@ -33,6 +34,26 @@ pub const fn stream_len(extent: usize, lag: usize) -> usize {
 fn check_memory(extent: usize, lag: usize, memory: &[f64]) -> Result<(), ErrorKind> {
     let (needed, found) = (stream_len(extent, lag), memory.len());
     if found < needed { Err(ErrorKind::WorkspaceTooSmall { needed, found }) } else { Ok(()) }
+}
+
+/// How far into its memory a stream's floats start. Loading what a vector has just stored across two cache lines is slow.
+#[derive(Clone, Copy, Debug)]
+struct Margin(usize);
+
+impl Margin {
+    /// The floats from a cache line's boundary on. If the memory has moved since the last call, it moves them to match.
+    #[inline(always)]
+    fn align<'a, M: Model>(&mut self, memory: &'a mut [f64]) -> &'a mut [f64] {
+        if cfg!(not(feature = "arrays")) || M::IS_SCALAR {
+            return memory;
+        }
+        let (wanted, len) = (memory.as_ptr().addr().wrapping_neg() / size_of::<f64>() % BLOCK, memory.len() - BLOCK);
+        if wanted != self.0 {
+            memory.copy_within(self.0..self.0 + len, wanted);
+            self.0 = wanted;
+        }
+        &mut memory[wanted..][..len]
+    }
 }
 
 /// A step's observation.

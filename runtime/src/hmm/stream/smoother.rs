@@ -1,7 +1,7 @@
 //! Posteriors of a recent step, given the signals since.
 
 use super::tracker::{Parts, Tracker};
-use super::{Ring, check_memory};
+use super::{Margin, Ring, check_memory};
 use crate::error::{ErrorKind, Result};
 use crate::hmm::direct::product::{Dense, KernelStep, is_small};
 use crate::hmm::direct::{pitch, run_doubles};
@@ -20,6 +20,7 @@ use crate::number::wide::{self, Wide};
 pub struct Smoother<M, B> {
     model: M,
     memory: B,
+    margin: Margin,
     ring: Ring,
     tracker: Tracker<f64>,
     /// How many of the last steps plain floats took.
@@ -29,7 +30,7 @@ pub struct Smoother<M, B> {
 impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     pub(crate) fn new(model: M, lag: usize, mut memory: B) -> Result<Self> {
         check_memory(model.tables().shape.extent(), lag, memory.as_mut())?;
-        Ok(Smoother { model, memory, ring: Ring::new(lag), tracker: Tracker::START, plain_steps: 0 })
+        Ok(Smoother { model, memory, margin: Margin(0), ring: Ring::new(lag), tracker: Tracker::START, plain_steps: 0 })
     }
 
     /// Takes the next signal. Once more than `lag` have come, gives the posteriors of the step `lag` before this one.
@@ -48,7 +49,7 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
 
     fn advance(&mut self, signal: Option<&M::Signal>) -> Result<Option<&[f64]>> {
         let (engine, ring) = (model::engine(&self.model), self.ring);
-        let mut window = Window::new(&engine, ring, self.memory.as_mut());
+        let mut window = Window::new(&engine, ring, self.margin.align::<M>(self.memory.as_mut()));
         window.keep_prediction(M::IS_SCALAR, ring.slot, &self.tracker);
         let is_plain = self.tracker.advance(&self.model, signal, window.buffer).map_err(|kind| kind.at(ring.steps))?;
         let code =
@@ -73,7 +74,7 @@ impl<M: Model, B: AsMut<[f64]>> Smoother<M, B> {
     /// If the sequence cannot stop in an `end` state. The smoother is then as it was.
     pub fn finish(&mut self, mut visit: impl FnMut(&[f64])) -> Result<()> {
         let (engine, ring) = (model::engine(&self.model), self.ring);
-        let mut window = Window::new(&engine, ring, self.memory.as_mut());
+        let mut window = Window::new(&engine, ring, self.margin.align::<M>(self.memory.as_mut()));
         if ring.steps > 0 {
             window.smooth_wide(ring, 1, true)?;
         }

@@ -110,7 +110,7 @@ impl<F: KernelFloat> Tracker<F> {
                 }
                 Seen::Logs(_) => {}
             }
-            let step = Narrow {
+            let step = &mut Narrow {
                 engine: &engine,
                 stored,
                 logs: matches!(seen, Seen::Logs(_)).then_some(parts.row),
@@ -229,7 +229,7 @@ struct Narrow<'a, F> {
     scratch: &'a mut [f64],
 }
 
-impl<F: KernelFloat> Task<F> for Narrow<'_, F> {
+impl<F: KernelFloat> Task<F> for &mut Narrow<'_, F> {
     type Output = Option<F>;
 
     #[cfg_attr(optimized, inline(always))]
@@ -241,7 +241,7 @@ impl<F: KernelFloat> Task<F> for Narrow<'_, F> {
         let Narrow { engine, stored, logs, staging, filtered, predicted, vector, scratch } = self;
         let (tables, shape) = (&engine.tables, engine.tables.shape);
         let (count, mut least) = (shape.states.div_ceil(V::WIDTH), F::from_f64(shape.least_emission));
-        if let Some(logs) = logs {
+        if let Some(logs) = *logs {
             let row = cells_mut::<V>(staging, count);
             for (cell, entries) in row.iter_mut().enumerate() {
                 for (entry, &log) in entries.as_mut().iter_mut().zip(&logs[cell * V::WIDTH..][..V::WIDTH]) {

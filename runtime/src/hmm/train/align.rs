@@ -1,37 +1,38 @@
 //! Relabels a model's states to match another's. The likelihood cannot tell labellings apart, so fits and draws swap them.
 
-use crate::model::{Definition, Distribution, Row, Spread};
+use crate::model::{Definition, Distribution, Row};
 use crate::sorting::sort_by;
 use alloc::vec::Vec;
-
-/// A component's parameters, on scales where a difference of 1 is about equally telling, and its family.
-fn features(part: &Distribution, reference: &Distribution) -> (u8, Vec<f64>) {
-    match (part, reference) {
-        (Distribution::Normal { mean, spread }, Distribution::Normal { spread: unit, .. }) => {
-            let deviation = |spread: &Spread, place| libm::sqrt(spread.covariance(place, place));
-            let places = (0..mean.len())
-                .flat_map(|place| [mean[place] / deviation(unit, place), libm::log(deviation(spread, place))]);
-            (u8::from(matches!(spread, Spread::Covariance(_))), places.collect())
-        }
-        (Distribution::Poisson { mean }, _) => (2, [2.0 * libm::sqrt(*mean)].into()),
-        (Distribution::Exponential { rate }, _) => (3, [libm::log(*rate)].into()),
-        (Distribution::Dirichlet { alpha }, _) => (4, alpha.iter().map(|&alpha| libm::log(alpha)).collect()),
-        (Distribution::Normal { .. }, _) => (5, Vec::new()),
-        _ => (6, Vec::new()),
-    }
-}
+use core::mem::discriminant;
 
 /// So large that no other cost matters, and small enough to add.
 const UNLIKE: f64 = 1e200;
 
+/// The squared distance between two components' parameters, on scales where a difference of 1 is about equally telling.
 fn part_distance((weight, part): (f64, &Distribution), (reference_weight, reference): (f64, &Distribution)) -> f64 {
-    let (ours, theirs) = (features(part, reference), features(reference, reference));
-    let distance: f64 = ours.1.iter().zip(&theirs.1).map(|(a, b)| (a - b) * (a - b)).sum();
-    if ours.0 == theirs.0 {
-        (distance * reference_weight + (weight - reference_weight) * (weight - reference_weight)).min(UNLIKE / 1e10)
-    } else {
-        UNLIKE
-    }
+    let square = |value: f64| value * value;
+    let log_ratio = |one: f64, other: f64| square(libm::log(one / other));
+    let distance = match (part, reference) {
+        (Distribution::Normal { mean, spread }, Distribution::Normal { mean: other, spread: unit })
+            if discriminant(spread) == discriminant(unit) =>
+        {
+            let term = |at: usize| {
+                let (variance, unit) = (spread.covariance(at, at), unit.covariance(at, at));
+                square(mean[at] - other[at]) / unit + log_ratio(variance, unit) / 4.0
+            };
+            (0..mean.len()).map(term).sum()
+        }
+        (Distribution::Poisson { mean }, Distribution::Poisson { mean: other }) => {
+            4.0 * square(libm::sqrt(*mean) - libm::sqrt(*other))
+        }
+        (Distribution::Exponential { rate }, Distribution::Exponential { rate: other }) => log_ratio(*rate, *other),
+        (Distribution::Dirichlet { alpha }, Distribution::Dirichlet { alpha: other }) => {
+            alpha.iter().zip(other).map(|(&alpha, &other)| log_ratio(alpha, other)).sum()
+        }
+        (Distribution::Custom(_), Distribution::Custom(_)) => 0.0,
+        _ => return UNLIKE,
+    };
+    (distance * reference_weight + square(weight - reference_weight)).min(UNLIKE / 1e10)
 }
 
 /// For each of the reference's components, the one that matches it, and the cost of that.
@@ -48,21 +49,26 @@ fn match_parts(distribution: &Distribution, reference: &Distribution) -> (Vec<us
 fn assign(count: usize, cost: impl Fn(usize, usize) -> f64) -> (Vec<usize>, f64) {
     let costs: Vec<f64> = (0..count * count).map(|at| cost(at / count, at % count)).collect();
     let (mut order, mut has_improved): (Vec<usize>, _) = ((0..count).collect(), true);
-    let turn = |order: &mut Vec<usize>, places: &[usize]| {
-        let total = |shift: usize| {
-            (0..places.len())
-                .map(|at| costs[places[at] * count + order[places[(at + shift) % places.len()]]])
-                .sum::<f64>()
-        };
-        let is_better = total(1) < total(0) * (1.0 - 1e-12);
-        places.windows(2).filter(|_| is_better).for_each(|pair| order.swap(pair[0], pair[1]));
-        is_better
-    };
+    let rows: Vec<&[f64]> = costs.chunks(count).collect();
+    let is_better = |new: f64, old: f64| new < old * (1.0 - 1e-12);
     while core::mem::take(&mut has_improved) {
         for (first, second) in (0..count).flat_map(|first| (first + 1..count).map(move |second| (first, second))) {
-            has_improved |= turn(&mut order, &[first, second]);
-            for third in (first + 1..count.min(32)).filter(|&third| third != second) {
-                has_improved |= turn(&mut order, &[first, second, third]);
+            let (one, two) = (rows[first], rows[second]);
+            if is_better(one[order[second]] + two[order[first]], one[order[first]] + two[order[second]]) {
+                order.swap(first, second);
+                has_improved = true;
+            }
+            // A turn that helps makes some place cheaper, and each place comes first in one way of listing it.
+            for (first, second) in [(first, second), (second, first)] {
+                let (one, two) = (rows[first], rows[second]);
+                for third in (0..count.min(32)).filter(|&third| third != first && third != second) {
+                    let [a, b, c] = [order[first], order[second], order[third]];
+                    if one[b] >= one[a] {
+                        break;
+                    } else if is_better(one[b] + two[c] + rows[third][a], one[a] + two[b] + rows[third][c]) {
+                        (order[first], order[second], order[third], has_improved) = (b, c, a, true);
+                    }
+                }
             }
         }
     }
@@ -88,7 +94,12 @@ pub(super) fn align(model: Definition, reference: &Definition) -> Definition {
                     .max(0.0)
                 }
                 (Some(_), _) => UNLIKE,
-                (None, _) => match_parts(&model.distributions[state], &reference.distributions[place]).1,
+                (None, _) => match (&model.distributions[state], &reference.distributions[place]) {
+                    (one @ Distribution::Mixture(_), other) | (one, other @ Distribution::Mixture(_)) => {
+                        match_parts(one, other).1
+                    }
+                    (one, other) => part_distance((1.0, one), (1.0, other)),
+                },
             }
     });
     let mut places = alloc::vec![0; states];

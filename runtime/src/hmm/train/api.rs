@@ -1,7 +1,8 @@
 //! The typed calls.
 
 use super::ascent::{Climber, excesses};
-use super::collect::{Data, Paths};
+use super::collect::Data;
+use super::collector::Paths;
 use super::counts::Counts;
 use super::guess::Emits;
 use super::options::{Ascent, Entry, Method, Options};

@@ -1,7 +1,8 @@
 //! The methods that climb to a single model: Baum-Welch, Viterbi training, and Baldi-Chauvin.
 
 use super::ascent::Climber;
-use super::collect::{Data, Paths};
+use super::collect::Data;
+use super::collector::Paths;
 use super::options::Method;
 use super::report::TrainError;
 use super::session::{Outcome, Session};

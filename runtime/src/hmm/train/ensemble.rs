@@ -1,7 +1,8 @@
 //! Ensembles: fits to separate data, aligned and averaged.
 
 use super::align::align;
-use super::collect::{Data, Paths, engine};
+use super::collect::{Data, engine};
+use super::collector::Paths;
 use super::options::{Members, Method};
 use super::report::{Status, TrainError};
 use super::session::{Outcome, Session};

@@ -1,6 +1,6 @@
 //! Gibbs sampling: paths given the parameters, then parameters given the paths.
 
-use super::collect::Paths;
+use super::collector::Paths;
 use super::counts::Counts;
 use super::options::Chains;
 use super::report::{Status, TrainError};

@@ -1,7 +1,8 @@
 //! Starting values from the data.
 
 use super::belief::Prior;
-use super::collect::{Collector, Data, Paths, engine};
+use super::collect::{Data, engine};
+use super::collector::{Collector, Paths};
 use super::distributions::{Beliefs, Choice};
 use super::report::TrainError;
 use super::space::{Point, Space, lay_out};

@@ -9,6 +9,7 @@ mod ascent;
 mod belief;
 mod climb;
 mod collect;
+mod collector;
 mod counts;
 mod distributions;
 mod ensemble;

@@ -27,8 +27,7 @@ pub struct Fit<M> {
     pub history: Vec<f64>,
     /// Whatever got no data, became impossible, or hit a floor.
     pub notes: Vec<Note>,
-    /// Each free parameter with its uncertainty, from the Bayesian methods and ensembles.
-    pub estimates: Vec<Estimate>,
+    pub(super) estimates: Vec<Estimate>,
     /// From variational Bayes.
     pub posterior: Option<Posterior>,
     /// For comparing models of different sizes.
@@ -36,6 +35,12 @@ pub struct Fit<M> {
 }
 
 impl<M> Fit<M> {
+    /// Each free parameter with its uncertainty, from the Bayesian methods and ensembles. Those of variational Bayes are
+    /// worked out by this call, from draws.
+    #[must_use]
+    pub fn estimates(&self) -> Vec<Estimate> {
+        self.posterior.as_ref().map_or_else(|| self.estimates.clone(), Posterior::estimates)
+    }
     pub(super) fn try_map<T, E>(self, convert: impl FnOnce(M) -> Result<T, E>) -> Result<Fit<T>, E> {
         let Fit { model, status, iterations, log_likelihood, history, notes, estimates, posterior, criteria } = self;
         Ok(Fit {

@@ -1,6 +1,7 @@
 //! One call of training: restarts, the method, and the report. Nothing here is generic, so it is compiled once.
 
-use super::collect::{Data, Paths};
+use super::collect::Data;
+use super::collector::Paths;
 use super::options::{Members, Method, Options};
 use super::report::{Criteria, Fit, Status, TrainError};
 use super::session::{Outcome, Session, Watch};
@@ -37,12 +38,11 @@ pub(super) fn train(
         Session { space, data, options, watch: &Watch::new(iterations.saturating_mul(climbs).saturating_add(more)) };
 
     let best = if climbs > 0 { session.best_of_starts()? } else { Outcome::at(space.start.clone()) };
-    let mut outcome = match options.method {
+    let outcome = match options.method {
         Method::Gibbs(chains) => session.sample(best.point, chains)?,
         Method::Ensemble(members) => session.combine(best, members)?,
         _ => best,
     };
-    session.add_intervals(&mut outcome);
 
     let Outcome { definition, status, iterations, history, counts, mut notes, estimates, posterior, .. } = outcome;
     let count = |paths| data.collect(lay_out(definition.clone())?.tables(), paths, &mut Workspace::new());

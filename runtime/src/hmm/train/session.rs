@@ -1,7 +1,8 @@
 //! What every method has at hand: the data, the space of models, the options, and a way to report progress.
 
 use super::belief::Prior;
-use super::collect::{Data, Paths};
+use super::collect::Data;
+use super::collector::Paths;
 use super::counts::Counts;
 use super::distributions::{Beliefs, Choice};
 use super::options::{Options, Progress};

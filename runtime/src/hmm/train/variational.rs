@@ -1,9 +1,9 @@
 //! Variational Bayes: the best posterior in which the parameters are independent of the paths.
 
-use super::collect::Paths;
+use super::collector::Paths;
 use super::distributions::{Beliefs, Choice};
 use super::options::Entry;
-use super::report::TrainError;
+use super::report::{Estimate, TrainError};
 use super::session::{Outcome, Session};
 use super::space::{Point, Space, lay_out};
 use super::summary::Draws;
@@ -23,6 +23,7 @@ pub struct Posterior {
     concentrations: Vec<f64>,
     beliefs: Beliefs,
     lower_bound: f64,
+    seed: u64,
 }
 
 impl Posterior {
@@ -43,6 +44,13 @@ impl Posterior {
         let mut point = self.mean.clone();
         self.space.draw(&mut point, &self.concentrations, &self.beliefs, rng);
         self.space.definition(&point)
+    }
+
+    pub(super) fn estimates(&self) -> Vec<Estimate> {
+        let (mut rng, mut draws) = (seeded(self.seed), Draws::default());
+        let count = ((1 << 19) / self.space.free_parameters().max(1)).clamp(100, 2000);
+        (0..count).for_each(|_| draws.push(self.draw(&mut rng), 1.0));
+        draws.estimates(&self.space, &mut self.space.definition(&self.mean), None)
     }
 }
 
@@ -107,20 +115,16 @@ impl Session<'_> {
             beliefs.apply(space, &mut point.parts, Choice::Mean, &mut outcome.notes);
             outcome.point = point.clone();
             let lower_bound = outcome.objective();
-            outcome.posterior =
-                Some(Posterior { space: space.clone(), mean: point.clone(), concentrations, beliefs, lower_bound });
+            outcome.posterior = Some(Posterior {
+                space: space.clone(),
+                mean: point.clone(),
+                concentrations,
+                beliefs,
+                lower_bound,
+                seed: options.seed,
+            });
         }
         outcome.definition = space.definition(&outcome.point);
         Ok(outcome)
-    }
-
-    /// Gives a variational fit its intervals, from draws.
-    pub fn add_intervals(&self, outcome: &mut Outcome) {
-        let Some(posterior) = &outcome.posterior else { return };
-        let (mut rng, count) =
-            (seeded(self.options.seed), ((1 << 19) / self.space.free_parameters().max(1)).clamp(100, 2000));
-        let mut draws = Draws::default();
-        (0..count).for_each(|_| draws.push(posterior.draw(&mut rng), 1.0));
-        outcome.estimates = draws.estimates(self.space, &mut outcome.definition, None);
     }
 }

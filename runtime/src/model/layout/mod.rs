@@ -77,7 +77,7 @@ impl Layout {
     }
 
     /// The tables, for reading.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn tables(&self) -> Tables<'_> {
         Tables {

@@ -2,7 +2,8 @@
 
 use super::collect::Sums;
 use super::outputs::{Estimator, OutputSums};
-use crate::hmm::train::collect::{Data, Paths};
+use crate::hmm::train::collect::Data;
+use crate::hmm::train::collector::Paths;
 use crate::hmm::train::counts::{Counts, consolidate};
 use crate::hmm::train::report::TrainError;
 use crate::hmm::train::space::{Space, lay_out};
