@@ -10,6 +10,19 @@ use {super::kernel::Tally, crate::memory::zeros, alloc::vec::Vec};
 ///
 /// With a slice, a call never allocates, and trades time for memory as the slice gets shorter. With the heap it also
 /// spreads one long sequence over the SIMD lanes.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// use kronmark::{Workspace, workspace_len};
+///
+/// let (mut floats, mut states) = ([0.0; workspace_len(2, 3)], [0; 3]);
+/// model.viterbi_into(&[0, 1, 1], &mut states, &mut Workspace::fixed(&mut floats))?;
+/// assert_eq!(states, [0, 1, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Workspace<'a> {
     pub(crate) floats: &'a mut [f64],

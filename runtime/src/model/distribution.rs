@@ -7,6 +7,16 @@ use alloc::vec::Vec;
 use core::fmt;
 
 /// The distribution of a state's observations.
+///
+/// ```
+/// # mod kronmark { pub use kronmark_runtime::{model::*, *}; }
+/// use kronmark::{Distribution, Hmm, Inference, ndarray::array};
+///
+/// let levels = vec![Distribution::normal(0.0, 1.0), Distribution::normal(5.0, 2.0)];
+/// let model = Hmm::with_distributions(&array![0.5, 0.5], &array![[0.9, 0.1], [0.1, 0.9]], levels)?;
+/// assert_eq!(model.viterbi(&[0.2, 6.0])?.states, [0, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",

@@ -7,6 +7,25 @@ use alloc::sync::Arc;
 ///
 /// An observation is a slice of [`dimension`](Family::dimension) components, in which a missing one is NaN. It is never
 /// wholly missing. Only the density is needed for inference; a family that keeps the other defaults is not trained.
+///
+/// ```
+/// # mod kronmark { pub use kronmark_runtime::{model::*, *}; }
+/// use kronmark::{Custom, Distribution, Family, Hmm, Inference, ndarray::array};
+///
+/// #[derive(Debug)]
+/// struct Laplace(f64);
+///
+/// impl Family for Laplace {
+///     fn log_density(&self, observation: &[f64]) -> f64 {
+///         -(observation[0] - self.0).abs() - 2f64.ln()
+///     }
+/// }
+///
+/// let levels = [0.0, 9.0].map(|centre| Distribution::Custom(Custom::new(Laplace(centre))));
+/// let model = Hmm::with_distributions(&array![0.5, 0.5], &array![[0.9, 0.1], [0.1, 0.9]], levels.into())?;
+/// assert_eq!(model.viterbi(&[0.2, 8.0])?.states, [0, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[cfg(feature = "alloc")]
 pub trait Family: core::fmt::Debug + Send + Sync {
     /// The number of components in an observation.

@@ -18,6 +18,16 @@ use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2};
 /// An HMM built at run time. It obeys the same rules as a compiled one, and has the same [methods](crate::Inference).
 ///
 /// Its states and signals are indices, unless it came from a generated model. Clones share the tables.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// use kronmark::{Hmm, Inference, ndarray::array};
+///
+/// let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// let model = Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// assert_eq!(model.viterbi(&[0, 1, 1])?.states, [0, 1, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Hmm<State = usize, Signal = usize> {
     source: Source,
     kernels: &'static Kernels,

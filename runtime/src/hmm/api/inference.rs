@@ -30,6 +30,23 @@ use {
 /// Tables have a row for each step and a column for each state. A method that ends in `_into` writes the same results
 /// into the caller's buffers, which must have exactly the right length, and works in a [`Workspace`].
 ///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// let signals = [0, 1, 1];
+/// assert_eq!(model.viterbi(&signals)?.states, [0, 1, 1]);
+///
+/// // The first state, given the signals up to it and given them all.
+/// assert!((model.filtered(&signals)?[[0, 0]] - 0.871).abs() < 1e-3);
+/// assert!((model.posteriors(&signals)?[[0, 0]] - 0.791).abs() < 1e-3);
+///
+/// let with_a_gap = model.with_gaps().log_likelihood(&[Some(0), None, Some(1)])?;
+/// assert!((with_a_gap.exp() - 0.2363).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 /// A value that is not a signal is an error that names its step. So is a sequence of probability 0, except where the
 /// answer is that probability's logarithm, which is then -∞. An empty sequence has probability 1 and empty results.

@@ -19,6 +19,20 @@ use crate::number::vector::{Doubles, cells, cells_mut};
 ///
 /// The states given are those of the whole sequence's best path wherever the candidate paths merge within `lag` steps.
 /// Where they do not, a later signal can overturn a state that was already given.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// let (mut decoder, mut states) = (model.decoder(2)?, Vec::new());
+/// for signal in [0, 0, 1, 1, 1] {
+///     states.extend(decoder.push(signal)?);
+/// }
+/// decoder.finish(|state| states.push(state))?;
+/// assert_eq!(states, [0, 0, 1, 1, 1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Decoder<M, B> {
     model: M,

@@ -10,6 +10,19 @@ use crate::number::float::Sealed;
 
 /// Tracks P(current state | signals so far), one signal at a time. It never allocates, and never loses a state, however
 /// improbable that becomes. The model's `end` states play no part, since a stream has no end.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// let mut filter = model.filter();
+/// filter.push(0)?;
+/// assert_eq!(filter.most_likely(), 0);
+/// filter.push(1)?;
+/// assert!((filter.probabilities()[1] - 0.804).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Filter<M: Model> {
     model: M,

@@ -8,6 +8,18 @@ use crate::hmm::workspace::Workspace;
 use crate::model::tables::Direction;
 
 /// Scores a sequence that is too long to hold, a slice at a time. Long slices go as fast as a whole sequence does.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// let mut scorer = model.scorer();
+/// scorer.extend(&[0, 1]);
+/// scorer.extend(&[1]);
+/// assert!((scorer.finish()? - model.log_likelihood(&[0, 1, 1])?).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Scorer<M: Model> {
     model: M,
     carried: M::Buffer,

@@ -16,6 +16,18 @@ use crate::number::vector::{Doubles, cells, cells_mut};
 use crate::number::wide::{self, Wide};
 
 /// Takes one signal at a time, and gives P(state `lag` steps ago | signals so far). Each signal costs `lag` + 1 steps.
+///
+/// ```
+/// # use kronmark_runtime as kronmark;
+/// # use kronmark::{Inference, ndarray::array};
+/// # let (transitions, emissions) = (array![[0.7, 0.3], [0.4, 0.6]], array![[0.9, 0.1], [0.2, 0.8]]);
+/// # let model = kronmark::Hmm::new(&array![0.6, 0.4], &transitions, &emissions)?;
+/// let mut smoother = model.smoother(2)?;
+/// assert!(smoother.push(0)?.is_none() && smoother.push(1)?.is_none());
+/// let first_step = smoother.push(1)?.expect("two signals have followed it");
+/// assert!((first_step[0] - 0.791).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Smoother<M, B> {
     model: M,

@@ -2,6 +2,18 @@
 //!
 //! Every method alternates between counting what the current model makes of the data and estimating parameters from the
 //! counts. A probability that is 0 in the starting model stays 0.
+//!
+//! ```
+//! # mod kronmark { pub use kronmark_runtime::{model::*, *}; }
+//! use kronmark::train::{Emits, Options};
+//! use kronmark::{Distribution, Hmm, Inference};
+//!
+//! let readings = [0.1, -0.2, 0.3, 0.0, 5.2, 4.9, 5.1, 4.7, 0.2, -0.1];
+//! let fit = Hmm::learn(2, &Emits::Like(Distribution::normal(0.0, 1.0)), &[readings], &Options::default())?;
+//! let states = fit.model.viterbi(&readings)?.states;
+//! assert!(states[0] == states[9] && states[0] != states[4]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod align;
 mod api;
