@@ -39,9 +39,13 @@ def write_fasta(path: Path, size: int, records: int) -> None:
             file.write(b">record%d\n" % record + lines.tobytes())
 
 
+def named(codes: Any, names: list[str]) -> Any:
+    return polars.Series(names, dtype=polars.Enum(names)).gather(codes)
+
+
 def write_drinks(path: Path, size: int) -> None:
     codes = np.random.default_rng(1).integers(0, 3, (LINE, size // 5 // LINE), dtype=np.uint8)
-    columns = {str(step): polars.Series(row).cast(DRINKS) for step, row in enumerate(codes)}
+    columns = {str(step): named(row, DRINKS.categories.to_list()) for step, row in enumerate(codes)}
     polars.DataFrame(columns).write_csv(path, separator=" ", include_header=False)
 
 

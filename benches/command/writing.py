@@ -11,7 +11,20 @@ from peers.loops import SIGNALS
 from peers.matrices import Floats, jit
 
 from .job import MODELS, Job, column_sum
-from .reading import DEVIATIONS, DRINKS, GC, LETTERS, MOVES, NUMBERS, SODA, lines, records, write_drinks, write_fasta
+from .reading import (
+    DEVIATIONS,
+    DRINKS,
+    GC,
+    LETTERS,
+    MOVES,
+    NUMBERS,
+    SODA,
+    lines,
+    named,
+    records,
+    write_drinks,
+    write_fasta,
+)
 
 
 def best_path(model: tuple[Floats, Floats, Floats], data: Any) -> Any:
@@ -26,10 +39,6 @@ def smoothed(path: Path) -> tuple[Any, Any, Floats]:
     table = np.empty((len(bases), 2))
     SIGNALS.smooth(*GC, bases[None], table, np.zeros((2, 2)), np.zeros((4, 2)), False)
     return bases, best_path(GC, bases[None])[0], table
-
-
-def named(codes: Any, names: list[str]) -> Any:
-    return polars.Series(codes.astype(np.uint8)).cast(polars.Enum(names))
 
 
 def write_steps(data: Path, out: Path, places: int | None) -> Path:
