@@ -49,7 +49,7 @@ pub fn run(Arguments { command, json }: &Arguments, out: &mut Out) -> Result<()>
                 "{path} is not an `hmm`\nhelp: a chain or a network takes `solve` and `simulate`"
             )))
         }
-        (Command::Sample(options), Model::Hmm(model)) => sample::run::<u32>(model, options, *json, out),
+        (Command::Sample(options), Model::Hmm(model)) => sample::run(model, options, *json, out),
         (_, Model::Hmm(model)) => {
             // Narrow types make a genome take a quarter of the memory.
             let run = match model.definition.dimension() {

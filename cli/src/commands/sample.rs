@@ -1,102 +1,195 @@
-//! `kronmark sample`.
+//! `kronmark sample`, which holds only some steps at a time.
 
-use super::loaded::{Index, Visited, by_index, exact};
+use super::loaded::{Visited, by_index, exact};
 use crate::arguments::Sample;
 use crate::data::{Alphabet, usual_columns};
 use crate::failure::{Failure, Result};
-use crate::output::{Listing, Names, Out, Pending, Spelling, Style, csv_text, joined, unwritable};
+use crate::memory;
+use crate::output::{Listing, Names, Out, Pending, Spelling, Style, csv_text, in_pieces, unwritable};
 use kronmark_compiler::HmmModel;
-use kronmark_runtime::{Drawn, Inference, seeded};
+use kronmark_runtime::model::Structure;
+use kronmark_runtime::{Hmm, seeded};
+use rand_core::Rng;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
-/// Takes the hidden states of a sequence.
-type Hidden<'a, I> = &'a mut dyn FnMut(&Names, &[I]) -> Result<()>;
+/// About how many values are drawn before they are written.
+const VALUES: usize = 1 << 19;
 
-pub fn run<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
-    let Some(path) = &options.states else { return observed::<I>(model, options, json, out, &mut |_, _| Ok(())) };
+/// Some steps of a sequence.
+#[derive(Default)]
+struct Block {
+    /// How many came before.
+    before: usize,
+    states: Vec<u32>,
+    values: Vec<f64>,
+    /// What the states' numbers stand for, unless they are the model's own.
+    visited: Option<Visited>,
+}
+
+enum Source {
+    Exact(Hmm<u32, u32>),
+    ExactNumbers(Hmm<u32, Vec<f64>>),
+    Approximate(Structure),
+}
+
+impl Source {
+    fn new(model: &HmmModel, options: &Sample) -> Result<Source> {
+        match model.definition.dimension() {
+            _ if model.is_approximate => Ok(Source::Approximate(by_index(model).structure.unwrap_or_default())),
+            0 => exact(model, &options.model.path).map(Source::Exact),
+            _ => exact(model, &options.model.path).map(Source::ExactNumbers),
+        }
+    }
+
+    fn draw(&self, steps: usize, random: &mut impl Rng, write: &mut dyn FnMut(&Block) -> Result<()>) -> Result<()> {
+        let refuse = |why: &dyn std::fmt::Display| Failure::Refused(format!("cannot sample {steps} steps: {why}"));
+        let (mut block, mut written) = (Block::default(), Ok(()));
+        let take = |states: &[u32], values: &[f64]| {
+            block.states.extend_from_slice(states);
+            block.values.extend_from_slice(values);
+            if block.values.len() >= VALUES {
+                written = write(&block);
+                block.before += block.states.drain(..).len();
+                block.values.clear();
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        match self {
+            Source::Exact(hmm) => hmm.sample_in_blocks(steps, random, take).map_err(|error| refuse(&error.kind))?,
+            Source::ExactNumbers(hmm) => {
+                hmm.sample_in_blocks(steps, random, take).map_err(|error| refuse(&error.kind))?
+            }
+            Source::Approximate(structure) => {
+                let (states, values) = structure.sample(steps, random).map_err(|error| refuse(&error))?;
+                let (visited, states) = Visited::of(&states);
+                block = Block { before: 0, states, values: values.into_raw_vec_and_offset().0, visited: Some(visited) };
+            }
+        }
+        written.and_then(|()| write(&block))
+    }
+}
+
+pub fn run(model: &HmmModel, options: &Sample, json: bool, out: &mut Out) -> Result<()> {
+    // Some models are drawn whole: towards their `end` states, or chain by chain.
+    let chains = model.definition.structure.iter().flat_map(|structure| &structure.chains);
+    let step_bytes = match chains.clone().any(|chain| chain.end.is_some()) || model.definition.end.is_some() {
+        _ if model.is_approximate => 16 * chains.count() + 8 * model.definition.dimension() + 80,
+        has_end => 4 * usize::from(has_end),
+    };
+    memory::check((options.steps.get() as u64).saturating_mul(step_bytes as u64), "a sequence of that many steps")?;
+    let Some(path) = &options.states else { return sequences(model, options, json, out, None) };
     let sets = model.structure.as_ref().map_or(std::slice::from_ref(&model.states), |names| &names.states);
     let separator = if sets.iter().flat_map(|set| set.names()).any(|name| name.contains(' ')) { "\t" } else { " " };
+    let names = Names::of_states(model, Style::Tables);
     Pending::check(path)?.fill(|mut file| {
-        observed::<I>(model, options, json, out, &mut |names, states| {
-            let written = names.write_joined(&mut file, states, separator).and_then(|()| file.write_all(b"\n"));
+        let mut hidden = |block: Option<&Block>| {
+            let written = match block {
+                Some(block) => write_states(&mut file, model, (&names, Style::Tables), block, separator),
+                None => file.write_all(b"\n"),
+            };
             written.map_err(|error| unwritable(path, &error))
-        })
-    })
-}
-
-fn observed<I: Index>(model: &HmmModel, options: &Sample, json: bool, out: &mut Out, hidden: Hidden<I>) -> Result<()> {
-    let (dimension, spelling) =
-        (model.definition.dimension(), Spelling::new(model, if json { Style::Json } else { Style::Csv }));
-    if dimension == 0 {
-        let (names, separator) = if json { (spelling.signals, ",") } else { as_data::<I>(model)? };
-        return draw::<I, I>(model, options, Listing::new(json, "", ""), out, hidden, &|out, _, signals| {
-            names.write_joined(out, signals, separator)?;
-            out.write_all(if json { b"" } else { b"\n" })
-        });
-    }
-    // Single numbers go one sequence a line, and vectors into a table.
-    let mut columns = usual_columns(model);
-    columns.extend((columns.len()..dimension).map(|at| format!("x{}", at + 1)));
-    let heading = format!("sequence,{}\n", columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","));
-    let listing = Listing::new(json, if dimension > 1 { &heading } else { "" }, "");
-    draw::<I, Vec<f64>>(model, options, listing, out, hidden, &|out, sequence, steps| {
-        let (open, separator, close) = match (json, dimension) {
-            (true, 1) => (String::new(), ",", ""),
-            (true, _) => ("[".into(), ",", "]"),
-            (false, 1) => (String::new(), " ", ""),
-            (false, _) => (format!("{sequence},"), "\n", ""),
         };
-        joined(out, steps, separator, |out, values| {
-            out.write_all(open.as_bytes())?;
-            spelling.write_numbers(out, values)?;
-            out.write_all(close.as_bytes())
-        })?;
-        out.write_all(if json { b"" } else { b"\n" })
+        sequences(model, options, json, out, Some(&mut hidden))
     })
 }
 
-/// Writes the observations of the sequence with this number, from 1.
-type WriteSignals<'w, D> = &'w dyn Fn(&mut Out, usize, &[D]) -> io::Result<()>;
+/// Takes the hidden states of each block, and then `None` at the end of their sequence.
+type Hidden<'a> = &'a mut dyn FnMut(Option<&Block>) -> Result<()>;
 
-fn draw<I: Index, D: Drawn>(
+fn write_states(
+    out: &mut impl Write,
     model: &HmmModel,
-    options: &Sample,
-    listing: Listing,
-    out: &mut Out,
-    hidden: Hidden<I>,
-    write: WriteSignals<D>,
-) -> Result<()> {
-    let (steps, mut random) = (options.steps.get(), seeded(options.seed));
-    let refuse = |why: &dyn std::fmt::Display| Failure::Refused(format!("cannot sample {steps} steps: {why}"));
-    let hmm = (!model.is_approximate).then(|| exact::<I, D>(model, &options.model.path)).transpose()?;
+    (names, style): (&Names, Style),
+    block: &Block,
+    separator: &str,
+) -> io::Result<()> {
+    let own =
+        block.visited.as_ref().zip(model.structure.as_ref()).map(|(visited, chains)| visited.names(chains, style));
+    out.write_all(if block.before > 0 && !block.states.is_empty() { separator } else { "" }.as_bytes())?;
+    own.as_ref().unwrap_or(names).write_joined(out, &block.states, separator)
+}
 
-    let structure = model.is_approximate.then(|| by_index(model).structure).flatten().unwrap_or_default();
-    let styles = [Style::Json, Style::Tables];
-    let mut names = styles.map(|style| Names::of_states(model, style));
-    for sequence in 1..=options.count.get() {
-        let (states, signals) = if let Some(hmm) = &hmm {
-            hmm.sample(steps, &mut random).map(|it| (it.states, it.signals)).map_err(|error| refuse(&error.kind))?
-        } else {
-            let (states, values) = structure.sample(steps, &mut random).map_err(|error| refuse(&error))?;
-            let (visited, states) = Visited::of::<I>(&states);
-            model.structure.iter().for_each(|chains| names = styles.map(|style| visited.names(chains, style)));
-            (states, values.rows().into_iter().filter_map(|row| D::from_draw(None, &row.to_vec())).collect())
-        };
-        hidden(&names[1], &states)?;
-        listing.begin_sequence(out, sequence - 1)?;
-        if listing.json {
-            names[0].write_field(out, "states", &states)?;
-            out.write_all(b",\"signals\":[")?;
+fn sequences(model: &HmmModel, options: &Sample, json: bool, out: &mut Out, mut hidden: Option<Hidden>) -> Result<()> {
+    let (source, steps, mut random) = (Source::new(model, options)?, options.steps.get(), seeded(options.seed));
+    let (layout, names) = (Layout::new(model, json)?, Names::of_states(model, Style::Json));
+    for sequence in 0..options.count.get() {
+        if json {
+            // The states come first, so the sequence is drawn twice.
+            source.draw(steps, &mut random.clone(), &mut |block| {
+                if block.before == 0 {
+                    layout.listing.begin_sequence(out, sequence).and_then(|()| out.write_all(b"\"states\":["))?;
+                }
+                Ok(write_states(out, model, (&names, Style::Json), block, ",")?)
+            })?;
+            out.write_all(b"],\"signals\":[")?;
         }
-        write(out, sequence, &signals)?;
-        out.write_all(if listing.json { b"]" } else { b"" })?;
+        source.draw(steps, &mut random, &mut |block| {
+            if block.before == 0 && !json {
+                layout.listing.begin_sequence(out, sequence)?;
+            }
+            hidden.iter_mut().try_for_each(|hidden| hidden(Some(block)))?;
+            Ok(layout.write(out, sequence, block)?)
+        })?;
+        hidden.iter_mut().try_for_each(|hidden| hidden(None))?;
+        out.write_all(if json { b"]" } else { b"\n" })?;
     }
-    Ok(listing.finish(out)?)
+    Ok(layout.listing.finish(out)?)
+}
+
+/// Signals and single numbers go one sequence a line, and vectors into a table.
+struct Layout {
+    listing: Listing,
+    spelling: Spelling,
+    dimension: usize,
+    separator: &'static str,
+}
+
+impl Layout {
+    fn new(model: &HmmModel, json: bool) -> Result<Layout> {
+        let (dimension, mut columns) = (model.definition.dimension(), usual_columns(model));
+        let mut spelling = Spelling::new(model, if json { Style::Json } else { Style::Csv });
+        let separator = match dimension {
+            _ if json => ",",
+            0 => as_data(model).map(|(names, separator)| (spelling.signals = names, separator).1)?,
+            1 => " ",
+            _ => "\n",
+        };
+        columns.extend((columns.len()..dimension).map(|at| format!("x{}", at + 1)));
+        let heading = format!("sequence,{}\n", columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","));
+        Ok(Layout {
+            listing: Listing::new(json, if dimension > 1 { &heading } else { "" }, ""),
+            spelling,
+            dimension,
+            separator,
+        })
+    }
+
+    fn write(&self, out: &mut Out, sequence: usize, block: &Block) -> io::Result<()> {
+        let (open, close) = match (self.listing.json, self.dimension) {
+            (_, 0 | 1) => (String::new(), ""),
+            (true, _) => ("[".into(), "]"),
+            (false, _) => (format!("{},", sequence + 1), ""),
+        };
+        in_pieces(out, (block.states.len(), self.dimension), &|out, mut steps| {
+            steps.try_for_each(|step| {
+                if !self.separator.is_empty() && block.before + step > 0 {
+                    out.write_all(self.separator.as_bytes())?;
+                }
+                if self.dimension == 0 {
+                    return self.spelling.signals.write(out, block.values[step] as u32);
+                }
+                out.write_all(open.as_bytes())?;
+                self.spelling.write_numbers(out, &block.values[step * self.dimension..][..self.dimension])?;
+                out.write_all(close.as_bytes())
+            })
+        })
+    }
 }
 
 /// The spellings, and the separator, with which the reader gets the same signals back.
-fn as_data<I: Index>(model: &HmmModel) -> Result<(Names, &'static str)> {
-    let alphabet = Alphabet::<I>::new(model, &[])?;
+fn as_data(model: &HmmModel) -> Result<(Names, &'static str)> {
+    let alphabet = Alphabet::<u32>::new(model, &[])?;
     let separator = if alphabet.is_lettered { Some("") } else { alphabet.separators.first().copied() };
     let Some(separator) = separator.filter(|_| !model.signals.names().any(|name| name.contains(['\n', '\r']))) else {
         return Err(Failure::Refused(

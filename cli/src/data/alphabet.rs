@@ -1,10 +1,12 @@
 //! How a model's signals are spelled in data.
 
+use super::Code;
 use super::table::Cells;
 use crate::failure::{Failure, Result};
 use kronmark_compiler::{HmmModel, Set, nearest};
 use kronmark_runtime::Label;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// What may stand between signals, in order of preference.
 const SEPARATORS: [&str; 4] = [" ", ",", "\t", ";"];
@@ -14,12 +16,27 @@ pub const NOT_TEXT: &str = "this is not UTF-8 text\nhelp: save the data as UTF-8
 pub struct Alphabet<S> {
     /// The observation that each spelling stands for, which is `None` for a missing one.
     spellings: FxHashMap<Box<[u8]>, Option<S>>,
+    /// Most of the short spellings, each packed in a number, at its slot.
+    short: Vec<(u64, Code<S>)>,
     names: Vec<String>,
     pub other: Option<S>,
     /// Whether every signal, apart from the `other` one, is a single character.
     pub is_lettered: bool,
     /// The separators that are part of no signal's name.
     pub separators: Vec<&'static str>,
+}
+
+/// A word of 1 to 7 bytes, and its length, as one number. Eight bytes must be there to read.
+#[inline(always)]
+fn packed(text: &[u8], word: Range<usize>) -> Option<u64> {
+    let bytes = text[word.start..].first_chunk().filter(|_| (1..8).contains(&word.len()))?;
+    Some(u64::from_le_bytes(*bytes) << (64 - 8 * word.len()) | word.len() as u64)
+}
+
+/// There is a power of two of slots.
+#[inline(always)]
+fn slot(key: u64, slots: usize) -> usize {
+    ((key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize & (slots - 1)
 }
 
 impl<S: Label> Alphabet<S> {
@@ -41,12 +58,27 @@ impl<S: Label> Alphabet<S> {
         let is_free = |separator: &&str| !names.iter().chain(missing).any(|name| name.contains(separator));
         let separators = SEPARATORS.into_iter().filter(is_free).collect();
         let other = other.map(|other| S::from_number(other as u64));
-        Ok(Alphabet { spellings, names, other, is_lettered, separators })
+        let mut short = vec![(0, Code::default()); (16 * spellings.len()).next_power_of_two().min(1 << 16)];
+        for (spelling, &observation) in &spellings {
+            if let Some(key) = packed(&[&spelling[..], &[0; 8]].concat(), 0..spelling.len()) {
+                let slot = slot(key, short.len());
+                short[slot] = (key, observation.into());
+            }
+        }
+        Ok(Alphabet { short, spellings, names, other, is_lettered, separators })
     }
 
     /// The observation with exactly this spelling.
     pub fn find(&self, spelling: &[u8]) -> Option<Option<S>> {
         self.spellings.get(spelling).copied()
+    }
+
+    /// The same for most short words of a text, with no branch on their length.
+    #[inline(always)]
+    pub fn find_short(&self, text: &[u8], word: Range<usize>) -> Option<Code<S>> {
+        let key = packed(text, word)?;
+        let (known, observation) = self.short[slot(key, self.short.len())];
+        (known == key).then_some(observation)
     }
 
     pub fn find_letter(&self, letter: char) -> Option<Option<S>> {

@@ -73,12 +73,7 @@ impl<S> Groups<S> {
         let mut blocks = Blocks::new();
         let mut note = |key: &[u8], line| _ = self.last_lines.insert(self.hasher.hash_one(key), line);
         loop {
-            if blocks.take(
-                &mut rows,
-                layout,
-                |_| Some(()),
-                |key, line, run| note(key, line + run.count() as u64 - 1),
-            )? {
+            if blocks.take(&mut rows, layout, |_| Some(()), |key, line, run| note(key, line + run.len() as u64 - 1))? {
                 continue;
             } else if !rows.advance()? {
                 break;

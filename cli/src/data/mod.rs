@@ -8,6 +8,7 @@ mod input;
 mod layout;
 mod letters;
 mod lines;
+mod marks;
 mod number_lines;
 mod numbers;
 mod origin;

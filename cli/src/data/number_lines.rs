@@ -1,6 +1,7 @@
 //! Text with one sequence of single numbers a line.
 
 use super::lines::{Lines, PIECE};
+use super::marks;
 use super::numbers::Numerals;
 use super::signal::{Assemble, append_gaps};
 use super::table::Cells;
@@ -18,12 +19,14 @@ pub struct NumberLines {
     steps: usize,
     /// Empty cells since the last number. Those that end a line are only a spreadsheet's padding.
     gaps: usize,
+    /// Of the separators in the current piece.
+    places: Vec<u32>,
 }
 
 impl NumberLines {
     pub fn open(file: &DataFile, numerals: Numerals) -> Result<NumberLines> {
         let lines = Lines::open(&file.data)?;
-        Ok(NumberLines { lines, numerals, is_first: true, separator: b' ', steps: 0, gaps: 0 })
+        Ok(NumberLines { lines, numerals, is_first: true, separator: b' ', steps: 0, gaps: 0, places: Vec::new() })
     }
 
     /// A comma separates only where nothing else does, or before a space. Otherwise it is a decimal mark.
@@ -43,7 +46,8 @@ impl NumberLines {
         let end = if self.lines.is_last_piece { Some(piece.len()) } else { piece.iter().rposition(divides) };
         let end = end.ok_or_else(|| format!("a number is longer than {PIECE} bytes"))?;
         let (tab, mut start) = (if separator == b' ' { b'\t' } else { separator }, 0);
-        let ends = memchr::memchr2_iter(separator, tab, &piece[..end]).chain([end]);
+        marks::find(&piece[..end], 0, [separator, tab, tab, tab], &mut self.places);
+        let ends = self.places.iter().map(|&place| place as usize).chain([end]);
         let cells = ends.map(move |end| piece[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
         if self.numerals.habits.mark.is_none() && memchr::memchr2(b'.', b',', piece).is_some() {
             cells.clone().for_each(|cell| self.numerals.survey(0, cell, b' '));

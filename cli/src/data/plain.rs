@@ -1,6 +1,7 @@
 //! Takes the ordinary rows of a table a block at a time, over threads. Any other row is left to be read by itself.
 
 use super::layout::Layout;
+use super::marks;
 use super::rows::{Rows, trim};
 use crate::failure::Result;
 use crate::ranks;
@@ -22,6 +23,11 @@ pub struct Row<'a, 'e> {
 
 impl<'a> Row<'a, '_> {
     #[inline(always)]
+    pub fn begins_with_digit(&self) -> bool {
+        self.text[self.start].is_ascii_digit()
+    }
+
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &'a [u8] {
         let start = column.checked_sub(1).map_or(self.start, |before| self.ends[before] as usize + 1);
         trim(&self.text[start..self.ends[column] as usize])
@@ -31,28 +37,12 @@ impl<'a> Row<'a, '_> {
 /// What one thread made of its part of a block.
 pub struct Part<T> {
     values: Vec<T>,
-    /// The group of each run of rows, as a place in `keys`, and the run's length.
+    /// The group of each run of rows, as a place in `keys`, and where the run begins among the values.
     runs: Vec<(Range<usize>, usize)>,
     keys: Vec<u8>,
     /// Where the last row that was taken ends, before its line break; and whether that is the part's last row.
     end: usize,
     is_whole: bool,
-}
-
-/// Appends the place of every delimiter, quote and line break.
-fn scan(text: &[u8], offset: usize, delimiter: u8, places: &mut Vec<u32>) {
-    let (blocks, rest) = text.as_chunks::<64>();
-    let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
-    for (block, start) in blocks.iter().chain([&last]).zip((offset as u32..).step_by(64)) {
-        let mut flags = [0; 64];
-        for (flag, &byte) in flags.iter_mut().zip(block) {
-            *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r') | (byte == b'"'));
-        }
-        // The product gathers the low bits of eight bytes in the top one.
-        let bits = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let mut found = flags.as_chunks().0.iter().rfold(0, |found, bytes| found << 8 | bits(bytes));
-        places.extend((0..found.count_ones()).map(|_| (start + found.trailing_zeros(), found &= found - 1).0));
-    }
 }
 
 /// Drops the places of the quotes that enclose a whole cell with no delimiter, quote or line break in it.
@@ -75,20 +65,26 @@ fn drop_plain_quotes(text: &[u8], delimiter: u8, places: &mut Vec<u32>) {
     places.truncate(kept);
 }
 
+/// Keys are short, and a call to compare them would take longer.
+#[inline(always)]
+fn is_same(key: &[u8], other: &[u8]) -> bool {
+    key.len() == other.len() && key.iter().zip(other).all(|(a, b)| a == b)
+}
+
 impl<T> Part<T> {
     fn parse(&mut self, text: &[u8], layout: &Layout, read: &impl Fn(&Row) -> Option<T>) {
-        let (width, mut start, mut places, mut last_key) = (layout.names.len(), 0, Vec::new(), None);
+        let (width, mut start, mut places, mut last_key) = (layout.names.len(), 0, Vec::new(), &b"\n"[..]);
         let is_crlf = memchr::memchr(b'\n', text).is_some_and(|end| text[..end].ends_with(b"\r"));
         let stride = width + usize::from(is_crlf);
         self.values.clear();
         self.runs.clear();
+        self.runs.extend(layout.group.is_none().then_some((0..0, 0)));
         self.keys.clear();
         self.is_whole = false;
         while start < text.len() {
             let goal = text.len().min(start + SCAN) - 1;
             let piece_end = memchr::memchr(b'\n', &text[goal..]).map_or(text.len(), |more| goal + more + 1);
-            places.clear();
-            scan(&text[start..piece_end], start, layout.delimiter, &mut places);
+            marks::find(&text[start..piece_end], start, [layout.delimiter, b'\n', b'\r', b'"'], &mut places);
             if memchr::memchr(b'"', &text[start..piece_end]).is_some() {
                 drop_plain_quotes(text, layout.delimiter, &mut places);
             }
@@ -98,16 +94,13 @@ impl<T> Part<T> {
                     && if is_crlf { text[end..next] == *b"\r\n" } else { text[end] == b'\n' };
                 let row = Row { text, start, ends };
                 let Some(value) = is_regular.then(|| read(&row)).flatten() else { return };
-                let key = layout.group.map_or(&[][..], |column| row.cell(column));
-                match self.runs.last_mut() {
-                    Some(run) if last_key.is_some_and(|last: &[u8]| last.iter().eq(key)) => run.1 += 1,
-                    _ => {
-                        self.runs.push((self.keys.len()..self.keys.len() + key.len(), 1));
-                        self.keys.extend_from_slice(key);
-                    }
+                if let Some(key) = layout.group.map(|column| row.cell(column)).filter(|&key| !is_same(key, last_key)) {
+                    self.runs.push((self.keys.len()..self.keys.len() + key.len(), self.values.len()));
+                    self.keys.extend_from_slice(key);
+                    last_key = key;
                 }
                 self.values.push(value);
-                (self.end, start, last_key) = (end, next, Some(key));
+                (self.end, start) = (end, next);
             }
             if start < piece_end {
                 return;
@@ -136,7 +129,7 @@ impl<T: Send> Blocks<T> {
         rows: &mut Rows,
         layout: &Layout,
         read: impl Fn(&Row) -> Option<T> + Sync,
-        mut take: impl FnMut(&[u8], u64, std::iter::Take<&mut std::vec::Drain<T>>),
+        mut take: impl FnMut(&[u8], u64, &[T]),
     ) -> Result<bool> {
         let first = rows.lines.number;
         if first < self.paused {
@@ -156,10 +149,10 @@ impl<T: Send> Blocks<T> {
         let (mut line, mut end) = (first, 0);
         for (part, cut) in self.parts.iter_mut().zip(cuts) {
             end = if part.values.is_empty() { end } else { cut + part.end };
-            let mut values = part.values.drain(..);
-            for (key, count) in &part.runs {
-                take(&part.keys[key.clone()], line + 1, values.by_ref().take(*count));
-                line += *count as u64;
+            let ends = part.runs.iter().skip(1).map(|run| run.1).chain([part.values.len()]);
+            for ((key, start), end) in part.runs.iter().zip(ends).filter(|(run, end)| run.1 < *end) {
+                take(&part.keys[key.clone()], line + 1, &part.values[*start..end]);
+                line += (end - start) as u64;
             }
             if !part.is_whole {
                 self.paused = line + PAUSE;

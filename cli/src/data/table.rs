@@ -170,8 +170,10 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
         let Table { rows, layout, cells, groups, blocks, held, has_labels, .. } = self;
         let read = |row: &Row| {
             let is_filled = |column: usize| !row.cell(column).is_empty();
-            let is_ordinary = layout.group.map_or_else(|| (0..layout.names.len()).any(is_filled), is_filled)
-                && !(*has_labels && is_total(row.cell(0)));
+            let is_number = row.begins_with_digit();
+            let is_ordinary =
+                layout.group.map_or_else(|| is_number || (0..layout.names.len()).any(is_filled), is_filled)
+                    && (is_number || !(*has_labels && is_total(row.cell(0))));
             let values = layout.columns.iter().enumerate().map(|(place, &column)| cells.read(place, row.cell(column)));
             S::assemble(values).ok().filter(|_| is_ordinary)
         };
@@ -181,7 +183,7 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             group.origin.steps.note_run(group.steps, line, count);
             group.steps += count;
             *held += if at > 0 { count } else { 0 };
-            if at > 0 { &mut group.held } else { &mut *first }.extend(run);
+            if at > 0 { &mut group.held } else { &mut *first }.extend_from_slice(run);
         })
     }
 }

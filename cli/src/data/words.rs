@@ -3,6 +3,7 @@
 use super::Code;
 use super::alphabet::{Alphabet, as_text, excerpt};
 use super::lines::PIECE;
+use super::marks;
 use super::signal::append_gaps;
 use crate::arguments::Split;
 use kronmark_runtime::Label;
@@ -18,6 +19,9 @@ enum Role {
 
 pub struct Words {
     roles: [Role; 256],
+    /// The bytes that are no part of a word, and their places in the current piece.
+    marks: [u8; 4],
+    places: Vec<u32>,
     /// Whether the user left the splitting to be worked out.
     is_automatic: bool,
     /// What has passed since the last word of this line.
@@ -30,7 +34,7 @@ impl Words {
     pub fn new<S: Label>(alphabet: &Alphabet<S>, split: Option<Split>) -> Words {
         // With an `other` signal, a comma could as well be part of an unknown word, unless names have spaces.
         let commas_are_safe = alphabet.other.is_none() || !alphabet.is_separator(b' ');
-        let roles = std::array::from_fn(|byte| match (byte as u8, split) {
+        let roles: [_; 256] = std::array::from_fn(|byte| match (byte as u8, split) {
             (b' ' | b'\t', Some(Split::Spaces)) => Role::Space,
             (b',', Some(Split::Commas)) => Role::Comma,
             (byte, None) if alphabet.is_separator(byte) => match byte {
@@ -41,7 +45,17 @@ impl Words {
             },
             _ => Role::Part,
         });
-        Words { roles, is_automatic: split.is_none(), commas: 0, tabs: 0, at_line_start: true }
+        // No line has a line break in it.
+        let marks = b" \t,;".map(|byte| if roles[usize::from(byte)] == Role::Part { b'\n' } else { byte });
+        Words {
+            roles,
+            marks,
+            places: Vec::new(),
+            is_automatic: split.is_none(),
+            commas: 0,
+            tabs: 0,
+            at_line_start: true,
+        }
     }
 
     pub fn begin_line(&mut self) {
@@ -56,16 +70,23 @@ impl Words {
         is_last: bool,
         into: &mut Vec<Code<S>>,
     ) -> Result<usize, String> {
-        let mut start = 0;
-        for (at, &byte) in piece.iter().enumerate() {
-            let role = self.roles[usize::from(byte)];
-            if role != Role::Part {
-                self.word(alphabet, &piece[start..at], into)?;
-                self.commas += usize::from(role == Role::Comma);
-                self.tabs += usize::from(role == Role::Tab);
-                start = at + 1;
+        let (mut start, mut places) = (0, std::mem::take(&mut self.places));
+        marks::find(piece, 0, self.marks, &mut places);
+        for at in places.iter().map(|&place| place as usize) {
+            let is_ordinary = self.commas <= 1 && self.tabs <= 1 && !self.at_line_start;
+            match alphabet.find_short(piece, start..at).filter(|_| is_ordinary) {
+                Some(observation) => {
+                    into.push(observation);
+                    (self.commas, self.tabs) = (0, 0);
+                }
+                None => self.word(alphabet, &piece[start..at], into)?,
             }
+            let role = self.roles[usize::from(piece[at])];
+            self.commas += usize::from(role == Role::Comma);
+            self.tabs += usize::from(role == Role::Tab);
+            start = at + 1;
         }
+        self.places = places;
         if is_last {
             self.word(alphabet, &piece[start..], into)?;
         } else if piece.len() - start > PIECE {

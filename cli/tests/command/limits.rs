@@ -145,6 +145,15 @@ fn huge_options() {
 }
 
 #[test]
+fn a_sample_of_any_length_is_written_as_it_is_drawn() {
+    for model in ["soda", "geyser"] {
+        let line = "kronmark sample model.km --steps 1000000000000000000 | head -c 300000000 | wc -c";
+        assert_eq!(Desk::example(model).capped(200, line).stdout, b"300000000\n");
+    }
+    Desk::example("profile").refuses_within(200, "kronmark sample model.km --steps 1000000000000", "of the memory");
+}
+
+#[test]
 fn a_dense_export_takes_little_more_memory_than_its_text() {
     let desk = Desk::with_model(&format!("hmm M {{ {HMM} states 0..2000; transitions {{ _ => uniform }} }}"));
     assert!(desk.capped(250, "kronmark convert model.km -o m.hmmlearn.json").status.success());

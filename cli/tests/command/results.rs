@@ -154,3 +154,15 @@ fn long_results_join_up() {
         }
     }
 }
+
+#[test]
+fn a_long_sample_is_the_same_in_every_form() {
+    let desk = Desk::example("soda");
+    let (line, words) = ("sample model.km --steps 600000 --count 2", |list: &serde_json::Value| {
+        Vec::from_iter(list.as_array().unwrap().iter().filter_map(|word| word.as_str())).join(" ") + "\n"
+    });
+    let (text, json) = (desk.stdout(&format!("{line} --states s.txt")), desk.sequences(line));
+    assert_eq!(text.split_whitespace().count(), 1_200_000);
+    assert!(json.iter().map(|sequence| words(&sequence["signals"])).collect::<String>() == text);
+    assert!(json.iter().map(|sequence| words(&sequence["states"])).collect::<String>() == desk.read("s.txt"));
+}

@@ -25,7 +25,7 @@ fn a_refusal_exits_1_and_misuse_2() {
     desk.fails("check absent.km", 1, "cannot read absent.km");
     desk.fails("score model.km absent.txt", 1, "cannot read absent.txt");
     desk.fails("check model.km --set N=1", 1, "cannot set `N`");
-    desk.fails("sample model.km --steps 1000000000000000000", 1, "memory");
+
     desk.fails("decode model.km data.txt --best 1000000000000", 1, "pass the limit");
     desk.fails("check model.km --set N", 2, "NAME=VALUE");
     desk.fails("score model.km", 2, "<DATA>");

@@ -4,6 +4,8 @@ pub(crate) mod adapters;
 #[cfg(feature = "arrays")]
 mod batches;
 #[cfg(feature = "arrays")]
+mod blocks;
+#[cfg(feature = "arrays")]
 pub(crate) mod dynamic;
 pub(crate) mod inference;
 #[cfg(feature = "arrays")]
