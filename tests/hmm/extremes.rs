@@ -5,9 +5,9 @@ use crate::random::{self, Kind};
 use crate::reference::Numbers;
 use kronmark::ndarray::{arr1, arr2};
 use kronmark::prelude::*;
-use kronmark::{Workspace, seeded};
+use kronmark::{Definition, Hmm, Row, Workspace, seeded};
 
-fn subject(numbers: Numbers) -> Subject<kronmark::Hmm> {
+fn subject(numbers: Numbers) -> Subject<Hmm> {
     Subject::new(numbers.hmm(), numbers, DOUBLE)
 }
 
@@ -24,7 +24,10 @@ fn a_hundred_million_steps_in_f32_stay_accurate() {
         }
     }
     let signals = (0..100_000_000u32).map(|step| (step % 2) as u8);
-    assert_close("log-likelihood", Blind.log_likelihood_iter(signals).unwrap(), 5e7 * 0.18f64.ln(), 2e-7);
+    assert_close("log-likelihood", Blind.log_likelihood_iter(signals.clone()).unwrap(), 5e7 * 0.18f64.ln(), 2e-7);
+    let mut filter = Blind.filter();
+    signals.for_each(|signal| filter.push(signal).unwrap());
+    assert_close("filter", filter.log_likelihood(), 5e7 * 0.18f64.ln(), 2e-7);
 }
 
 #[test]
@@ -110,4 +113,22 @@ fn nearly_certain_steps_still_rank_paths() {
         end: None,
     };
     assert_eq!(numbers.hmm().viterbi(&vec![0; 1_000_000]).unwrap().states[0], 1);
+}
+
+/// A dense step would be 4 × 10^10 products, on a matrix of 320 GB.
+#[test]
+fn a_left_to_right_step_costs_its_moves_alone() {
+    let states = 200_000;
+    let row = |entries: &[(u32, f64)]| Row { fill: 0.0, entries: entries.to_vec() };
+    let moves = (1..states).map(|next| row(&[(next - 1, 0.75), (next, 0.25)])).chain([row(&[(states - 1, 1.0)])]);
+    let model: Hmm = Hmm::from_definition(&Definition {
+        signals: 2,
+        start: row(&[(0, 1.0)]),
+        transitions: moves.collect(),
+        emissions: vec![Row { fill: 0.5, entries: Vec::new() }; states as usize],
+        ..Default::default()
+    })
+    .unwrap();
+    assert_close("log-likelihood", model.log_likelihood(&[0; 20]).unwrap(), 20.0 * 0.5f64.ln(), DOUBLE);
+    assert_eq!(model.viterbi(&[0; 20]).unwrap().states, [0; 20]);
 }

@@ -5,6 +5,7 @@ mod battery;
 #[path = "../common/channels.rs"]
 mod channels;
 mod continuous;
+mod edges;
 mod extremes;
 mod generated;
 mod input;

@@ -22,11 +22,11 @@ fn discrete<const N: usize, const M: usize>(
 }
 
 /// Exactly this many updates.
-fn exactly(iterations: usize, method: Method) -> Options<'static> {
+pub fn exactly(iterations: usize, method: Method) -> Options<'static> {
     Options { method, iterations, tolerance: 0.0, ..Default::default() }
 }
 
-fn all_methods() -> impl Iterator<Item = Method> {
+pub fn all_methods() -> impl Iterator<Item = Method> {
     let online = Method::BaldiChauvin(kronmark::train::Ascent { online: true, ..Default::default() });
     Method::NAMES
         .into_iter()
@@ -52,6 +52,6 @@ fn numbers(distribution: &Distribution) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_never_falls(history: &[f64]) {
+pub fn assert_never_falls(history: &[f64]) {
     assert!(history.windows(2).all(|pair| pair[1] >= pair[0] - 1e-10 * pair[0].abs()), "{history:?}");
 }
