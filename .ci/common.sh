@@ -14,12 +14,20 @@ need_packages() {
   step env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
 }
 
-# Makes `cargo` the oldest version that the crates claim, with libraries for aarch64 and wasm32 and the source of `core`.
-use_oldest_rust() {
-  local version prefix
-  version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
-  prefix=$root/target/rust-$version
+# Sets `cross` and `cross_options` to a cargo that builds for a target, given the standard crates that it needs: ours if
+# rustup has installed the target, or else conda-forge's. That one is older, so the library crates may use nothing newer.
+choose_cargo_for() {
+  local version=1.96
+  local prefix=$root/target/rust-$version
+  if [ -d "$(rustc --print target-libdir --target "$1")" ]; then
+    cross=(cargo) cross_options=(--target "$1")
+    return
+  fi
   [ -x "$prefix/bin/cargo" ] || step micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
-    "rust=$version" rust-src rust-std-aarch64-unknown-linux-gnu rust-std-wasm32-unknown-unknown
-  export PATH=$prefix/bin:$PATH CARGO_TARGET_DIR=$root/target/oldest
+    "rust=$version" rust-src rust-std-wasm32-unknown-unknown
+  cross=(env "PATH=$prefix/bin:$PATH" cargo)
+  cross_options=(--target "$1" --ignore-rust-version)
+  if [ ! -d "$prefix/lib/rustlib/$1" ]; then
+    cross=(env RUSTC_BOOTSTRAP=1 "${cross[@]}" "-Zbuild-std=$2")
+  fi
 }

@@ -23,7 +23,7 @@ fn states_are_typed() {
     assert_eq!(Polling::state_from_locals(&Polling::locals_of_state(&state)), state);
     let solution = Polling::default().transient(1.0).unwrap();
     assert!(solution.probability(&state) > 0.0);
-    assert!(solution.probability(&PollingState { pointer: 0, ..state }) == 0.0);
+    assert_eq!(solution.probability(&PollingState { pointer: 0, ..state }).to_bits(), 0);
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl<C: Cells, S: Assemble<C::Value>> Table<C, S> {
             cells,
             groups: Groups::new(),
             blocks: Blocks::new(),
-            again: Some(file.data.clone()).filter(|_| file.can_be_read_again()),
+            again: file.can_be_read_again().then(|| file.data.clone()),
             room: HELD,
             held: 0,
             step_bytes: size_of::<S>().max(if width > 1 { 8 * width } else { 0 }),

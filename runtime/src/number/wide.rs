@@ -179,7 +179,7 @@ pub(crate) fn multiply_by_exp<F>(processor: super::simd::Processor, vector: &mut
             let (count, zero) = (self.1.len() / V::WIDTH, V::fill(token, 0.0));
             let (never, halves) =
                 (zero.constant(f64::NEG_INFINITY), cells_mut::<V>(self.0.as_flattened_mut(), 2 * count));
-            for (halves, log) in halves.chunks_exact_mut(2).zip(cells::<V>(self.1, count)) {
+            for (halves, log) in halves.as_chunks_mut::<2>().0.iter_mut().zip(cells::<V>(self.1, count)) {
                 // Zipping as often as this undoes one zip.
                 let (mut mantissa, mut exponent) = (V::load(token, &halves[0]), V::load(token, &halves[1]));
                 for _ in 0..V::WIDTH.ilog2() {

@@ -26,8 +26,10 @@ fn observation(like: &Distribution, sizes: &[f64], rng: &mut impl Rng) -> Vec<f6
     }
 }
 
+type Sequence = Vec<Vec<f64>>;
+
 /// A model of one family, and ten short sequences of observations that have a few sizes among them.
-fn case(family: usize, seed: u64) -> (Hmm<usize, Vec<f64>>, Vec<Vec<Vec<f64>>>) {
+fn case(family: usize, seed: u64) -> (Hmm<usize, Vec<f64>>, Vec<Sequence>) {
     let (distributions, rng) = (families().remove(family), &mut seeded(seed));
     let sizes: Vec<f64> = (0..rng.random_range(1..=3)).map(|_| one_of(&SIZES, rng)).collect();
     let sequences =

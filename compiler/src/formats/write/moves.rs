@@ -36,7 +36,7 @@ impl<'a> Moves<'a> {
     pub fn new(definition: &'a Definition) -> Self {
         let (mut events, mut all) = (Vec::new(), vec![Vec::new(); definition.automata.len()]);
         let unless_one =
-            |expr: Expr| Some(expr).filter(|_| definition.expressions.nodes[expr.0 as usize] != Node::Constant(1.0));
+            |expr: Expr| (definition.expressions.nodes[expr.0 as usize] != Node::Constant(1.0)).then_some(expr);
         for event in definition.events.iter().filter(|event| event.parts.iter().all(|part| !part.moves.is_empty())) {
             let is_plain = event.name.is_empty()
                 && matches!(&event.parts[..], [only] if only.moves.iter().all(|it| unless_one(it.probability.expr).is_none()));

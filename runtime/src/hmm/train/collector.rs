@@ -229,7 +229,9 @@ impl<'a> Collector<'a> {
             let mut arena = Arena::new(&mut self.values, 0).expect("nothing is asked for");
             let (values, work) = (arena.take(CHUNK * dimension), arena.take(WORK));
             values
-                .chunks_exact_mut(CHUNK)
+                .as_chunks_mut::<CHUNK>()
+                .0
+                .iter_mut()
                 .for_each(|values| values[steps..steps.next_multiple_of(BLOCK)].fill(f64::NAN));
             let places = Places { values, stride: 1, pitch: CHUNK, dimension };
             feed.evidence.observe(sequence, start + first, steps, places).expect("inference has read them");

@@ -271,7 +271,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
     fn converge(&mut self, strict: Option<f64>) -> Result<End> {
         let (tolerance, begun) = (self.tolerance, self.trial.smoother.problem.meter.iterations);
         let is_probe = self.turn == 1 && !self.has_earlier();
-        let strict = strict.or(Some(NEAR.max(tolerance)).filter(|_| is_probe));
+        let strict = strict.or(is_probe.then_some(NEAR.max(tolerance)));
         let target = strict.unwrap_or(tolerance / if self.turn == 0 { 3.0 } else { 2.0 });
         while self.trial.cycle(target)? && self.trial.error() > target {
             if let Some(error) = self.confirm() {
