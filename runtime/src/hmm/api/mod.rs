@@ -3,8 +3,7 @@
 pub(crate) mod adapters;
 #[cfg(feature = "arrays")]
 mod batches;
-#[cfg(feature = "arrays")]
-mod blocks;
+
 #[cfg(feature = "arrays")]
 pub(crate) mod dynamic;
 pub(crate) mod inference;

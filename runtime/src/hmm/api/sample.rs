@@ -1,11 +1,13 @@
 //! Typed sampling from a model.
 
+use super::dynamic::Hmm;
 use crate::error::{ErrorKind, Result, expect_len};
-use crate::hmm::lotteries::Prepared;
+use crate::hmm::lotteries::{Prepared, StepSink};
 use crate::hmm::model::{self, Model};
 use crate::label::Label;
-use crate::observation::Drawn;
+use crate::observation::{Drawn, Observation};
 use alloc::vec::Vec;
+use core::ops::ControlFlow;
 use rand_core::Rng;
 
 /// A sequence drawn from a model.
@@ -51,9 +53,7 @@ fn draw<M: Model<Signal: Drawn>>(
     rng: &mut dyn Rng,
     mut visit: impl FnMut(usize, M::State, M::Signal),
 ) -> Result<()> {
-    let (engine, unshared) = (model::engine(model), Prepared::new());
-    let lotteries = model.prepared().unwrap_or(&unshared).lotteries(&engine.tables);
-    lotteries.sample(engine, steps, rng.next_u64(), &mut |start, states, values| {
+    draw_blocks(model, steps, rng, &mut |start, states, values| {
         let shape = model.tables().shape;
         for (at, &state) in states.iter().enumerate() {
             let signal = match shape.signals {
@@ -65,4 +65,31 @@ fn draw<M: Model<Signal: Drawn>>(
         }
         Ok(())
     })
+}
+
+fn draw_blocks<M: Model>(model: &M, steps: usize, rng: &mut dyn Rng, sink: StepSink<'_>) -> Result<()> {
+    let (engine, unshared) = (model::engine(model), Prepared::new());
+    model.prepared().unwrap_or(&unshared).lotteries(&engine.tables).sample(engine, steps, rng.next_u64(), sink)
+}
+
+impl<State: Label, Signal: Observation> Hmm<State, Signal> {
+    /// Draws what [`sample`](crate::Inference::sample) would, and hands it out some steps at a time until `take` breaks:
+    /// each step's state by its index, and its components or the index of its signal.
+    ///
+    /// # Errors
+    /// If no path of that length stops in an `end` state.
+    #[doc(hidden)]
+    pub fn sample_in_blocks(
+        &self,
+        steps: usize,
+        rng: &mut impl Rng,
+        mut take: impl FnMut(&[u32], &[f64]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut is_stopped = false;
+        let drawn = draw_blocks(self, steps, rng, &mut |_, states, values| {
+            is_stopped = take(states, values).is_break();
+            if is_stopped { Err(ErrorKind::CannotSample.into()) } else { Ok(()) }
+        });
+        if is_stopped { Ok(()) } else { drawn }
+    }
 }

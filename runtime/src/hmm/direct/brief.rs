@@ -2,6 +2,7 @@
 
 use super::emissions::{Normals, exponentiate, has_normal_rows, round_to_grid};
 use super::product::{Dense, is_small, pointed};
+use super::with_cells;
 use crate::hmm::evidence::Places;
 use crate::hmm::feed::{Domain, Engine, Feed};
 use crate::hmm::kernel::{Bounds, Watch};
@@ -51,17 +52,15 @@ pub(crate) fn answer(feed: &Feed<'_>, wanted: Wanted<'_>) -> Option<f64> {
         true => &mut Aligned([0.0; FLOATS[0]]).0,
         false => &mut Aligned([0.0; FLOATS[1]]).0,
     };
-    let pitch = padded(feed.engine.states());
-    let (emissions, table) = floats.split_at_mut(steps * pitch);
-    feed.processor.run_doubles(&mut Brief { feed, wanted, steps, pitch, emissions, table })
+    let (emissions, table) = floats.split_at_mut(steps * padded(feed.engine.states()));
+    feed.processor.run_doubles(&mut Brief { feed, wanted, steps, emissions, table })
 }
 
 struct Brief<'a, 'b> {
     feed: &'a Feed<'a>,
     wanted: Wanted<'b>,
     steps: usize,
-    pitch: usize,
-    /// A row for each step, in both.
+    /// A row of whole vectors for each step, in both.
     emissions: &'a mut [f64],
     table: &'a mut [f64],
 }
@@ -71,34 +70,45 @@ impl DoublesTask for &mut Brief<'_, '_> {
 
     #[cfg_attr(optimized, inline(always))]
     fn run<V: Doubles>(self, token: V::Token) -> Option<f64> {
-        let (wanted, mut indices) = (core::mem::replace(&mut self.wanted, Wanted::Nothing), [0; MOST_STEPS]);
-        let (states, indices) = (self.feed.engine.states(), &mut indices[..self.steps]);
-        let domain = if matches!(wanted, Wanted::Path(_)) { Domain::Logs } else { Domain::Probabilities };
-        let (taken, least) = self.load::<V>(token, domain, indices)?;
-        if let Wanted::Path(sink) = wanted {
-            let score = self.decode::<V>(token, indices)?;
-            sink(0, 0, indices);
-            return Some(score + taken);
-        }
-        let (sum, exponent) = self.go_forward::<V>(token, least)?;
-        if let Wanted::Posteriors(sink) = wanted {
-            self.go_back::<V>(token, sum);
-            sink(0, 0, &self.table[..self.steps * states]);
-        }
-        Some(ln_scaled(sum, exponent.into()) + taken)
+        with_cells!(V, self.feed.engine.states(), count => self.answer::<V>(token, count))
     }
 }
 
 impl Brief<'_, '_> {
+    #[cfg_attr(optimized, inline(always))]
+    fn answer<V: Doubles>(&mut self, token: V::Token, count: usize) -> Option<f64> {
+        let (wanted, mut indices) = (core::mem::replace(&mut self.wanted, Wanted::Nothing), [0; MOST_STEPS]);
+        let (states, indices) = (self.feed.engine.states(), &mut indices[..self.steps]);
+        let domain = if matches!(wanted, Wanted::Path(_)) { Domain::Logs } else { Domain::Probabilities };
+        let (taken, least) = self.load::<V>(token, count, domain, indices)?;
+        if let Wanted::Path(sink) = wanted {
+            let score = self.decode::<V>(token, count, indices)?;
+            sink(0, 0, indices);
+            return Some(score + taken);
+        }
+        let (sum, exponent) = self.go_forward::<V>(token, count, least)?;
+        if let Wanted::Posteriors(sink) = wanted {
+            self.go_back::<V>(token, count, sum);
+            sink(0, 0, &self.table[..self.steps * states]);
+        }
+        Some(ln_scaled(sum, exponent.into()) + taken)
+    }
+
     /// Fills in the emissions, and returns the logarithm taken out of them and a bound below those that are not truly 0.
     #[cfg_attr(optimized, inline(always))]
-    fn load<V: Doubles>(&mut self, token: V::Token, domain: Domain, codes: &mut [u32]) -> Option<(f64, f64)> {
-        let (engine, shape, pitch) = (&self.feed.engine, self.feed.engine.tables.shape, self.pitch);
+    fn load<V: Doubles>(
+        &mut self,
+        token: V::Token,
+        count: usize,
+        domain: Domain,
+        codes: &mut [u32],
+    ) -> Option<(f64, f64)> {
+        let (engine, shape, pitch) = (&self.feed.engine, self.feed.engine.tables.shape, count * V::WIDTH);
         if !engine.is_computed() {
             self.feed.evidence.encode(0, 0, codes).ok()?;
             let rows = shape.emissions.rows.of(self.feed.pool::<f64>(domain));
             for (step, &code) in codes.iter().enumerate() {
-                for at in (0..shape.states.div_ceil(V::WIDTH)).map(|cell| cell * V::WIDTH) {
+                for at in (0..count).map(|cell| cell * V::WIDTH) {
                     let emissions = V::load_at(token, rows, code as usize * shape.emissions.stride + at);
                     store_at(self.emissions, step * pitch + at, emissions);
                 }
@@ -110,7 +120,7 @@ impl Brief<'_, '_> {
         self.feed.evidence.observe(0, 0, self.steps, places).ok()?;
         for step in 0..self.steps {
             let (values, row) = (&self.table[step * dimension..], &mut self.emissions[step * pitch..][..pitch]);
-            taken += (&mut Normals { engine, values, row }).run::<V>(token)?;
+            taken += Normals { engine, values, row }.write::<V>(token, count)?;
         }
         let all = cells_mut::<V>(self.emissions, self.steps * pitch / V::WIDTH);
         if domain == Domain::Logs {
@@ -123,9 +133,9 @@ impl Brief<'_, '_> {
     /// Fills the table with the forward variables, and folds the rescalings into the emissions. Returns the likelihood as
     /// a float and an exponent.
     #[cfg_attr(optimized, inline(always))]
-    fn go_forward<V: Doubles>(&mut self, token: V::Token, least_emission: f64) -> Option<(f64, i32)> {
+    fn go_forward<V: Doubles>(&mut self, token: V::Token, count: usize, least_emission: f64) -> Option<(f64, i32)> {
         let (shape, pool) = (self.feed.engine.tables.shape, self.feed.engine.tables.probabilities);
-        let (count, pitch) = (shape.states.div_ceil(V::WIDTH), self.pitch);
+        let pitch = count * V::WIDTH;
         let bounds = Bounds::<f64>::plain(shape.least_transition * least_emission, INTERVAL);
         let (matrix, mut exponent) = (Dense::<V>::new(token, shape, Direction::Forward, pool), 0);
         let (mut watch, mut top) = (Watch::<V>::new(token, bounds.excused, Some(shape.states)), V::fill(token, 1.0));
@@ -159,17 +169,17 @@ impl Brief<'_, '_> {
 
     /// Turns the table into the posteriors, without padding. The backward variables take the emissions' place.
     #[cfg_attr(optimized, inline(always))]
-    fn go_back<V: Doubles>(&mut self, token: V::Token, sum: f64) {
+    fn go_back<V: Doubles>(&mut self, token: V::Token, count: usize, sum: f64) {
         let (shape, pool) = (self.feed.engine.tables.shape, self.feed.engine.tables.probabilities);
-        let (count, pitch, zero) = (shape.states.div_ceil(V::WIDTH), self.pitch, V::fill(token, 0.0));
+        let (pitch, zero) = (count * V::WIDTH, V::fill(token, 0.0));
         let matrix = Dense::<V>::new(token, shape, Direction::Backward, pool);
         for step in (0..self.steps).rev() {
             let (emissions, after) = self.emissions[step * pitch..].split_at_mut(pitch);
             let row = cells_mut::<V>(&mut self.table[step * pitch..], count);
             for (cell, (entries, emissions)) in row.iter_mut().zip(cells_mut::<V>(emissions, count)).enumerate() {
-                let backward = match after {
-                    [] => V::load_at(token, shape.end.of(pool), cell * V::WIDTH).scaled(1.0 / sum),
-                    _ => matrix.sum(after, cell),
+                let backward = match step + 1 == self.steps {
+                    true => V::load_at(token, shape.end.of(pool), cell * V::WIDTH).scaled(1.0 / sum),
+                    false => matrix.sum(after, cell),
                 };
                 // Nothing bounds an impossible state's entry.
                 let forward = V::load(token, entries);
@@ -187,9 +197,9 @@ impl Brief<'_, '_> {
 
     /// The scores take the emissions' place, and the table gets each state's best source.
     #[cfg_attr(optimized, inline(always))]
-    fn decode<V: Doubles>(&mut self, token: V::Token, path: &mut [u32]) -> Option<f64> {
+    fn decode<V: Doubles>(&mut self, token: V::Token, count: usize, path: &mut [u32]) -> Option<f64> {
         let (shape, logs) = (self.feed.engine.tables.shape, self.feed.engine.tables.logs);
-        let (count, pitch, start) = (shape.states.div_ceil(V::WIDTH), self.pitch, shape.start.of(logs));
+        let (pitch, start) = (count * V::WIDTH, shape.start.of(logs));
         let (matrix, mut top) = (Dense::<V>::new(token, shape, Direction::Forward, logs), V::load_at(token, start, 0));
         for cell in 1..count {
             top = top.greater(V::load_at(token, start, cell * V::WIDTH));

@@ -1,6 +1,6 @@
 //! One observation's emissions, for all the states.
 
-use super::{pitch, run_doubles};
+use super::{pitch, run_doubles, with_cells};
 use crate::error::ErrorKind;
 use crate::hmm::computed::find_logs;
 use crate::hmm::density::normal_log;
@@ -30,8 +30,8 @@ pub(crate) fn has_normal_rows(engine: &Engine<'_>) -> bool {
     engine.source == Source::Values && !engine.tables.normals.is_empty()
 }
 
-/// Starts `work` with each state's log-likelihood of an observation, less the greatest, and returns that. Unless it works
-/// on plain floats, it pads the row with -∞.
+/// Starts `work` with each state's log-likelihood of an observation, less the greatest, and returns that. The rest of
+/// the row's last vector is no greater.
 #[cfg_attr(optimized, inline(always))]
 pub(crate) fn write_logs(
     engine: &Engine<'_>,
@@ -66,12 +66,20 @@ impl DoublesTask for &mut Normals<'_> {
     type Output = Option<f64>;
 
     #[cfg_attr(optimized, inline(always))]
-    #[allow(clippy::needless_range_loop, reason = "a constant range folds away even in a build for size")]
     fn run<V: Doubles>(self, token: V::Token) -> Option<f64> {
+        with_cells!(V, self.engine.states(), count => self.write::<V>(token, count))
+    }
+}
+
+impl Normals<'_> {
+    #[cfg_attr(optimized, inline(always))]
+    #[allow(clippy::needless_range_loop, reason = "a constant range folds away even in a build for size")]
+    pub fn write<V: Doubles>(&mut self, token: V::Token, count: usize) -> Option<f64> {
         let Normals { engine, values, row } = self;
         let (shape, stride) = (engine.tables.shape, padded(engine.states()));
         let (values, numbers) = (&values[..shape.dimension], engine.tables.normals);
-        for cell in 0..row.len() / V::WIDTH {
+        let row = &mut row[..count * V::WIDTH];
+        for cell in 0..count {
             let mut log = V::fill(token, 0.0);
             for component in 0..shape.dimension {
                 if values[component].is_nan() {

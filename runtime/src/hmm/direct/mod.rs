@@ -19,6 +19,20 @@ pub(crate) const fn pitch(states: usize) -> usize {
     if cfg!(feature = "arrays") { padded(states) } else { states }
 }
 
+/// Evaluates `$body` with `$count` as the vectors that hold the states. A copy for just one keeps it in a register.
+macro_rules! with_cells {
+    ($vector:ty, $states:expr, $count:ident => $body:expr) => {
+        match $states.div_ceil(<$vector>::WIDTH) {
+            1 if const { <$vector>::WIDTH > 1 && <$vector>::IS_USUAL } => {
+                let $count = 1;
+                $body
+            }
+            $count => $body,
+        }
+    };
+}
+pub(crate) use with_cells;
+
 /// Runs a step on plain floats, inlined, or else on the processor's vectors. A large task should come by reference: copying
 /// fields that were just stored would stall.
 #[cfg_attr(optimized, inline(always))]

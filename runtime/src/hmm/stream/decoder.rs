@@ -5,7 +5,7 @@ use super::{Margin, Ring, Seen, check_memory, read};
 use crate::error::{ErrorKind, Result};
 use crate::hmm::direct::emissions::{round_to_grid, subtract_greatest};
 use crate::hmm::direct::product::{Dense, KernelStep, is_small, pointed, pointer};
-use crate::hmm::direct::{pitch, run_doubles};
+use crate::hmm::direct::{pitch, run_doubles, with_cells};
 
 use crate::hmm::feed::Engine;
 use crate::hmm::kernel::{best_source, score_silent_states};
@@ -178,8 +178,15 @@ impl DoublesTask for &mut Step<'_> {
 
     #[cfg_attr(optimized, inline(always))]
     fn run<V: Doubles>(self, token: V::Token) -> Option<usize> {
+        with_cells!(V, self.engine.states(), count => self.take::<V>(token, count))
+    }
+}
+
+impl Step<'_> {
+    #[cfg_attr(optimized, inline(always))]
+    fn take<V: Doubles>(&mut self, token: V::Token, count: usize) -> Option<usize> {
         let Step { engine, stored, parts, slot } = self;
-        let (tables, states, count) = (&engine.tables, engine.states(), engine.states().div_ceil(V::WIDTH));
+        let (tables, states) = (&engine.tables, engine.states());
         if engine.is_computed() {
             round_to_grid::<V>(token, cells_mut::<V>(parts.row, count), tables.shape.grid);
         }

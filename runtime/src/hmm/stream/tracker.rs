@@ -4,7 +4,7 @@ use super::{Seen, read};
 use crate::error::ErrorKind;
 use crate::hmm::direct::emissions::exponentiate;
 use crate::hmm::direct::product::{Dense, KernelStep, is_small};
-use crate::hmm::direct::run;
+use crate::hmm::direct::{run, with_cells};
 use crate::hmm::feed::{Engine, weigh_by_logs};
 use crate::hmm::kernel::{Bounds, KernelFloat, Watch, wide_product, wide_step};
 use crate::hmm::model::{self, Model};
@@ -238,9 +238,16 @@ impl<F: KernelFloat> Task<F> for &mut Narrow<'_, F> {
         Widest: Vector<Float = F>,
         V: Vector<Float = F, Token = Widest::Token>,
     {
+        with_cells!(V, self.engine.states(), count => self.take::<V>(token, count))
+    }
+}
+
+impl<F: KernelFloat> Narrow<'_, F> {
+    #[cfg_attr(optimized, inline(always))]
+    fn take<V: Vector<Float = F>>(&mut self, token: V::Token, count: usize) -> Option<F> {
         let Narrow { engine, stored, logs, staging, filtered, predicted, vector, scratch } = self;
         let (tables, shape) = (&engine.tables, engine.tables.shape);
-        let (count, mut least) = (shape.states.div_ceil(V::WIDTH), F::from_f64(shape.least_emission));
+        let mut least = F::from_f64(shape.least_emission);
         if let Some(logs) = *logs {
             let row = cells_mut::<V>(staging, count);
             for (cell, entries) in row.iter_mut().enumerate() {
