@@ -45,6 +45,22 @@ macro_rules! signals {
     };
 }
 
+macro_rules! left_to_right {
+    ($($model:ident: $float:ident),*) => {$(
+        kronmark::hmm! {
+            #[float($float)]
+            $model {
+                states 0..20;
+                signals 0..4;
+                start 0;
+                transitions { for i in 0..19 { i => { i: 0.9, i + 1: _ }, } 19 => { 19: 1 } }
+                emissions { for i in 0..20 { i => normalize { for k in 0..4 { k: 1 + (3 * i + k * k) % 7 } } } }
+            }
+        }
+    )*};
+}
+left_to_right!(Onward: f64, OnwardSingle: f32);
+
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if arguments.iter().any(|argument| argument == "--avx2") {
@@ -58,6 +74,10 @@ fn main() {
     case!(wanted, "4 states, normal", [f64; 1], 4, emissions { for i in 0..4 { i => normal(mean: 2 * i, sd: 1 + i / 8) } });
     case!(wanted, "14 states, 3 normals", [f64; 3], 14,
         emissions { for i in 0..14 { i => normal(mean: [i % 3, i % 4, i / 3], sd: [1, 0.7, 1 + i / 9]) } });
+    // Its first states soon fall out of a float's range, where the baseline loses them.
+    if "20 states, left to right".contains(wanted[0]) {
+        compare::<usize>("20 states, left to right", (&Onward, &OnwardSingle), Onward.to_hmm().definition(), "filter");
+    }
 }
 
 /// Nanoseconds a step, as the least of the runs that start within 20 ms, and the sum of the job's numbers.

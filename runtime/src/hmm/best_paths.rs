@@ -3,7 +3,6 @@
 //! Every path is some better path that, followed from its end, leaves it at one step and goes on by best predecessors.
 //! So each path found offers its own detours, and the cheapest detour on offer is the next path.
 
-use super::driver::explain;
 use super::feed::{Domain, Feed};
 use super::routes::for_each_step_source;
 use super::solo::decode::best_state;
@@ -94,7 +93,7 @@ pub(crate) fn best_paths(feed: Feed<'_>, workspace: &mut Workspace<'_>, count: u
     }
     workspace.check_reversal(feed.engine.extent(), len)?;
     let (mut solo, room, mut spare) = Solo::new(feed, 0, workspace)?;
-    search(&mut solo, &mut spare, room, count).map_err(|error| explain(&mut solo, room, error))
+    search(&mut solo, &mut spare, room, count).map_err(|error| solo.explain(room, error))
 }
 
 fn search(solo: &mut Solo<'_>, spare: &mut Spare<'_>, vector: &mut [f64], count: usize) -> Result<Vec<Vec<u32>>> {

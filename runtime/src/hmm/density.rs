@@ -122,9 +122,15 @@ impl<'a, V: Doubles> Block<'a, V> {
                         place,
                         #[inline(always)]
                         |log, value| {
+                            // A missing component adds 0. Keeping the old value would compile to a masked store, which is slow.
+                            let (mean, constant) =
+                                (zero.constant(mean), value.if_equal(value, zero.constant(constant), zero));
                             let before = if place == 0 { weight } else { log };
-                            let numbers = [zero.constant(mean), zero.constant(scale), zero.constant(constant)];
-                            value.if_equal(value, normal_log(before, value, numbers), before)
+                            normal_log(
+                                before,
+                                value.if_equal(value, value, mean),
+                                [mean, zero.constant(scale), constant],
+                            )
                         },
                     );
                 }

@@ -4,14 +4,14 @@
 #[cfg(feature = "arrays")]
 use super::direct::brief::{self, Wanted};
 use super::evidence::Source;
-use super::feed::{Domain, Engine, Feed};
+use super::feed::{Engine, Feed};
 
 #[cfg(feature = "arrays")]
 use super::lanes::{LanePass, pieces::Pieces};
 use super::pass::{Decoding, Part, Scoring, Smoothing};
 use super::solo::{Sink, Solo, Spare};
 use super::workspace::Workspace;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::tables::padded;
 use crate::number::Total;
 
@@ -105,24 +105,7 @@ pub(crate) fn answer<P: AnyPass>(
         boundary: &mut boundary[..P::boundary_len(states)],
         closes: true,
     };
-    cover::<P>(&mut solo, &mut spare, part, sink).map_err(|error| explain(&mut solo, room, error))
-}
-
-/// An invalid value anywhere outranks an impossible sequence, and an impossible sequence gets its step.
-pub(crate) fn explain(solo: &mut Solo<'_>, room: &mut [f64], error: Error) -> Error {
-    if !error.is_impossible() {
-        return error;
-    }
-    let mut search = || {
-        solo.validate()?;
-        if error.step.is_none() {
-            let vector = solo.start(Domain::Probabilities, room).as_chunks_mut().0;
-            solo.advance(vector, 0..solo.last())?;
-            solo.close(vector)?;
-        }
-        Ok(())
-    };
-    search().err().unwrap_or(error)
+    cover::<P>(&mut solo, &mut spare, part, sink).map_err(|error| solo.explain(room, error))
 }
 
 #[cfg(not(feature = "arrays"))]

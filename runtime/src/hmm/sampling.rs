@@ -1,7 +1,7 @@
 //! Random numbers, and paths drawn from a posterior.
 
 use super::batch::answer_block;
-use super::driver::explain;
+use super::direct::emissions::subtract_greatest;
 use super::evidence::Selection;
 use super::feed::{Domain, Feed};
 use super::pass::Drawing;
@@ -25,17 +25,26 @@ pub(crate) fn uniform(rng: &mut (impl Rng + ?Sized)) -> f64 {
     (rng.next_u64() >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
-/// The logarithm of a draw from a gamma distribution of scale 1, which for a small shape would underflow.
+/// A draw from a gamma distribution of scale 1.
+fn gamma_draw(shape: f64, rng: &mut dyn Rng) -> f64 {
+    Gamma::new(shape, 1.0).map_or(f64::NAN, |gamma| gamma.sample(rng))
+}
+
+/// The logarithm of one, which for a small shape would underflow.
 pub(crate) fn log_gamma_draw(shape: f64, rng: &mut dyn Rng) -> f64 {
-    let draw: f64 = Gamma::new(shape + 1.0, 1.0).map_or(f64::NAN, |gamma| gamma.sample(rng));
-    libm::log(draw) + libm::log(1.0 - uniform(rng)) / shape
+    libm::log(gamma_draw(shape + 1.0, rng)) + libm::log(1.0 - uniform(rng)) / shape
 }
 
 /// Replaces concentrations by shares drawn from their Dirichlet distribution. None is 0.
 pub(crate) fn dirichlet_draw(values: &mut [f64], rng: &mut dyn Rng) {
-    values.iter_mut().for_each(|value| *value = log_gamma_draw(*value, rng));
-    super::direct::emissions::subtract_greatest(values);
-    values.iter_mut().for_each(|value| *value = libm::exp(value.max(-690.0)));
+    if values.iter().all(|shape| (1.0..1e100).contains(shape)) {
+        // Such draws do not underflow, and so need no logarithms.
+        values.iter_mut().for_each(|value| *value = gamma_draw(*value, rng).max(1e-30));
+    } else {
+        values.iter_mut().for_each(|value| *value = log_gamma_draw(*value, rng));
+        subtract_greatest(values);
+        values.iter_mut().for_each(|value| *value = libm::exp(value.max(-690.0)));
+    }
     let sum: f64 = values.iter().sum();
     values.iter_mut().for_each(|value| *value /= sum);
 }
@@ -65,5 +74,5 @@ pub(crate) fn sample_paths(
     let (mut solo, room, mut spare) = Solo::new(feed, 0, workspace)?;
     let vector = solo.start(Domain::Probabilities, room);
     let drawn = solo.draw(&mut spare, vector, 0..len - 1, (&mut zeros(count)?, true), sink);
-    drawn.map(drop).map_err(|error| explain(&mut solo, room, error))
+    drawn.map(drop).map_err(|error| solo.explain(room, error))
 }

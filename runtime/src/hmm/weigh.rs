@@ -6,7 +6,7 @@ use super::evidence::{Places, Source};
 use super::feed::Feed;
 use super::kernel::CHUNK;
 use crate::error::{ErrorKind, Result, expect_len};
-use crate::model::tables::{Form, Tables, padded};
+use crate::model::tables::{BLOCK, Form, Tables, padded};
 use crate::number::Total;
 use crate::number::float::Sealed;
 use crate::number::wide::Wide;
@@ -126,7 +126,7 @@ fn log_densities(feed: &Feed<'_>, first: usize, states: &[u32], spare: &mut [f64
         }
         return Ok(total);
     }
-    let (normals, stride) = (engine.tables.normals, padded(engine.states()));
+
     let at_once = spare.len() / dimension;
     for (start, states) in (first..).step_by(at_once).zip(states.chunks(at_once)) {
         feed.evidence.observe(
@@ -137,10 +137,15 @@ fn log_densities(feed: &Feed<'_>, first: usize, states: &[u32], spare: &mut [f64
         )?;
         let (values, mut sum) = (&spare[..states.len() * dimension], 0.0);
         if has_normal_rows(engine) && values.iter().fold(true, |all, value| all & value.is_finite()) {
-            for (component, numbers) in normals.chunks_exact(3 * stride).enumerate() {
+            for component in 0..dimension {
+                let blocks = &engine.tables.normal_blocks()[component..];
                 for (at, state) in states.iter().map(|&state| state as usize).enumerate() {
-                    let numbers = [numbers[state], numbers[stride + state], numbers[2 * stride + state]];
-                    sum += normal_log(-0.0, values[at * dimension + component], numbers);
+                    let ([means, scales, constants], within) = (&blocks[state / BLOCK * dimension], state % BLOCK);
+                    sum += normal_log(
+                        -0.0,
+                        values[at * dimension + component],
+                        [means[within], scales[within], constants[within]],
+                    );
                 }
             }
         } else {

@@ -7,11 +7,11 @@ use crate::hmm::density::normal_log;
 use crate::hmm::evidence::Source;
 use crate::hmm::feed::{Engine, on_grid};
 use crate::hmm::outputs::joint_logs;
-use crate::model::tables::padded;
+use crate::model::tables::{BLOCK, padded};
 use crate::number::elementary::exp;
 use crate::number::float::Sealed;
 use crate::number::simd::{DoublesTask, Processor};
-use crate::number::vector::{Doubles, Vector, cells_mut, store_at};
+use crate::number::vector::{Doubles, Vector, cells_mut};
 
 const NEVER: f64 = f64::NEG_INFINITY;
 
@@ -76,26 +76,23 @@ impl Normals<'_> {
     #[allow(clippy::needless_range_loop, reason = "a constant range folds away even in a build for size")]
     pub fn write<V: Doubles>(&mut self, token: V::Token, count: usize) -> Option<f64> {
         let Normals { engine, values, row } = self;
-        let (shape, stride) = (engine.tables.shape, padded(engine.states()));
-        let (values, numbers) = (&values[..shape.dimension], engine.tables.normals);
-        let row = &mut row[..count * V::WIDTH];
-        for cell in 0..count {
+        let (dimension, normals) = (engine.tables.shape.dimension, engine.tables.normal_blocks());
+        let (values, row) = (&values[..dimension], &mut row[..count * V::WIDTH]);
+        for component in 0..dimension {
+            (!values[component].is_infinite()).then_some(())?;
+        }
+        for (cell, logs) in cells_mut::<V>(row, count).iter_mut().enumerate() {
+            let (block, at) = (&normals[cell * V::WIDTH / BLOCK * dimension..][..dimension], cell * V::WIDTH % BLOCK);
             let mut log = V::fill(token, 0.0);
-            for component in 0..shape.dimension {
-                if values[component].is_nan() {
-                    continue;
-                } else if values[component].is_infinite() {
-                    return None;
+            for component in 0..dimension {
+                if !values[component].is_nan() {
+                    let [means, scales, constants] = &block[component];
+                    let terms =
+                        [V::load_at(token, means, at), V::load_at(token, scales, at), V::load_at(token, constants, at)];
+                    log = normal_log(log, V::fill(token, values[component]), terms);
                 }
-                let at = 3 * component * stride + cell * V::WIDTH;
-                let terms = [
-                    V::load_at(token, numbers, at),
-                    V::load_at(token, numbers, at + stride),
-                    V::load_at(token, numbers, at + 2 * stride),
-                ];
-                log = normal_log(log, V::fill(token, values[component]), terms);
             }
-            store_at(row, cell * V::WIDTH, log);
+            *logs = log.array();
         }
         Some(TakeGreatest(row).run::<V>(token))
     }

@@ -21,7 +21,7 @@ use super::stage::{Part, Plan, Stage};
 use super::workspace::{Arena, Workspace, scoring_len};
 #[cfg(feature = "arrays")]
 use super::{kernel::Tally, workspace::Buffer};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::tables::{Direction, Matrix, Tables, padded};
 use crate::number::Total;
 use crate::number::float::Float;
@@ -185,6 +185,23 @@ impl<'a> Solo<'a> {
     /// What has been taken out of computed emissions so far.
     pub fn taken(&self) -> Total {
         self.stepper.taken
+    }
+
+    /// An invalid value anywhere outranks an impossible sequence, and an impossible sequence gets its step.
+    pub fn explain(&mut self, room: &mut [f64], error: Error) -> Error {
+        if !error.is_impossible() {
+            return error;
+        }
+        let mut search = || {
+            self.validate()?;
+            if error.step.is_none() {
+                let vector = self.start(Domain::Probabilities, room).as_chunks_mut().0;
+                self.advance(vector, 0..self.last())?;
+                self.close(vector)?;
+            }
+            Ok(())
+        };
+        search().err().unwrap_or(error)
     }
 
     pub fn validate(&mut self) -> Result<()> {

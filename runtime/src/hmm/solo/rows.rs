@@ -5,7 +5,6 @@ use super::tilt::Tilt;
 use super::{Solo, Spare, Trellis, assign_boundary};
 use crate::error::Result;
 use crate::hmm::computed::Columns;
-use crate::hmm::driver::explain;
 use crate::hmm::feed::Feed;
 use crate::hmm::kernel::wide_step;
 use crate::hmm::routes::for_each_step_source;
@@ -81,7 +80,7 @@ pub(crate) fn visit_rows(
     if direction == Direction::Backward {
         solo.turn_back();
     }
-    solo.visit_rows(&mut spare, room.as_chunks_mut().0, visit).map_err(|error| explain(&mut solo, room, error))
+    solo.visit_rows(&mut spare, room.as_chunks_mut().0, visit).map_err(|error| solo.explain(room, error))
 }
 
 impl Solo<'_> {

@@ -75,7 +75,7 @@ impl DoublesTask for Accumulate<'_> {
         for state in 0..tables.shape.states {
             self.shares.write(state, tables.shape.states, weights);
             for (weight, seen) in cells_mut::<V>(weights, vectors).iter_mut().zip(block.seen) {
-                *weight = V::load(token, seen).if_above(zero, V::load(token, weight), zero).array();
+                *weight = V::load(token, weight).times(V::load(token, seen).lesser(zero.constant(1.0))).array();
             }
             let (components, mut is_drawn) = (tables.components(state), false);
             let is_mixture = components.len() > 1;

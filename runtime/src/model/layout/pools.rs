@@ -105,9 +105,11 @@ impl Pools {
             return Vec::new();
         }
         let mut rows = Vec::with_capacity(3 * shape.dimension * padded(shape.states));
-        for component in 0..shape.dimension {
+        for (block, component) in
+            stored.chunks(BLOCK * record).flat_map(|block| (0..shape.dimension).map(move |at| (block, at)))
+        {
             for (place, padding) in [(0, 0.0), (2, 0.0), (3, f64::NEG_INFINITY)] {
-                rows.extend(stored[2 + 4 * component + place..].iter().step_by(record));
+                rows.extend(block[2 + 4 * component + place..].iter().step_by(record));
                 rows.resize(padded(rows.len()), padding);
             }
         }

@@ -93,8 +93,8 @@ pub struct Tables<'a> {
     pub logs: &'a [f64],
     pub indices: &'a [u32],
     pub parameters: &'a [f64],
-    /// If each state has one [`Kind::Diagonal`] component and no other, those again. For each dimension: a padded row of the
-    /// means, one of the scales, and one of the constant terms, whose padding is -∞.
+    /// If each state has one [`Kind::Diagonal`] component and no other, those again. For each block of states and each
+    /// dimension: the means, the scales, and the constant terms, whose padding is -∞.
     pub normals: &'a [f64],
     pub customs: &'a [Custom],
     /// A structured model's chains, and then its outputs.
@@ -108,6 +108,12 @@ fn list(starts: &[u32], index: usize) -> core::ops::Range<usize> {
 }
 
 impl<'a> Tables<'a> {
+    #[cfg(feature = "inference")]
+    #[inline(always)]
+    pub(crate) fn normal_blocks(&self) -> &'a [[[f64; BLOCK]; 3]] {
+        self.normals.as_chunks().0.as_chunks().0
+    }
+
     /// The indices of a state's components.
     #[inline]
     #[must_use]
