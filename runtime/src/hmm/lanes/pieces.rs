@@ -13,7 +13,7 @@ use crate::hmm::kernel::{Kernel, KernelFloat};
 use crate::hmm::pass::{Part, Pass};
 use crate::hmm::solo::{Sink, Solo, Spare, Trellis, narrow};
 use crate::hmm::workspace::Buffer;
-use crate::model::tables::SCORE_INTERVAL;
+use crate::model::tables::{Form, SCORE_INTERVAL};
 use crate::number::Total;
 use crate::number::wide::{self, Wide};
 use alloc::vec;
@@ -48,6 +48,8 @@ pub(crate) struct Pieces {
 struct Cut {
     lead: usize,
     len: usize,
+    /// The lead-in of the way back.
+    tail: usize,
 }
 
 impl Pieces {
@@ -73,11 +75,15 @@ impl Pieces {
         // the more states, the sooner sums forget and the dearer a lead-in is.
         let grain = if P::DOMAIN == Domain::Logs || solo.states() <= 8 { SCORE_INTERVAL } else { 32 };
         let least_lead = grain.max(*least_lead);
+        // One wrong guess on the way back spoils all the counts, and a sparse model is slow to forget.
+        let tails =
+            if solo.tally().is_some() && solo.feed.engine.tables.shape.lanes[0].form != Form::Dense { 2 } else { 1 };
         let (mut lead, mut streak, mut respite) = (least_lead, 0, RESPITE);
 
         while pieces.records.len() < RECORDS_LIMIT {
             let left = last - pieces.end;
-            let fitting = (left.saturating_sub(2 * lead) / width).min(most.saturating_sub(2 * lead + 1));
+            let tail = tails * lead;
+            let fitting = (left.saturating_sub(lead + tail) / width).min(most.saturating_sub(lead + tail + 1));
             let wanted = if streak == 0 { lead } else { cached.saturating_sub(2 * lead).clamp(16 * lead, 64 * lead) };
             // Finding the right lead-in must stay cheap beside the rest of the sequence.
             let is_affordable = fitting
@@ -90,8 +96,14 @@ impl Pieces {
                 } * lead;
             if is_affordable {
                 let len = if lead == grain && fitting <= 16 * lead { fitting } else { wanted.min(fitting) };
-                let accepted =
-                    pieces.round::<F, P>(solo, buffer, kernel, vector, Cut { lead, len: len / grain * grain }, sink)?;
+                let accepted = pieces.round::<F, P>(
+                    solo,
+                    buffer,
+                    kernel,
+                    vector,
+                    Cut { lead, len: len / grain * grain, tail },
+                    sink,
+                )?;
                 if accepted == width {
                     streak += 1;
                     // One hard place should not slow down all the rest.
@@ -122,7 +134,7 @@ impl Pieces {
         buffer: &mut Buffer,
         kernel: Kernel<F>,
         vector: &mut [f64],
-        Cut { lead, len }: Cut,
+        Cut { lead, len, tail }: Cut,
         sink: Sink<'_, P::Output>,
     ) -> Result<usize> {
         let (states, boundary_len, is_sum) =
@@ -133,7 +145,7 @@ impl Pieces {
         } else if narrow(vector.as_chunks().0, &mut first).is_none() {
             return Ok(0);
         }
-        let last = lead + len + if boundary_len > 0 { lead } else { 0 };
+        let last = lead + len + if boundary_len > 0 { tail } else { 0 };
         let (sequence, is_counted) = (solo.sequence, solo.tally().is_some());
         let mut group =
             Group::<F>::new::<P>(solo.feed, if boundary_len > 0 { last + 1 } else { 0 }, buffer, solo.tally())?;

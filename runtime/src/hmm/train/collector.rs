@@ -130,8 +130,7 @@ impl<'a> Collector<'a> {
             self.add(&feed, sequence, start, Shares::Soft(rows))
         })?;
         for member in pending {
-            let leads: &[usize] =
-                if member.len < LONG { &[UNCUT] } else { &[0, 1 << 7, 1 << 9, 1 << 11, 1 << 14, UNCUT] };
+            let leads: &[usize] = if member.len < LONG { &[UNCUT] } else { &[0, 1 << 9, 1 << 14, UNCUT] };
             for &lead in leads {
                 if lead == 0 {
                     counts.add(&self.drain(tally(workspace)));
