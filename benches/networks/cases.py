@@ -31,10 +31,9 @@ def tensor(case: str, numbers: list[int]) -> Peer:
         states, signals = numbers
         a, b = (np.fromfunction(weight, (states, size)) for size in numbers)
         a, b = a / a.sum(axis=1, keepdims=True), b / b.sum(axis=1, keepdims=True)
-        weights = np.fromfunction(weight, (states * signals,) * 2)
-        pairs = lambda: (a[:, :, None] * b[:, None, :]).reshape(states, -1).repeat(signals, axis=0)  # noqa: E731
-        total = (pairs() * weights).sum()
-        return "dense, unchecked", lambda: (pairs(), total)[1]
+        pairs = (a[:, :, None] * b[:, None, :]).reshape(states, -1).repeat(signals, axis=0)
+        total = (pairs * np.fromfunction(weight, pairs.shape)).sum()
+        return then(("`csr_array` of the dense matrix", lambda: sparse.csr_array(pairs)), lambda _: total)
     if "ring" in case:
         matrix = ring(2, numbers[0], np.diag([1.0, 2.0]), banded(2, 1))
     elif "events" in case:

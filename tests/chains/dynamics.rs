@@ -2,7 +2,7 @@
 
 use crate::structure::stiff;
 use crate::{assert_close, assert_near, assert_relative, continuous, discrete};
-use kronmark::chain::numeric::{Poisson, dense_steps, dense_transient};
+use kronmark::chain::numeric::{Horizon, Poisson, squared};
 use kronmark::chain::{Chain, MarkovChain, Time};
 use kronmark::seeded;
 
@@ -14,7 +14,8 @@ fn a_switch_is_right_at_every_time() {
         assert_close(&chain.distribution_at(time).unwrap(), &[1.0 - on, on]);
         let spent = [(2.0 * time + on) / 3.0, (time - on) / 3.0];
         assert_near(&chain.occupancy(time).unwrap(), &spent, 1e-13 * time);
-        assert_near(&dense_transient(chain.moves(), &[1.0, 0.0], time).unwrap().occupancy, &spent, 1e-13 * time);
+        let horizon = Horizon { is_accumulated: true, is_discrete: false };
+        assert_near(&squared(chain.moves(), &[1.0, 0.0], time, horizon).unwrap(), &spent, 1e-13 * time);
     }
 }
 
@@ -40,9 +41,9 @@ fn steps_are_counted_exactly() {
     let cycle = Chain::from_rows(Time::Discrete, [1, 2, 0].map(|next| [(next, 1.0)])).unwrap();
     assert_close(&cycle.occupancy(0.0).unwrap(), &[0.0; 3]);
     assert_close(&cycle.occupancy(5.0).unwrap(), &[2.0, 2.0, 1.0]);
-    let far = dense_steps(cycle.moves(), &[1.0, 0.0, 0.0], 3_000_000_001).unwrap();
-    assert_close(&far.distribution, &[0.0, 1.0, 0.0]);
-    assert_close(&far.occupancy, &[1e9 + 1.0, 1e9, 1e9]);
+
+    assert_close(&cycle.distribution_at(3e9 + 1.0).unwrap(), &[0.0, 1.0, 0.0]);
+    assert_close(&cycle.occupancy(3e9 + 1.0).unwrap(), &[1e9 + 1.0, 1e9, 1e9]);
 }
 
 #[test]

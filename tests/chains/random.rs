@@ -1,7 +1,7 @@
 //! Seeded random chains, against the equations that define each answer.
 
 use crate::{assert_near, assert_relative};
-use kronmark::chain::numeric::{Components, Elimination, Moves, dense_transient};
+use kronmark::chain::numeric::{Components, Elimination, Horizon, Moves, squared};
 use kronmark::chain::{Chain, MarkovChain, Time};
 use kronmark::ndarray::Array2;
 use kronmark::{SimdLevel, limit_simd, seeded};
@@ -80,9 +80,11 @@ fn the_long_run_is_where_a_very_long_time_leads() {
 fn sparse_steps_and_dense_squarings_agree() {
     for (seed, time) in (0..).zip([1e-3, 0.7, 30.0, 400.0]) {
         let chain = Chain::from_rows(Time::Continuous, rates(seed, 150, 3.0, 3.0)).unwrap();
-        let dense = dense_transient(chain.moves(), &chain.start(), time).unwrap();
-        assert_near(&chain.distribution_at(time).unwrap(), &dense.distribution, 1e-12);
-        assert_near(&chain.occupancy(time).unwrap(), &dense.occupancy, 1e-12 * time);
+        let dense = |is_accumulated| {
+            squared(chain.moves(), &chain.start(), time, Horizon { is_accumulated, is_discrete: false }).unwrap()
+        };
+        assert_near(&chain.distribution_at(time).unwrap(), &dense(false), 1e-12);
+        assert_near(&chain.occupancy(time).unwrap(), &dense(true), 1e-12 * time);
     }
 }
 

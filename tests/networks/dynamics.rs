@@ -4,7 +4,7 @@ use crate::long_run::widen;
 use crate::models::{Draft, line, sharing};
 use crate::reference::random_network;
 use crate::{assert_near, by, distance};
-use kronmark::chain::numeric::{Moves, dense_transient};
+use kronmark::chain::numeric::{Horizon, Moves, squared};
 use kronmark::network::*;
 
 /// Off to on at 1, and back at 2. Measures: `off`, `on`.
@@ -49,10 +49,10 @@ fn uniformization_is_within_its_bound_on_random_networks() {
             let (mut rows, mut start) = (vec![Vec::new(); descriptor.states()], vec![0.0; descriptor.states()]);
             descriptor.entries().filter(|it| it.0 != it.1).for_each(|(from, to, rate)| rows[from].push((to, rate)));
             start[descriptor.index_of(&first).unwrap()] = 1.0;
-            let exact = dense_transient(&Moves::from_rows(rows), &start, 1.0).unwrap();
-            for (found, expected) in
-                [(network.transient(1.0), exact.distribution), (network.accumulated(1.0), exact.occupancy)]
-            {
+            let moves = Moves::from_rows(rows);
+            let exact =
+                |is_accumulated| squared(&moves, &start, 1.0, Horizon { is_accumulated, is_discrete: false }).unwrap();
+            for (found, expected) in [(network.transient(1.0), exact(false)), (network.accumulated(1.0), exact(true))] {
                 let found = found.unwrap();
                 assert!(distance(found.probabilities(), &expected) <= found.quality.error + 1e-13, "seed {seed}");
             }

@@ -1,7 +1,7 @@
 //! The questions that any chain answers.
 
 use super::classes::{Structure, gcd};
-use super::numeric::{self, Components, Horizon, Stepper, total};
+use super::numeric::{self, Components, total};
 use super::{ByState, Chain, Class, Cow, ErrorKind, Result, Time};
 use alloc::{vec, vec::Vec};
 
@@ -80,14 +80,12 @@ pub trait MarkovChain {
 
     /// The probability of each state at this time. Time 0 gives the start.
     fn distribution_at(&self, time: f64) -> Result<ByState<Self::State>> {
-        let chain = self.chain()?;
-        Ok(chain.by_state(numeric::evolve(&chain.moves, &chain.start, chain.horizon(time)?)?.distribution))
+        self.chain()?.evolve(time, false)
     }
 
     /// The mean time spent in each state before this time. Its `expectation` is an accumulated reward.
     fn occupancy(&self, time: f64) -> Result<ByState<Self::State>> {
-        let chain = self.chain()?;
-        Ok(chain.by_state(numeric::evolve(&chain.moves, &chain.start, chain.horizon(time)?)?.occupancy))
+        self.chain()?.evolve(time, true)
     }
 
     /// The communicating classes, in the order of their first states.
@@ -114,7 +112,8 @@ pub trait MarkovChain {
 
     /// The period of an irreducible chain, and otherwise the least common multiple of its recurrent classes' periods.
     fn period(&self) -> Result<usize> {
-        let structure = Structure::of(&*self.chain()?);
+        let chain = self.chain()?;
+        let structure = Structure::of(&chain);
         let mut periods = structure.closed().map(|class| structure.periods[class]);
         let multiple = periods.try_fold(1, |multiple, period| (multiple / gcd(multiple, period)).checked_mul(period));
         multiple.ok_or_else(|| ErrorKind::TooLarge.into())
@@ -217,10 +216,11 @@ pub trait MarkovChain {
         let chain = self.starting_in(from)?;
         let (to, chain, mut firsts) = (chain.index(to)?, chain.stepwise(), vec![0.0]);
         firsts.try_reserve_exact(steps).map_err(|_| ErrorKind::TooLarge)?;
-        let mut stepper = Stepper::new(&chain.moves, Horizon::Steps(1, &chain.stays), chain.start.clone());
+        let mut stepper = chain.evolution(false).stepper();
+        stepper.begin(0, &chain.start);
         for _ in 0..steps {
             stepper.step();
-            firsts.push(core::mem::take(&mut stepper.vector[to]));
+            firsts.push(core::mem::take(&mut stepper.vector()[to]));
         }
         Ok(firsts)
     }
@@ -260,19 +260,20 @@ pub trait MarkovChain {
         let chain = self.chain()?;
         let state = chain.index(state)?;
         let exit = chain.moves.exit(state);
-        Ok(match chain.horizon(duration)? {
-            Horizon::Steps(0, _) => 0.0,
+        chain.check_time(duration)?;
+        Ok(match chain.time {
+            Time::Discrete if duration == 0.0 => 0.0,
             // A stay that is near 1 has lost the digits that the exit still has.
-            Horizon::Steps(..) if exit < 0.5 => exit * libm::exp((duration - 1.0) * libm::log1p(-exit)),
-            Horizon::Steps(_, stays) => exit * libm::pow(stays[state], duration - 1.0),
-            Horizon::Time(_) => exit * libm::exp(-exit * duration),
+            Time::Discrete if exit < 0.5 => exit * libm::exp((duration - 1.0) * libm::log1p(-exit)),
+            Time::Discrete => exit * libm::pow(chain.stays[state], duration - 1.0),
+            Time::Continuous => exit * libm::exp(-exit * duration),
         })
     }
 
     /// A random path from the start. `kronmark::seeded` gives a generator that repeats on every platform.
     #[cfg(feature = "arrays")]
-    fn simulate_path<R: rand_core::Rng>(&self, rng: R) -> Result<super::Simulation<Self::State, R>> {
-        Ok(super::Simulation::new(self.to_chain()?, rng))
+    fn simulate_path<R: rand_core::Rng>(&self, rng: R) -> Result<super::Visits<'_, Self::State, R>> {
+        Ok(super::Visits::new(self.chain()?, rng))
     }
 }
 

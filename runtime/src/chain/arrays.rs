@@ -28,7 +28,8 @@ impl<S: Copy> Chain<S> {
     }
 
     pub(super) fn dense_after(&self, time: f64) -> Result<Array2<f64>> {
-        self.square(transition_matrix(&self.moves, self.horizon(time)?)?)
+        self.check_time(time)?;
+        self.square(transition_matrix(&self.evolution(false), time)?)
     }
 
     fn square(&self, values: Vec<f64>) -> Result<Array2<f64>> {

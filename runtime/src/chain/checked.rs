@@ -1,7 +1,7 @@
 //! A chain whose numbers have been checked, and its conversions between the two kinds of time.
 
 use super::by_state::{ByState, Numbering};
-use super::numeric::{Horizon, Moves, total};
+use super::numeric::{Evolution, Horizon, Moves, total};
 use super::{Cow, ErrorKind, Result};
 use crate::model::rules::{SUM_TOLERANCE, is_probability, sums_to_one};
 use alloc::{vec, vec::Vec};
@@ -35,6 +35,9 @@ pub struct Chain<S = usize> {
     pub(super) numbering: Numbering<S>,
 }
 
+/// Lists one more row, if there is one.
+type Lister<'a> = &'a mut dyn FnMut(&mut Vec<(usize, f64)>) -> Option<()>;
+
 /// The slack is for the rounding of entries whose exact sum was within the tolerance.
 fn is_one(sum: f64) -> bool {
     sums_to_one(sum, SUM_TOLERANCE + 4.0 * f64::EPSILON)
@@ -52,15 +55,22 @@ impl Chain {
         time: Time,
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, f64)>>,
     ) -> Result<Chain> {
-        let (mut moves, mut stays, mut entries) = (Moves::new(), Vec::new(), Vec::new());
+        let mut rows = rows.into_iter();
+        Chain::from_listed(time, rows.size_hint().0, &mut |entries| rows.next().map(|row| entries.extend(row)))
+    }
+
+    fn from_listed(time: Time, expected: usize, next: Lister<'_>) -> Result<Chain> {
+        let expected = expected.min(1 << 20);
+        let (mut moves, mut stays, mut entries) =
+            (Moves::with_room(expected, 2 * expected), Vec::with_capacity(expected), Vec::new());
         // The greatest target, and the row that has it.
         let mut farthest = (0, 0);
-        for (state, row) in rows.into_iter().enumerate() {
-            entries.clear();
-            entries.extend(row);
+        while next(&mut entries).is_some() {
+            let state = moves.states();
             farthest = farthest.max((entries.iter().map(|entry| entry.0).max().unwrap_or(0), state));
-            moves.push_row(entries.iter().copied());
+            moves.push_listed(&entries);
             stays.push(check_row(time, state, &entries, moves.exit(state))?);
+            entries.clear();
         }
         let states = moves.states();
         if !(1..u32::MAX as usize).contains(&states) {
@@ -95,6 +105,16 @@ fn check_row(time: Time, state: usize, entries: &[(usize, f64)], exit: f64) -> R
         Time::Continuous if diagonal == 0.0 || is_one(-diagonal / exit) => Ok(0.0),
         Time::Continuous => fault(ErrorKind::Diagonal(diagonal), None),
     }
+}
+
+/// The least entry of a small chain's answer that is not truly 0. A large one's far ends are not worth their steps.
+fn least_entry(moves: &Moves, start: &[f64], found: &[f64]) -> f64 {
+    if found.len() > 1024 {
+        return f64::INFINITY;
+    }
+    let reachable = found.contains(&0.0).then(|| moves.reachable((0..start.len()).filter(|&state| start[state] > 0.0)));
+    let possible = (0..found.len()).filter(|&state| reachable.as_ref().is_none_or(|reachable| reachable[state]));
+    possible.map(|state| found[state]).fold(f64::INFINITY, f64::min)
 }
 
 impl<S: Copy> Chain<S> {
@@ -159,14 +179,22 @@ impl<S: Copy> Chain<S> {
         ByState { values, numbering: self.numbering }
     }
 
-    pub(super) fn horizon(&self, time: f64) -> Result<Horizon<'_>> {
-        match self.time {
-            Time::Continuous => Horizon::time(time),
-            Time::Discrete if time >= 0.0 && time < u64::MAX as f64 && libm::floor(time) == time => {
-                Ok(Horizon::Steps(time as u64, &self.stays))
-            }
-            Time::Discrete => Err(ErrorKind::InvalidTime(time).into()),
-        }
+    pub(super) fn check_time(&self, time: f64) -> Result<()> {
+        let is_step = time < u64::MAX as f64 && libm::floor(time) == time;
+        let is_valid = time >= 0.0 && time.is_finite() && (self.time == Time::Continuous || is_step);
+        if is_valid { Ok(()) } else { Err(ErrorKind::InvalidTime(time).into()) }
+    }
+
+    pub(super) fn evolution(&self, is_accumulated: bool) -> Evolution<'_> {
+        let horizon = Horizon { is_discrete: self.time == Time::Discrete, is_accumulated };
+        Evolution::new(&self.moves, horizon, Some(&self.stays))
+    }
+
+    /// The distribution at a time, or the occupancy until then.
+    pub(super) fn evolve(&self, time: f64, is_accumulated: bool) -> Result<ByState<S>> {
+        self.check_time(time)?;
+        let least = |found: &[f64]| least_entry(&self.moves, &self.start, found);
+        Ok(self.by_state(self.evolution(is_accumulated).at(&self.start, &[time], &least)?.vectors.swap_remove(0)))
     }
 
     /// The discrete chain whose rows are these over `divisor`, and which stays with what they leave of 1.

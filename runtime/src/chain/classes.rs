@@ -45,7 +45,7 @@ pub(super) struct Structure {
     pub members: Vec<Vec<usize>>,
     /// For each class; 0 if it has no cycle.
     pub periods: Vec<usize>,
-    /// For each state, the length of a path to it from the first of its class.
+    /// For each state of a periodic class, its distance from that class's first.
     depths: Vec<usize>,
 }
 
@@ -60,15 +60,19 @@ impl Structure {
                 return usize::from(members[class].len() > 1 || components.is_closed[class]);
             }
             depths[first] = 0;
+            pending.clear();
             pending.push(first);
-            while let Some(state) = pending.pop() {
+            let mut visited = 0;
+            while let Some(&state) = pending.get(visited).filter(|_| period != 1) {
+                visited += 1;
                 period = if chain.stays[state] > 0.0 { 1 } else { period };
-                for (next, _) in chain.moves.row(state).filter(|entry| components.class_of[entry.0] as usize == class) {
+                let targets = chain.moves.targets(state).iter().map(|&next| next as usize);
+                for next in targets.filter(|&next| components.class_of[next] as usize == class) {
                     if depths[next] == usize::MAX {
                         depths[next] = depths[state] + 1;
                         pending.push(next);
-                    } else if period != 1 {
-                        period = gcd(period, depths[next].abs_diff(depths[state] + 1));
+                    } else if depths[state] + 1 - depths[next] != period {
+                        period = gcd(period, depths[state] + 1 - depths[next]);
                     }
                 }
             }

@@ -20,7 +20,7 @@ pub use checked::{Chain, Time};
 pub use classes::Class;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "arrays")]
-pub use simulation::{Simulation, Visit};
+pub use simulation::{Visit, Visits};
 
 /// The traits that give chains their methods.
 pub mod prelude {

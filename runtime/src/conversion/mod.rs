@@ -158,8 +158,12 @@ impl SanForm {
     pub fn chain(&self) -> Result<Chain> {
         check_size(self.pairs.iter().map(|pair| self.step_count(pair.0)).fold(0, usize::saturating_add))?;
         let index = |pair| self.pairs.partition_point(|&other| other < pair);
-        let rows =
-            self.pairs.iter().map(|pair| self.steps(pair.0).map(|(next, probability)| (index(next), probability)));
+        // The pairs of one hidden state all have the same row.
+        let mut by_state = vec![Support::new(); self.transitions.len()];
+        for state in self.pairs.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0) {
+            self.steps(state).for_each(|(next, probability)| by_state[state].push((index(next), probability)));
+        }
+        let rows = self.pairs.iter().map(|pair| by_state[pair.0].iter().copied());
         let start = self.start.iter().copied().enumerate();
         Chain::from_rows(Time::Discrete, rows).and_then(|chain| chain.with_start(start)).map_err(Error::refused)
     }

@@ -20,6 +20,7 @@ mod matrix;
 mod multiplier;
 mod operator;
 mod shuffle;
+mod sparse;
 mod term;
 
 pub use error::{Error, Result};

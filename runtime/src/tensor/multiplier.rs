@@ -2,6 +2,7 @@
 
 use super::kernel::Kernel;
 use super::shuffle::{Pass, join_sums, passes};
+use super::sparse::Sparse;
 use super::term::Term;
 use super::{Error, Result, zeros};
 use alloc::{vec, vec::Vec};
@@ -27,7 +28,8 @@ pub struct Multiplier {
     side: Side,
     inputs: usize,
     outputs: usize,
-    /// For each product, its passes in the order to run them.
+    sparse: Sparse,
+    /// For each other product, its passes in the order to run them.
     shuffles: Vec<Vec<Kernel>>,
     /// The products whose cycles are too many to split away.
     tangled: Vec<Term>,
@@ -47,8 +49,8 @@ fn untangle(term: &Term, rows: usize) -> Result<Option<Vec<Vec<Pass>>>> {
 
 impl Multiplier {
     pub(super) fn new((rows, columns): (usize, usize), terms: &[Term], side: Side) -> Result<Multiplier> {
-        let (mut products, mut tangled) = (Vec::new(), Vec::new());
-        for term in terms.iter().filter(|term| !term.is_zero()) {
+        let (mut products, mut tangled, mut sparse) = (Vec::new(), Vec::new(), Sparse::default());
+        for term in terms.iter().filter(|term| !term.is_zero() && !sparse.take(term, side)) {
             match untangle(term, rows)? {
                 Some(parts) => products.extend(parts),
                 None => tangled.push(term.clone()),
@@ -69,7 +71,8 @@ impl Multiplier {
         }
         let (inputs, outputs) = if side == Side::Left { (rows, columns) } else { (columns, rows) };
         let between = [zeros(lens[0])?, zeros(lens[1])?];
-        Ok(Multiplier { side, inputs, outputs, shuffles, tangled, between, scratch: Vec::new() })
+        sparse.finish();
+        Ok(Multiplier { side, inputs, outputs, sparse, shuffles, tangled, between, scratch: Vec::new() })
     }
 
     /// The product with `x`.
@@ -91,7 +94,8 @@ impl Multiplier {
                 return Err(Error::WrongLength { expected, found });
             }
         }
-        if self.shuffles.is_empty() {
+        let is_begun = self.sparse.multiply(x, y);
+        if self.shuffles.is_empty() && !is_begun {
             y.fill(0.0);
         }
         for (index, kernels) in self.shuffles.iter().enumerate() {
@@ -100,7 +104,7 @@ impl Multiplier {
             for (at, kernel) in kernels.iter().enumerate() {
                 let (input, is_last) = (len.map_or(x, |len| &from[..len]), at + 1 == kernels.len());
                 let output = if is_last { &mut *y } else { &mut to[..kernel.output_len()] };
-                kernel.apply(input, output, is_last && index > 0, &mut self.scratch);
+                kernel.apply(input, output, is_last && (is_begun || index > 0), &mut self.scratch);
                 (to, from, len) = (from, to, Some(kernel.output_len()));
             }
         }

@@ -70,6 +70,11 @@ pub(super) fn passes(term: &Term) -> Result<Vec<Pass>> {
     if order.is_empty() {
         order.push(0);
     }
+    if let [factor] = order[..]
+        && let Some(pass) = Pass::spanning(term, factor)
+    {
+        return Ok(vec![pass]);
+    }
     for factor in order {
         let table = &term.tables[factor];
         let pass = Pass {
@@ -102,6 +107,20 @@ pub(super) fn join_sums(mut passes: Vec<Pass>) -> Vec<Pass> {
 }
 
 impl Pass {
+    /// A functional factor with the few near ones that it reads, as one constant matrix, which can be joined to others.
+    fn spanning(term: &Term, factor: usize) -> Option<Pass> {
+        let (table, sizes) = (&term.tables[factor], term.sizes());
+        let factors = table.reads.first()?.0.min(factor)..table.reads.last()?.0.max(factor) + 1;
+        let size = sizes[factors.clone()].iter().product();
+        if size > 32 || table.shape().0 != table.shape().1 {
+            return None;
+        }
+        let (outer, inner) = (sizes[..factors.start].iter().product(), sizes[factors.end..].iter().product::<usize>());
+        let places = (0..size).flat_map(|row| (0..size).map(move |column| (row, column)));
+        let matrix = Matrix::new((size, size), places.map(|(i, j)| (i, j, term.get(i * inner, j * inner))).collect());
+        let [outer_keys, inner_keys] = [(); 2].map(|()| Keys::new(table, &sizes, 0..0));
+        Some(Pass { outer, inner, cases: vec![matrix], choices: vec![0], outer_keys, inner_keys, factors })
+    }
     fn constant(&self) -> Option<&Matrix> {
         if self.choices.len() == 1 { self.cases.first() } else { None }
     }

@@ -25,15 +25,55 @@ struct Visit {
     leaks: bool,
 }
 
+/// Whether a few passes show that state 0 leads to every state, and every state to it. They usually do if it is so.
+fn is_plainly_irreducible(moves: &Moves) -> bool {
+    let states = moves.states();
+    let mut is_marked = vec![0_u8; states];
+    // `visit` deals with a state if it can, and says whether it did. The others wait for a pass the other way.
+    fn all(is_marked: &mut [u8], mut visit: impl FnMut(&mut [u8], usize) -> bool) -> bool {
+        is_marked.fill(0);
+        is_marked[0] = 1;
+        let mut waiting = Vec::new();
+        (0..is_marked.len()).for_each(|state| waiting.extend((!visit(is_marked, state)).then_some(state as u32)));
+        for _ in 0..12 {
+            waiting.reverse();
+            let before = waiting.len();
+            waiting.retain(|&state| !visit(is_marked, state as usize));
+            if waiting.len() == before {
+                break;
+            }
+        }
+        waiting.is_empty()
+    }
+    let mut unseen = states.saturating_sub(1);
+    states > 0
+        && all(&mut is_marked, |is_marked, state| {
+            let leads_back = state == 0 || moves.targets(state).iter().any(|&next| is_marked[next as usize] > 0);
+            is_marked[state] = u8::from(leads_back);
+            leads_back
+        })
+        && all(&mut is_marked, |is_marked, state| {
+            if is_marked[state] > 0 && unseen > 0 {
+                for &next in moves.targets(state) {
+                    unseen -= usize::from(1 - core::mem::replace(&mut is_marked[next as usize], 1));
+                }
+            }
+            is_marked[state] > 0
+        })
+}
+
 impl Components {
     /// The classes of these moves.
     #[must_use]
     pub fn of(moves: &Moves) -> Self {
-        Self::search(moves.states(), |state, successors| successors.extend_from_slice(moves.targets(state)))
+        if is_plainly_irreducible(moves) {
+            return Components { class_of: vec![0; moves.states()], is_closed: vec![true] };
+        }
+        Self::search(moves.states(), &mut |state, successors| successors.extend_from_slice(moves.targets(state)))
     }
 
     /// The classes of a graph. `successors` is called once for each state, and pushes the states that it moves to.
-    pub fn search(states: usize, mut successors: impl FnMut(usize, &mut Vec<u32>)) -> Self {
+    pub fn search(states: usize, successors: &mut dyn FnMut(usize, &mut Vec<u32>)) -> Self {
         let (mut class_of, mut is_closed) = (vec![NONE; states], Vec::new());
         // A state's rank is its place in `open`, which holds the visited states that have no class yet.
         let (mut ranks, mut open) = (vec![NONE; states], Vec::<u32>::new());
@@ -78,6 +118,9 @@ impl Components {
     /// The states of each class, in increasing order.
     #[must_use]
     pub fn members(&self) -> Vec<Vec<usize>> {
+        if self.is_closed.len() == 1 {
+            return vec![Vec::from_iter(0..self.class_of.len())];
+        }
         let mut members = vec![Vec::new(); self.is_closed.len()];
         self.class_of.iter().enumerate().for_each(|(state, &class)| members[class as usize].push(state));
         members

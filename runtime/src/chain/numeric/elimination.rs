@@ -1,12 +1,12 @@
 //! Sparse elimination without subtraction, and the solves that it allows.
 
+use super::cells::LANES;
 use super::plan::{Front, Plan};
-use super::product::add_scaled;
+use super::vectors::{self, add, dot};
 use super::{Moves, front};
 use crate::chain::{ErrorKind, Result};
-use crate::number::wide::{self, Wide};
+use crate::number::wide::{self, Packed, Wide};
 use alloc::{vec, vec::Vec};
-use core::ops::{Add, Div, Mul};
 
 /// A pivot is a probability of escape. Below this, underflow may have cost it digits.
 const LEAST_PIVOT: f64 = 1e-292;
@@ -52,17 +52,24 @@ impl Factor {
         (row[place], &row[place + 1..])
     }
 
+    /// Turns what enters each pivot from outside into its number of visits. Those of `anchor` are taken as given.
+    fn substitute(&self, values: &mut [f64], anchor: Option<usize>) {
+        for place in (0..values.len()).rev() {
+            if place < self.front.pivots && Some(self.front.states[place] as usize) != anchor {
+                values[place] /= self.leaving(place).0;
+            }
+            let visits = values[place];
+            add(&mut values[..place], visits, self.entering(place));
+        }
+    }
+
     /// Runs `work` on the entries of `vector` that belong to this front.
-    fn on<T: Copy>(&self, vector: &mut [T], local: &mut Vec<T>, work: impl FnOnce(&mut [T])) {
+    fn on(&self, vector: &mut [f64], local: &mut Vec<f64>, work: &dyn Fn(&mut [f64])) {
         local.clear();
         local.extend(self.front.states.iter().map(|&state| vector[state as usize]));
         work(local);
         self.front.states.iter().zip(local).for_each(|(&state, value)| vector[state as usize] = *value);
     }
-}
-
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Elimination {
@@ -85,20 +92,35 @@ impl Elimination {
         // A state's place in the current front; none once it is eliminated.
         let mut places = vec![usize::MAX; moves.states()];
         let (mut factors, mut remainders) = (Vec::<Factor>::new(), Vec::<Vec<f64>>::new());
-        let mut columns = Vec::new();
+        let (mut columns, mut values, mut packed) = (Vec::new(), Vec::new(), Vec::new());
         for front in plan.fronts {
             let (size, pivots, pitch) = (front.states.len(), front.pivots, front.states.len() + 1);
             front.states.iter().enumerate().for_each(|(place, &state)| places[state as usize] = place);
-            let mut values = vec![0.0; size * pitch];
+            let is_whole = size == moves.states() && front.states.is_sorted();
+            if values.capacity() < size * pitch + LANES {
+                values = vectors::zeros(size * pitch + LANES);
+            } else {
+                values.clear();
+                values.resize(size * pitch + LANES, 0.0);
+            }
             for (place, state) in front.states[..pivots].iter().map(|&state| state as usize).enumerate() {
                 let (row, total) = (&mut values[place * pitch..][..pitch], totals[state]);
-                for (target, weight) in moves.row(state).filter(|&(target, _)| places[target] < size) {
-                    row[places[target]] = weight;
+                // Lifting a subnormal total first keeps its inverse finite.
+                let lift = if total < 1e-300 { 1e100 } else { 1.0 };
+                let inverse = if total > 0.0 { 1.0 / (total * lift) } else { 0.0 };
+                if is_whole && lift == 1.0 && moves.targets(state).len() + 1 == size {
+                    let (before, after) = moves.weights(state).split_at(state);
+                    add(row, inverse, before);
+                    add(&mut row[state + 1..], inverse, after);
+                } else {
+                    for (target, weight) in moves.row(state) {
+                        if let Some(entry) = row.get_mut(places[target]) {
+                            *entry = weight * lift * inverse;
+                        }
+                    }
                 }
-                row[size] = exits[state];
-                if total > 0.0 {
-                    row.iter_mut().for_each(|weight| *weight /= total);
-                }
+                row[size] = exits[state] * lift * inverse;
+
                 for (source, weight) in reversed.iter().flat_map(|reversed| reversed.row(state)) {
                     if (pivots..size).contains(&places[source]) {
                         values[places[source] * pitch + place] = weight / totals[source];
@@ -114,17 +136,17 @@ impl Elimination {
                     columns.iter().zip(terms).for_each(|(&column, term)| row[column] += term);
                 }
             }
-            front::eliminate(&mut values, size, pivots);
+            front::eliminate(&mut values, size, pivots, &mut packed);
             let mut remainder = Vec::with_capacity((size - pivots) * (pitch - pivots));
             for (rank, start) in (pivots..size).map(|place| place * pitch).enumerate() {
                 remainder.extend_from_slice(&values[start + pivots..start + pitch]);
                 values.copy_within(start..start + pivots, pivots * (pitch + rank));
             }
             values.truncate(pivots * (pitch + size - pivots));
-            values.shrink_to_fit();
+            let kept = if pivots == size { core::mem::take(&mut values) } else { values.clone() };
             front.states[..pivots].iter().for_each(|&state| places[state as usize] = usize::MAX);
             remainders.push(remainder);
-            factors.push(Factor { front, values });
+            factors.push(Factor { front, values: kept });
         }
         Elimination { factors, totals }
     }
@@ -146,7 +168,7 @@ impl Elimination {
         let local = &mut Vec::new();
         b.iter_mut().zip(&self.totals).for_each(|(value, total)| *value /= total);
         for factor in &self.factors {
-            factor.on(b, local, |values| {
+            factor.on(b, local, &|values| {
                 for place in 0..values.len() {
                     values[place] += dot(factor.entering(place), values);
                     if place < factor.front.pivots {
@@ -156,7 +178,7 @@ impl Elimination {
             });
         }
         for factor in self.factors.iter().rev() {
-            factor.on(b, local, |values| {
+            factor.on(b, local, &|values| {
                 for place in (0..factor.front.pivots).rev() {
                     values[place] += dot(factor.leaving(place).1, &values[place + 1..]);
                 }
@@ -168,38 +190,55 @@ impl Elimination {
     pub fn solve_left(&self, b: &mut [f64]) {
         let local = &mut Vec::new();
         for factor in &self.factors {
-            factor.on(b, local, |values| {
+            factor.on(b, local, &|values| {
                 for place in 0..factor.front.pivots {
                     let mass = values[place];
-                    add_scaled(&mut values[place + 1..], mass, factor.leaving(place).1);
+                    add(&mut values[place + 1..], mass, factor.leaving(place).1);
                 }
             });
         }
-        self.substitute(b, None, |value| value, 0.0);
+        for factor in self.factors.iter().rev() {
+            factor.on(b, local, &|values| factor.substitute(values, None));
+        }
         b.iter_mut().zip(&self.totals).for_each(|(value, total)| *value /= total);
     }
 
-    /// Turns what enters each state from outside into its number of visits, last state first.
-    ///
-    /// The visits of `anchor` are taken as given, and `slack` is added to every weight.
-    fn substitute<T>(&self, visits: &mut [T], anchor: Option<usize>, number: impl Fn(f64) -> T, slack: f64)
-    where
-        T: Copy + Add<Output = T> + Mul<Output = T> + Div<Output = T>,
-    {
-        let local = &mut Vec::new();
+    /// The visits to each state between two to `last`, if each front's lie near enough to share an exponent.
+    fn visits(&self, last: usize) -> Option<Vec<Packed>> {
+        let (mut visits, mut values) = (vec![Wide::ZERO.pack(); self.totals.len()], Vec::new());
+        visits[last] = Wide::ONE.pack();
         for factor in self.factors.iter().rev() {
-            factor.on(visits, local, |values| {
-                for place in (0..values.len()).rev() {
-                    if place < factor.front.pivots && Some(factor.front.states[place] as usize) != anchor {
-                        values[place] = values[place] / number(factor.leaving(place).0);
-                    }
-                    let visits = values[place];
-                    for (value, &weight) in values.iter_mut().zip(factor.entering(place)) {
-                        *value = *value + visits * number(weight + slack);
-                    }
-                }
-            });
+            let Front { states, pivots, .. } = &factor.front;
+            let unit = states[*pivots..].iter().map(|&it| visits[it as usize][1]).reduce(f64::max).unwrap_or(0.0);
+            values.clear();
+            values.extend(states.iter().map(|&state| Wide::from(visits[state as usize]).in_units(unit)));
+            factor.substitute(&mut values, Some(last));
+            // Underflow is harmless if what enters each state is far above all that it can have taken.
+            let floor = LEAST_PIVOT * vectors::sum(&values);
+            for (place, &state) in states[..*pivots].iter().enumerate() {
+                let is_clear = values[place] * factor.leaving(place).0 > floor || state as usize == last;
+                visits[state as usize] = is_clear.then(|| Wide::scaled(values[place], unit).pack())?;
+            }
         }
+        Some(visits)
+    }
+
+    /// The same with an exponent for each, and with `slack` added to every weight.
+    fn wide_visits(&self, last: usize, slack: f64) -> Vec<Packed> {
+        let mut visits = vec![Wide::ZERO.pack(); self.totals.len()];
+        visits[last] = Wide::ONE.pack();
+        for factor in self.factors.iter().rev() {
+            for (place, state) in factor.front.states.iter().map(|&state| state as usize).enumerate().rev() {
+                if place < factor.front.pivots && state != last {
+                    visits[state] = (Wide::from(visits[state]) / Wide::new(factor.leaving(place).0)).pack();
+                }
+                for (&target, &weight) in factor.front.states.iter().zip(factor.entering(place)) {
+                    let more = Wide::from(visits[state]) * Wide::new(weight + slack);
+                    visits[target as usize] = (Wide::from(visits[target as usize]) + more).pack();
+                }
+            }
+        }
+        visits
     }
 
     /// The stationary distribution of an irreducible chain with two states or more.
@@ -222,23 +261,19 @@ impl Elimination {
     /// The shares of time, from the visits between two of the last state.
     fn balance(&self, last: usize) -> Result<Vec<f64>> {
         let mut shares = vec![0.0; self.totals.len()];
-        let time = |(visits, &total): (Wide, &f64)| (visits / Wide::new(total)).pack();
-        shares[last] = 1.0;
-        self.substitute(&mut shares, Some(last), |value| value, 0.0);
-        // Underflow is harmless if what enters each state is far above all that it can have taken.
-        let floor = LEAST_PIVOT * shares.iter().sum::<f64>();
-        if floor.is_finite() && self.pivots().all(|(state, pivot)| state == last || shares[state] * pivot > floor) {
-            let times: Vec<_> = shares.iter().copied().map(Wide::new).zip(&self.totals).map(time).collect();
-            wide::normalize(&times, &mut shares);
+        let times = |mut visits: Vec<Packed>| {
+            visits
+                .iter_mut()
+                .zip(&self.totals)
+                .for_each(|(it, &total)| *it = (Wide::from(*it) / Wide::new(total)).pack());
+            visits
+        };
+        if let Some(visits) = self.visits(last) {
+            wide::normalize(&times(visits), &mut shares);
             return Ok(shares);
         }
-        // Redo it with wide exponents, and once more with all that underflow may have taken, to see if that matters.
-        let [least, most] = [0.0, UNDERFLOW].map(|slack| {
-            let mut visits = vec![Wide::ZERO; self.totals.len()];
-            visits[last] = Wide::ONE;
-            self.substitute(&mut visits, Some(last), Wide::new, slack);
-            Vec::from_iter(visits.into_iter().zip(&self.totals).map(time))
-        });
+        // The second has all that underflow may have taken, to see if that matters.
+        let (least, most) = (times(self.wide_visits(last, 0.0)), times(self.wide_visits(last, UNDERFLOW)));
         let doubt = (wide::sum(&most) / wide::normalize(&least, &mut shares)).ln();
         if doubt < 1e-9 { Ok(shares) } else { Err(ErrorKind::OutOfRange.into()) }
     }

@@ -7,7 +7,13 @@ use alloc::vec::Vec;
 
 /// From which states the target may be reached, and from which it may be missed. The graph alone decides these.
 fn outlook(moves: &Moves, target: &[bool], allowed: Option<&[bool]>) -> (Vec<bool>, Vec<bool>) {
-    let (reversed, states) = (moves.transposed(), 0..moves.states());
+    let states = 0..moves.states();
+    // In a dense chain, reversing the moves would take as long as solving.
+    let enters = |state: usize| moves.targets(state).iter().any(|&next| target[next as usize]);
+    if allowed.is_none() && states.clone().all(|state| target[state] || enters(state)) {
+        return (alloc::vec![true; states.len()], alloc::vec![false; states.len()]);
+    }
+    let reversed = moves.transposed();
     let is_allowed = |state: usize| allowed.is_none_or(|allowed| allowed[state]);
     let may_reach = reversed.reachable_within(states.clone().filter(|&state| target[state]), is_allowed);
     let may_miss = reversed.reachable_within(states.filter(|&state| !may_reach[state]), |state| !target[state]);
@@ -22,7 +28,7 @@ pub fn reach_probabilities(moves: &Moves, target: &[bool], allowed: Option<&[boo
     let (may_reach, may_miss) = outlook(moves, target, allowed);
     let open: Vec<usize> = (0..moves.states()).filter(|&state| may_reach[state] && may_miss[state]).collect();
     let mut probabilities: Vec<f64> = may_miss.iter().map(|&may_miss| f64::from(!may_miss)).collect();
-    let solved = solve_within(moves, &open, Side::Right, |state| moves.weigh(state, &probabilities))?;
+    let solved = solve_within(moves, &open, Side::Right, &|state| moves.weigh(state, &probabilities))?;
     open.iter().zip(solved).for_each(|(&state, probability)| probabilities[state] = probability.clamp(0.0, 1.0));
     Ok(probabilities)
 }
@@ -37,7 +43,7 @@ pub fn reward_until(moves: &Moves, target: &[bool], reward: &[f64]) -> Result<Ve
     let (_, may_miss) = outlook(moves, target, None);
     let open: Vec<usize> = (0..moves.states()).filter(|&state| !target[state] && !may_miss[state]).collect();
     let mut totals: Vec<f64> = may_miss.iter().map(|&may_miss| if may_miss { f64::INFINITY } else { 0.0 }).collect();
-    let solved = solve_within(moves, &open, Side::Right, |state| reward[state])?;
+    let solved = solve_within(moves, &open, Side::Right, &|state| reward[state])?;
     open.iter().zip(solved).for_each(|(&state, total)| totals[state] = total);
     Ok(totals)
 }

@@ -3,8 +3,7 @@
 //! A small residual proves nothing by itself. But `M⁻¹` has no negative entry, so the error is at most the residual
 //! gathered over the time until leaving, and that time is solved for and verified first.
 
-use super::elimination::dot;
-use super::product::add_scaled;
+use super::vectors::{add, dot, scale, update};
 use super::{Moves, total};
 use crate::chain::{ErrorKind, Result};
 use crate::number::Total;
@@ -26,28 +25,29 @@ struct Matrix<'a> {
     leftovers: &'a [f64],
 }
 
-/// `M⁻¹ b`, with an error that is small beside its greatest entry.
-pub(super) fn solve_right(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<Vec<f64>> {
+/// `M⁻¹ b`, and a bound on each entry's error, which is small beside the greatest.
+pub(super) fn solve_right(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<(Vec<f64>, f64)> {
     let (totals, leftovers) = &diagonal(moves, exits);
     let matrix = Matrix { moves, totals, leftovers };
     let jumps = greatest(matrix.upper_bound(totals)?);
-    accept(
-        matrix
-            .solve(b, GOAL, |x, doubts| relative(jumps * greatest_ratio(doubts, totals), greatest(x.iter().copied()))),
-    )
+    let judge =
+        |x: &[f64], doubts: &[f64]| relative(jumps * greatest_ratio(doubts, totals), greatest(x.iter().copied()));
+    let (solution, error) = accept(matrix.solve(b, GOAL, &judge))?;
+    let size = greatest(solution.iter().copied());
+    Ok((solution, error * size))
 }
 
-/// `b M⁻¹` for a `b` with no negative entry, with small errors in the total time and in the total that leaves.
-pub(super) fn solve_left(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<Vec<f64>> {
+/// `b M⁻¹` for a `b` with no negative entry, and a bound on its error. That is small beside the total time, and so is
+/// the error in the total that leaves.
+pub(super) fn solve_left(moves: &Moves, exits: &[f64], b: &[f64]) -> Result<(Vec<f64>, f64)> {
     let (totals, leftovers) = &diagonal(moves, exits);
     let matrix = Matrix { moves, totals, leftovers };
     let times = matrix.upper_bound(&vec![1.0; b.len()])?;
     let sum = |values: &[f64]| total(values.iter().copied());
-    let solution =
-        accept(Matrix { moves: &moves.transposed(), ..matrix }.solve(b, GOAL, |x, doubts| {
-            greatest([relative(dot(doubts, &times), sum(x)), relative(sum(doubts), sum(b))])
-        }))?;
-    Ok(solution.into_iter().map(|time| time.max(0.0)).collect())
+    let (solution, error) = accept(Matrix { moves: &moves.transposed(), ..matrix }.solve(b, GOAL, &|x, doubts| {
+        greatest([relative(dot(doubts, &times), sum(x)), relative(sum(doubts), sum(b))])
+    }))?;
+    Ok((solution.iter().map(|time| time.max(0.0)).collect(), error * sum(&solution)))
 }
 
 fn diagonal(moves: &Moves, exits: &[f64]) -> (Vec<f64>, Vec<f64>) {
@@ -73,15 +73,15 @@ fn relative(error: f64, size: f64) -> f64 {
     if error == 0.0 { 0.0 } else { greatest([error / size]) }
 }
 
-fn accept((solution, error): (Vec<f64>, f64)) -> Result<Vec<f64>> {
-    if error <= TOLERANCE { Ok(solution) } else { Err(ErrorKind::NotConverged(error).into()) }
+fn accept((solution, error): (Vec<f64>, f64)) -> Result<(Vec<f64>, f64)> {
+    if error <= TOLERANCE { Ok((solution, error)) } else { Err(ErrorKind::NotConverged(error).into()) }
 }
 
 /// Scales a vector to length 1, and returns its length.
 fn normalize(vector: &mut [f64]) -> f64 {
     let length = libm::sqrt(dot(vector, vector));
     if length > 0.0 {
-        vector.iter_mut().for_each(|value| *value /= length);
+        scale(vector, 1.0 / length);
     }
     length
 }
@@ -90,40 +90,53 @@ impl Matrix<'_> {
     /// `b - M (x + fine)` in one state, with twice the usual precision.
     fn residual(&self, b: &[f64], x: &[f64], fine: &[f64], state: usize) -> f64 {
         let mut sum = Total::from(b[state]);
-        for (at, weight) in self.moves.row(state).chain([(state, -self.totals[state]), (state, -self.leftovers[state])])
-        {
+        let mut add = |(at, weight): (usize, f64)| {
             let product = weight * x[at];
             sum += product;
             sum += libm::fma(weight, x[at], -product) + weight * fine[at];
-        }
+        };
+        self.moves.row(state).for_each(&mut add);
+        add((state, -self.totals[state]));
+        add((state, -self.leftovers[state]));
         sum.value()
     }
 
     /// A vector that is nowhere below `M⁻¹ b`, for a positive `b`.
     fn upper_bound(&self, b: &[f64]) -> Result<Vec<f64>> {
-        match self.solve(b, 0.5, |_, doubts| greatest_ratio(doubts, b)) {
+        match self.solve(b, 0.5, &|_, doubts| greatest_ratio(doubts, b)) {
             (solution, ..=0.5) => Ok(solution.into_iter().map(|value| 2.0 * value).collect()),
             _ => Err(ErrorKind::NotConverged(f64::INFINITY).into()),
         }
     }
 
-    /// One Gauss-Seidel sweep each way, from 0.
+    /// Gauss-Seidel from 0.
     fn precondition(&self, b: &[f64]) -> Vec<f64> {
         let mut x = vec![0.0; b.len()];
-        for state in (0..b.len()).chain((0..b.len()).rev()) {
-            x[state] = (b[state] + self.moves.weigh(state, &x)) / self.totals[state];
-        }
+        self.sweep(&mut x, b);
         x
+    }
+
+    /// One sweep each way.
+    fn sweep(&self, x: &mut [f64], b: &[f64]) {
+        let mut relax = |state: usize| {
+            x[state] = (b.get(state).unwrap_or(&0.0) + self.moves.weigh(state, x)) * (1.0 / self.totals[state]);
+        };
+        (0..self.totals.len()).for_each(&mut relax);
+        (0..self.totals.len()).rev().for_each(relax);
     }
 
     /// Improves a solution until its error is down to `goal`, or that stops helping. Returns it with its error, which
     /// `judge` works out from the solution and the sizes of the residuals.
-    fn solve(&self, b: &[f64], goal: f64, judge: impl Fn(&[f64], &[f64]) -> f64) -> (Vec<f64>, f64) {
+    fn solve(&self, b: &[f64], goal: f64, judge: &dyn Fn(&[f64], &[f64]) -> f64) -> (Vec<f64>, f64) {
         // The solution is kept as a sum of two, since rounding it alone would leave too large a residual.
         let (mut x, mut fine) = (vec![0.0; b.len()], vec![0.0; b.len()]);
         let (mut before, mut restarts) = (f64::INFINITY, 0);
         loop {
-            let residual: Vec<f64> = (0..b.len()).map(|state| self.residual(b, &x, &fine, state)).collect();
+            let residual = if restarts == 0 {
+                b.to_vec()
+            } else {
+                Vec::from_iter((0..b.len()).map(|state| self.residual(b, &x, &fine, state)))
+            };
             let doubt = |at: usize| residual[at].abs() + 1e-29 * self.totals[at] * x[at].abs();
             let error = judge(&x, &Vec::from_iter((0..b.len()).map(doubt)));
             let mut direction = self.precondition(&residual);
@@ -133,8 +146,10 @@ impl Matrix<'_> {
             if error <= goal || !is_helping {
                 return (x, error);
             }
+            // Until there is a solution, its error says nothing of how far there is to go.
+            let reduction = if error.is_finite() { (goal / error / 1e3).clamp(1e-12, 1e-2) } else { 1e-12 };
             (before, restarts) = (length, restarts + 1);
-            for ((x, fine), change) in x.iter_mut().zip(&mut fine).zip(self.correction(direction)) {
+            for ((x, fine), change) in x.iter_mut().zip(&mut fine).zip(self.correction(direction, reduction)) {
                 let terms = [*x, *fine, length * change];
                 *x = total(terms);
                 *fine = total(terms.into_iter().chain([-*x]));
@@ -142,18 +157,20 @@ impl Matrix<'_> {
         }
     }
 
-    /// One cycle of GMRES, for a preconditioned residual of length 1.
-    fn correction(&self, residual: Vec<f64>) -> Vec<f64> {
+    /// One cycle of GMRES, to take a preconditioned residual of length 1 down to `reduction`.
+    fn correction(&self, residual: Vec<f64>, reduction: f64) -> Vec<f64> {
         let (states, mut basis) = (residual.len(), vec![residual]);
         // The least-squares problem, kept triangular by plane rotations.
         let (mut columns, mut rotations, mut aims) = (Vec::<Vec<f64>>::new(), Vec::new(), vec![1.0_f64]);
         for step in 0..RESTART {
             let newest = &basis[step];
-            let product = (0..states).map(|at| self.totals[at] * newest[at] - self.moves.weigh(at, newest));
-            let mut next = self.precondition(&Vec::from_iter(product));
+            // The preconditioned product is what the sweeps take away when nothing comes in.
+            let mut next = newest.clone();
+            self.sweep(&mut next, &[]);
+            update(&mut next, newest, |swept, before| before - swept);
             let project = |vector: &Vec<f64>| {
                 let overlap = dot(vector, &next);
-                add_scaled(&mut next, -overlap, vector);
+                add(&mut next, -overlap, vector);
                 overlap
             };
             let mut column: Vec<f64> = basis.iter().map(project).collect();
@@ -170,15 +187,15 @@ impl Matrix<'_> {
             rotations.push((cos, sin));
             columns.push(column);
             basis.push(next);
-            if aims[step + 1].abs() < 1e-9 {
+            if aims[step + 1].abs() < reduction {
                 break;
             }
         }
         let mut correction = vec![0.0; states];
         for (step, column) in columns.iter().enumerate().rev() {
             let share = aims[step] / column[step];
-            add_scaled(&mut aims[..step], -share, column);
-            add_scaled(&mut correction, share, &basis[step]);
+            add(&mut aims[..step], -share, column);
+            add(&mut correction, share, &basis[step]);
         }
         correction
     }

@@ -1,7 +1,7 @@
 //! Where a chain spends its time in the long run.
 
 use super::system::{self, Side, solve_within};
-use super::{Components, Elimination, Horizon, Moves, Stepper, krylov, rescale, total};
+use super::{Components, Elimination, Moves, krylov, rescale, total};
 use crate::chain::Result;
 use alloc::{vec, vec::Vec};
 
@@ -13,26 +13,29 @@ pub fn stationary(moves: &Moves) -> Result<Vec<f64>> {
     if moves.states() < 2 {
         return Ok(vec![1.0; moves.states()]);
     }
-    system::solve(moves, |plan| Elimination::stationary(moves, plan), || between_visits(moves, busiest(moves)))
+    system::solve(moves, &|plan| Elimination::stationary(moves, plan), &|| between_visits(moves, busiest(moves)))
 }
 
 /// A state that the chain seems to enter often.
 fn busiest(moves: &Moves) -> usize {
-    let (states, lazy) = (moves.states(), moves.divided(|state| 2.0 * moves.exit(state)));
-    let mut stepper = Stepper::new(&lazy, Horizon::Time(1.0), vec![1.0; states]);
-    (0..50).for_each(|_| stepper.step());
-    (0..states).max_by(|&a, &b| stepper.vector[a].total_cmp(&stepper.vector[b])).unwrap_or(0)
+    let mut entering = vec![1.0; moves.states()];
+    for state in (0..2 * moves.states()).map(|turn| turn % moves.states()) {
+        let visits = core::mem::take(&mut entering[state]) / moves.exit(state);
+        moves.row(state).for_each(|(target, weight)| entering[target] += visits * weight);
+    }
+    (0..entering.len()).max_by(|&a, &b| entering[a].total_cmp(&entering[b])).unwrap_or(0)
 }
 
 /// The stationary distribution, by iteration, as the shares of the time between two visits to `anchor`.
-fn between_visits(moves: &Moves, anchor: usize) -> Result<Vec<f64>> {
+fn between_visits(moves: &Moves, anchor: usize) -> Result<(Vec<f64>, f64)> {
     let others: Vec<usize> = (0..moves.states()).filter(|&state| state != anchor).collect();
     let (inner, exits) = moves.within(&others);
     let entering: Vec<f64> = others.iter().map(|&state| moves.weight(anchor, state)).collect();
-    let mut shares = krylov::solve_left(&inner, &exits, &entering)?;
+    let (mut shares, error) = krylov::solve_left(&inner, &exits, &entering)?;
     shares.insert(anchor, 1.0);
+    let sum = super::vectors::sum(&shares);
     rescale(&mut shares, 1.0);
-    Ok(shares)
+    Ok((shares, error / sum))
 }
 
 /// For each class, the probability of ending in it.
@@ -47,7 +50,7 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) 
         return Ok(shares);
     }
     ends.iter().for_each(|&state| shares[class(state)] += start[state]);
-    let times = solve_within(moves, &passing, Side::Left, |state| start[state])?;
+    let times = solve_within(moves, &passing, Side::Left, &|state| start[state])?;
     for (&state, time) in passing.iter().zip(times) {
         for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
             shares[class(target)] += time * weight;

@@ -4,8 +4,12 @@
 //! is the checked way in. Probabilities and rates are treated alike, since `P` and `P - I` have the same long run and
 //! the same mean times.
 
+#[cfg(feature = "arrays")]
+pub(crate) mod alias;
 mod band;
+pub(crate) mod cells;
 mod components;
+mod dissection;
 mod elimination;
 mod front;
 mod hitting;
@@ -17,8 +21,10 @@ mod plan;
 mod poisson;
 mod product;
 mod squaring;
+mod stepper;
 mod system;
 mod transient;
+pub(crate) mod vectors;
 
 pub use components::Components;
 pub use elimination::{Elimination, elimination_cost};
@@ -26,14 +32,19 @@ pub use hitting::{reach_probabilities, reward_until};
 pub use long_run::{long_run, stationary};
 pub use moves::Moves;
 pub use poisson::Poisson;
-pub use squaring::{dense_steps, dense_transient};
-pub use transient::Transient;
+pub use squaring::squared;
+pub use transient::Horizon;
 
 pub(crate) use band::{Band, Edge};
 pub(crate) use long_run::{absorption, long_run_over};
+pub(crate) use squaring::error as squaring_error;
 #[cfg(feature = "arrays")]
-pub(crate) use squaring::transition_matrix;
-pub(crate) use transient::{Horizon, Stepper, evolve};
+pub(crate) use transient::transition_matrix;
+pub(crate) use {
+    poisson::Mixture,
+    stepper::Stepper,
+    transient::{Evolution, Evolved},
+};
 
 use crate::number::Total;
 
@@ -46,8 +57,11 @@ pub(crate) fn total(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Scales values that are not all 0 so that they add up to `sum`.
 fn rescale(values: &mut [f64], sum: f64) {
-    let found = total(values.iter().copied());
+    let found = vectors::sum(values);
     if found > 0.0 {
-        values.iter_mut().for_each(|value| *value = *value / found * sum);
+        match sum / found {
+            factor if factor.is_normal() => vectors::scale(values, factor),
+            _ => values.iter_mut().for_each(|value| *value = *value / found * sum),
+        }
     }
 }

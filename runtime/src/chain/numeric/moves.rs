@@ -1,5 +1,6 @@
 //! The off-diagonal entries of a chain, as compressed rows.
 
+use super::vectors;
 use crate::sorting::sum_repeats;
 use alloc::{vec, vec::Vec};
 
@@ -24,10 +25,26 @@ impl Moves {
         Self::default()
     }
 
+    pub(crate) fn with_room(states: usize, moves: usize) -> Self {
+        let mut starts = Vec::with_capacity(states + 1);
+        starts.push(0);
+        Moves { starts, targets: Vec::with_capacity(moves), weights: Vec::with_capacity(moves) }
+    }
+
     /// Adds the next state's targets and weights. Self-loops and zeros are dropped, and repeats add up.
     pub fn push_row(&mut self, row: impl IntoIterator<Item = (usize, f64)>) {
         for (target, weight) in row {
             self.push(target, weight);
+        }
+        self.end_row();
+    }
+
+    /// As [`push_row`](Self::push_row), and quicker for a long row.
+    pub(crate) fn push_listed(&mut self, row: &[(usize, f64)]) {
+        let state = self.states();
+        for kept in row.split(|&(target, weight)| target == state || weight == 0.0) {
+            self.targets.extend(kept.iter().map(|entry| entry.0 as u32));
+            self.weights.extend(kept.iter().map(|entry| entry.1));
         }
         self.end_row();
     }
@@ -126,7 +143,7 @@ impl Moves {
     /// The sum of a state's weights.
     #[must_use]
     pub fn exit(&self, state: usize) -> f64 {
-        lanes_sum(self.weights(state))
+        vectors::sum(self.weights(state))
     }
 
     /// The greatest [`exit`](Self::exit).
@@ -142,11 +159,14 @@ impl Moves {
     }
 
     /// The same moves, with each row over its own divisor.
-    pub(crate) fn divided(&self, divisor: impl Fn(usize) -> f64) -> Moves {
-        Moves::from_rows((0..self.states()).map(|state| {
+    pub(crate) fn divided(&self, divisor: &dyn Fn(usize) -> f64) -> Moves {
+        let mut divided = Moves::with_room(self.states(), self.len());
+        for state in 0..self.states() {
             let divisor = divisor(state);
-            self.row(state).map(move |(target, weight)| (target, weight / divisor))
-        }))
+            self.row(state).for_each(|(target, weight)| divided.push(target, weight / divisor));
+            divided.starts.push(divided.len());
+        }
+        divided
     }
 
     /// Every move, reversed.
@@ -165,7 +185,7 @@ impl Moves {
         Moves { starts, targets, weights }
     }
 
-    /// Which states can be reached from these, themselves included.
+    /// Which states can be reached from these, themselves included. None may be given twice.
     pub fn reachable(&self, from: impl IntoIterator<Item = usize>) -> Vec<bool> {
         self.reachable_within(from, |_| true)
     }
@@ -178,10 +198,11 @@ impl Moves {
     ) -> Vec<bool> {
         let (mut seen, mut pending) = (vec![false; self.states()], Vec::from_iter(from));
         pending.iter().for_each(|&state| seen[state] = true);
-        while let Some(state) = pending.pop() {
+        let mut unseen = self.states() - pending.len();
+        while let Some(state) = pending.pop().filter(|_| unseen > 0) {
             for (target, _) in self.row(state) {
                 if !seen[target] && is_allowed(target) {
-                    seen[target] = true;
+                    (seen[target], unseen) = (true, unseen - 1);
                     pending.push(target);
                 }
             }
@@ -200,22 +221,31 @@ impl Moves {
             Some(&place) => (place != u32::MAX).then_some(place as usize),
             None => members.binary_search(&state).ok(),
         };
-        let (mut inner, mut exits) = (Moves::new(), vec![0.0; members.len()]);
+        let room = members.iter().map(|&state| self.targets(state).len()).sum();
+        let (mut inner, mut exits) = (Moves::with_room(members.len(), room), vec![0.0; members.len()]);
         for (&state, exit) in members.iter().zip(&mut exits) {
-            inner.push_row(self.row(state).filter_map(|(target, weight)| {
-                let place = place(target);
-                *exit += if place.is_none() { weight } else { 0.0 };
-                Some((place?, weight))
-            }));
+            let (mut targets, mut weights) = (self.targets(state), self.weights(state));
+            while let [first, ..] = *targets {
+                let mut len = 1;
+                match place(first as usize) {
+                    None => *exit += weights[0],
+                    Some(place) if targets.len() < 16 => {
+                        inner.targets.push(place as u32);
+                        inner.weights.push(weights[0]);
+                    }
+                    // Up to the next state that is left out, every target moves down by as much.
+                    Some(place) => {
+                        let shift = first - place as u32;
+                        let is_in_step = |&it: &u32| members.get((it - shift) as usize) == Some(&(it as usize));
+                        len = targets.partition_point(is_in_step);
+                        inner.targets.extend(targets[..len].iter().map(|target| target - shift));
+                        inner.weights.extend_from_slice(&weights[..len]);
+                    }
+                }
+                (targets, weights) = (&targets[len..], &weights[len..]);
+            }
+            inner.starts.push(inner.len());
         }
         (inner, exits)
     }
-}
-
-/// A sum in eight running parts, which the compiler can keep in a vector.
-#[inline(always)]
-pub(super) fn lanes_sum(values: &[f64]) -> f64 {
-    let (whole, rest) = values.as_chunks::<8>();
-    let lanes = whole.iter().fold([0.0; 8], |sums, chunk| core::array::from_fn(|lane| sums[lane] + chunk[lane]));
-    lanes.iter().chain(rest).fold(0.0, |sum, value| sum + value)
 }

@@ -3,6 +3,7 @@
 //! Eliminating a state joins its neighbours into a clique. The clique is kept as a list under the state's own number,
 //! not as edges, and states with the same neighbours are merged and leave together.
 
+use super::plan::Neighbours;
 use crate::sorting::{pair, sort_by};
 use alloc::{vec, vec::Vec};
 use core::mem::take;
@@ -30,15 +31,15 @@ struct Graph {
 /// Groups of states, in the order to eliminate them; `None` once a state has more than `widest` neighbours.
 ///
 /// The states that are `held` are left out.
-pub(super) fn minimum_degree(neighbours: &[Vec<u32>], held: &[bool], widest: usize) -> Option<Vec<Vec<u32>>> {
-    let states = neighbours.len();
+pub(super) fn minimum_degree(neighbours: &Neighbours, held: &[bool], widest: usize) -> Option<Vec<Vec<u32>>> {
+    let states = neighbours.states();
     let mut graph = Graph { nodes: vec![Node::default(); states], round: 0 };
     // A state is filed again whenever its degree changes, and stale entries are skipped.
     let mut by_degree = vec![Vec::new(); states];
     let mut remaining = 0;
     for (state, node) in graph.nodes.iter_mut().enumerate().filter(|&(state, _)| !held[state]) {
         node.members = vec![state as u32];
-        node.neighbours = neighbours[state].iter().copied().filter(|&other| !held[other as usize]).collect();
+        node.neighbours = neighbours.of(state).iter().copied().filter(|&other| !held[other as usize]).collect();
         node.degree = node.neighbours.len();
         by_degree[node.degree].push(state);
         remaining += 1;

@@ -1,11 +1,14 @@
 //! The Poisson weights of uniformization.
 
-use super::rescale;
+use super::{Horizon, rescale};
 use crate::chain::{ErrorKind, Result};
 use alloc::{vec, vec::Vec};
 
 /// Beyond this mean, the weights alone would fill gigabytes.
 const MAX_MEAN: f64 = 1e14;
+
+/// The least probability that can be asked to be left out.
+pub(super) const LEAST_CUT: f64 = 1e-305;
 
 /// The probabilities of a Poisson distribution that matter.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +32,9 @@ impl Poisson {
         }
         // Weights are relative to the mode's, so none overflows. Their ratios fall away from the mode, so a geometric
         // series bounds each tail.
-        let (mode, allowed) = (libm::floor(mean), tolerance.max(1e-290) / 2.0);
-        let (mut weights, mut sum, mut lost) = (vec![1.0], 1.0, 0.0);
+        let (mode, allowed) = (libm::floor(mean), tolerance.max(LEAST_CUT) / 2.0);
+        let (mut weights, mut sum, mut lost) = (Vec::with_capacity(64), 1.0, 0.0);
+        weights.push(1.0);
         let mut extend = |weights: &mut Vec<f64>, ratio: &dyn Fn(f64) -> f64| {
             let (mut weight, mut distance) = (1.0, 0.0);
             loop {
@@ -70,5 +74,58 @@ impl Poisson {
         let mut tails = vec![0.0; self.weights.len()];
         (1..tails.len()).rev().for_each(|at| tails[at - 1] = tails[at] + self.weights[at]);
         tails
+    }
+}
+
+/// The weight of the distribution after each number of steps in the answer for one time.
+pub(crate) struct Mixture {
+    /// The mean number of steps.
+    pub steps: f64,
+    horizon: Horizon,
+    /// The most probability that the Poisson weights may leave out.
+    cut: f64,
+    /// Those weights and their tails, made only once the first that matters is near.
+    weights: Option<(Poisson, Vec<f64>)>,
+    /// The weight that the later steps have.
+    pub remaining: f64,
+    pub is_done: bool,
+}
+
+impl Mixture {
+    pub fn new(steps: f64, horizon: Horizon, cut: f64) -> Mixture {
+        let steps = steps.min(1e300);
+        Mixture { steps, horizon, cut, weights: None, remaining: steps, is_done: false }
+    }
+
+    /// About how many steps it takes.
+    pub fn length(&self) -> f64 {
+        let log = if self.horizon.is_discrete { 0.0 } else { -libm::log(self.cut) };
+        self.steps + libm::sqrt(2.0 * log * self.steps) + log / 3.0
+    }
+
+    /// The weight after `step` steps. They are asked for in order.
+    pub fn weight(&mut self, step: u64) -> Result<f64> {
+        let (exactly, beyond) = match &mut self.weights {
+            _ if self.horizon.is_discrete => {
+                self.is_done = step as f64 >= self.steps;
+                (f64::from(self.is_done), f64::from(!self.is_done))
+            }
+            Some((poisson, tails)) => {
+                self.is_done = step >= poisson.right();
+                let tail = step.checked_sub(poisson.left).and_then(|at| tails.get(at as usize));
+                (poisson.weight(step), tail.copied().unwrap_or(1.0))
+            }
+            None if (step as f64) < self.steps - 40.0 * libm::sqrt(self.steps) => (0.0, 1.0),
+            unknown => {
+                // An integral over a short time rests on the tail, so the cut-off shrinks with the time.
+                let poisson = Poisson::new(self.steps, self.cut * self.steps.min(1.0))?;
+                let tails = poisson.tails();
+                *unknown = Some((poisson, tails));
+                return self.weight(step);
+            }
+        };
+        let is_accumulated = self.horizon.is_accumulated;
+        self.remaining = if is_accumulated { self.remaining - beyond } else { beyond };
+        Ok(if is_accumulated { beyond } else { exactly })
     }
 }

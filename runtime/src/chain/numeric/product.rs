@@ -1,11 +1,16 @@
 //! The dense matrix product, in SIMD register tiles.
 
+use super::vectors::{add, add_here};
 use crate::number::simd::{Processor, Task};
 use crate::number::vector::{Vector, cells, cells_mut};
+use crate::threads;
 use alloc::{vec, vec::Vec};
 
 /// The most rows of the right factor that are packed at once, so that they stay in the nearest cache.
 const DEPTH: usize = 128;
+
+/// A product of more multiply-adds than this is shared among the threads.
+const SHARED: usize = 1 << 23;
 
 /// A matrix within a slice, whose rows begin `.1` apart.
 pub(super) type Strided<T> = (T, usize);
@@ -17,15 +22,20 @@ pub(super) fn add_product(
     right: Strided<&[f64]>,
     [rows, depth, columns]: [usize; 3],
 ) {
-    if rows > 0 {
-        Processor::current().run(Product { sum, left, right, rows, depth, columns });
+    if rows == 1 {
+        (0..depth).for_each(|inner| add(&mut sum.0[..columns], left.0[inner], &right.0[inner * right.1..]));
+    } else if rows * depth * columns > SHARED && threads::count() > 1 {
+        let each = rows.div_ceil(threads::count());
+        threads::for_each(
+            &mut Vec::from_iter(sum.0.chunks_mut(each * sum.1).take(rows.div_ceil(each))),
+            |index, part| {
+                let (left, rows) = ((&left.0[index * each * left.1..], left.1), each.min(rows - index * each));
+                Product { sum: (part, sum.1), left, right, rows, depth, columns }.add();
+            },
+        );
+    } else if rows > 0 {
+        Product { sum, left, right, rows, depth, columns }.add();
     }
-}
-
-/// Adds `factor` times `terms` to `sums`. It takes on the instruction set of its caller.
-#[inline(always)]
-pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
 }
 
 struct Product<'a> {
@@ -61,6 +71,10 @@ impl Task<f64> for Product<'_> {
 }
 
 impl Product<'_> {
+    #[inline(never)]
+    fn add(self) {
+        Processor::current().run(self);
+    }
     /// Adds the part for up to `N` vectors of columns, and returns how many columns that was.
     #[cfg_attr(optimized, inline(always))]
     fn panel<V: Vector<Float = f64>, const N: usize>(
@@ -97,7 +111,7 @@ impl Product<'_> {
                     }
                 } else {
                     for (sums, term) in sums.chunks_mut(V::WIDTH).zip(terms) {
-                        add_scaled(sums, 1.0, term.array().as_ref());
+                        add_here(sums, 1.0, term.array().as_ref());
                     }
                 }
             }

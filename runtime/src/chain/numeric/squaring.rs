@@ -3,95 +3,82 @@
 //! Nothing is subtracted and every square's rows are scaled back to sum to 1, so a rare move keeps its digits beside
 //! fast ones, and errors add up over the squarings where they would otherwise double.
 
-use super::product::{add_product, add_scaled};
-use super::{Horizon, Moves, Transient, rescale};
+use super::product::add_product;
+use super::vectors::add;
+use super::{Evolution, Horizon, Moves, rescale};
 use crate::chain::{ErrorKind, Result};
 use alloc::{vec, vec::Vec};
 
 /// The most states for which a dense matrix is formed.
 pub(super) const MAX_STATES: usize = 8192;
 
-/// The mean number of jumps in the first interval is at most 2 to the minus this.
-const HALVINGS: i32 = 3;
+/// The most jumps that are counted in the first interval, which has at most 1 on average. More have a probability
+/// below 10⁻²⁰.
+const JUMPS: usize = 20;
 
-/// The most jumps that are counted in it. More have a probability below 10⁻²⁰.
-const JUMPS: usize = 12;
+/// The series in the jump matrix is summed as one in this power of it, as Paterson and Stockmeyer do.
+const STRIDE: usize = 4;
 
-/// The distribution after `time`, and its integral, through dense matrices. The work grows with `log(rate × time)`.
-///
-/// # Errors
-/// If the time is negative or not finite, or there are more than 8,192 states.
-pub fn dense_transient(moves: &Moves, start: &[f64], time: f64) -> Result<Transient> {
-    dense(moves, start, Horizon::time(time)?)
-}
-
-/// The distribution after `steps` steps, and the sum of those before it. A state stays with what its moves leave of 1.
+/// The answer at `time` from the distribution `start`, through dense matrices. The work grows with `log(rate × time)`.
 ///
 /// # Errors
 /// If there are more than 8,192 states.
-pub fn dense_steps(moves: &Moves, start: &[f64], steps: u64) -> Result<Transient> {
-    let stays: Vec<f64> = (0..moves.states()).map(|state| (1.0 - moves.exit(state)).max(0.0)).collect();
-    dense(moves, start, Horizon::Steps(steps, &stays))
-}
-
-pub(super) fn dense(moves: &Moves, start: &[f64], horizon: Horizon<'_>) -> Result<Transient> {
-    let (distribution, mut occupancy) = advance(moves, Some(start), horizon)?;
-    rescale(&mut occupancy, horizon.length() * super::total(start.iter().copied()));
-    Ok(Transient { distribution, occupancy })
-}
-
-/// The matrix of transition probabilities over the horizon, row by row.
-#[cfg(feature = "arrays")]
-pub(crate) fn transition_matrix(moves: &Moves, horizon: Horizon<'_>) -> Result<Vec<f64>> {
-    Ok(advance(moves, None, horizon)?.0)
-}
-
-/// About how many products of whole matrices the horizon takes.
-pub(super) fn products(moves: &Moves, horizon: Horizon<'_>) -> f64 {
-    match horizon {
-        Horizon::Steps(steps, _) => f64::from(steps.max(1).ilog2() + 1),
-        Horizon::Time(time) => f64::from(squarings(moves.greatest_exit(), time)) + JUMPS as f64,
-    }
-}
-
-fn squarings(rate: f64, time: f64) -> i32 {
-    (libm::ceil(libm::log2(rate) + libm::log2(time)) as i32).saturating_add(HALVINGS).max(0)
-}
-
-/// Carries `start`, or else every row of the identity, over the horizon. With `start`, it also gives a multiple of
-/// the occupancy.
-fn advance(moves: &Moves, start: Option<&[f64]>, horizon: Horizon<'_>) -> Result<(Vec<f64>, Vec<f64>)> {
-    let states = moves.states();
-    if states > MAX_STATES {
+pub fn squared(moves: &Moves, start: &[f64], time: f64, horizon: Horizon) -> Result<Vec<f64>> {
+    if moves.states() > MAX_STATES {
         return Err(ErrorKind::TooLarge.into());
     }
-    let (jump, rate) = (Square::of_one_jump(moves, horizon), horizon.rate(moves));
-    let mut rows = start.map_or_else(|| Square::identity(states).values, <[f64]>::to_vec);
-    // The occupancy over the time that `power` spans. Powers commute, so one vector is enough to double it.
-    let mut span = start.unwrap_or_default().to_vec();
-    match horizon {
-        Horizon::Steps(mut steps, _) => {
-            let (mut power, mut occupancy) = (jump, vec![0.0; span.len()]);
+    Ok(Evolution::new(moves, horizon, None).square(Some(start), time))
+}
+
+/// A bound on the rounding error, over a time with this mean number of jumps.
+pub(crate) fn error(states: usize, jumps: f64) -> f64 {
+    (states as f64 + 16.0) * (10.0 + libm::log2(1.0 + jumps).min(1024.0)) * f64::EPSILON
+}
+
+impl Evolution<'_> {
+    fn squarings(&self, time: f64) -> i32 {
+        (libm::ceil(libm::log2(self.rate) + libm::log2(time)) as i32).max(0)
+    }
+
+    /// In rough nanoseconds.
+    pub(super) fn squaring_cost(&self, time: f64) -> f64 {
+        let states = self.stays.len() as f64;
+        let products = f64::from(self.squarings(time)) + if self.horizon.is_discrete { 2.0 } else { 9.0 };
+        let each = 150.0 + states * states * (0.025 * states + 1.0);
+        if self.stays.len() <= MAX_STATES { products * each } else { f64::INFINITY }
+    }
+
+    /// Carries `start`, or else every row of the identity, over a time.
+    pub(super) fn square(&self, start: Option<&[f64]>, time: f64) -> Vec<f64> {
+        let mut power = Square::of_one_jump(self);
+        // The occupancy over the time that `power` spans. Powers commute, so one vector is enough to double it.
+        let mut span = start.filter(|_| self.horizon.is_accumulated).unwrap_or_default().to_vec();
+        let mut rows = start.map(<[f64]>::to_vec);
+        if self.horizon.is_discrete {
+            let (mut steps, mut occupancy) = (time as u64, vec![0.0; span.len()]);
             while steps > 0 {
                 if steps % 2 == 1 {
-                    (rows, occupancy) = (power.after(&rows), power.after(&occupancy));
-                    add_scaled(&mut occupancy, 1.0, &span);
+                    rows = Some(rows.map_or_else(|| power.values.clone(), |rows| power.after(&rows)));
+                    occupancy = power.after(&occupancy);
+                    add(&mut occupancy, 1.0, &span);
                 }
                 steps /= 2;
                 if steps > 0 {
                     power.double(&mut span, 1.0);
                 }
             }
-            Ok((rows, occupancy))
-        }
-        Horizon::Time(time) => {
-            let squarings = squarings(rate, time);
-            let (fraction, exponent) = libm::frexp(rate);
-            let mean = fraction * libm::scalbn(time, exponent - squarings);
-            let mut power = jump.exponential(mean, &mut span);
+            span = occupancy;
+        } else {
+            let (squarings, (fraction, exponent)) = (self.squarings(time), libm::frexp(self.rate));
+            power = power.exponential(fraction * libm::scalbn(time, exponent - squarings), &mut span);
             (0..squarings).for_each(|_| power.double(&mut span, 0.5));
-            Ok((power.after(&rows), span))
+            rows = Some(rows.map(|rows| power.after(&rows)).unwrap_or(power.values));
         }
+        if self.horizon.is_accumulated {
+            rescale(&mut span, time * super::vectors::sum(start.unwrap_or_default()));
+            return span;
+        }
+        rows.unwrap_or_else(|| Square::identity(self.stays.len()).values)
     }
 }
 
@@ -110,11 +97,11 @@ impl Square {
         Square { states, values, is_settled: false }
     }
 
-    fn of_one_jump(moves: &Moves, horizon: Horizon<'_>) -> Square {
-        let (mut jump, rate) = (Square::identity(moves.states()), horizon.rate(moves));
+    fn of_one_jump(evolution: &Evolution<'_>) -> Square {
+        let mut jump = Square::identity(evolution.stays.len());
         for (state, row) in jump.rows().enumerate() {
-            row[state] = horizon.stay(moves, state, rate);
-            moves.row(state).for_each(|(target, weight)| row[target] = weight / rate);
+            row[state] = evolution.stays[state];
+            evolution.moves.row(state).for_each(|(target, weight)| row[target] = weight / evolution.rate);
         }
         jump
     }
@@ -144,20 +131,31 @@ impl Square {
     }
 
     /// The transitions over a time that holds `mean` jumps of this matrix. Turns a start into its mean over that time.
-    fn exponential(&self, mean: f64, span: &mut Vec<f64>) -> Square {
+    fn exponential(self, mean: f64, span: &mut Vec<f64>) -> Square {
         // Both are series in the jump matrix, summed by Horner's rule from the most jumps down.
-        let (mut power, start) = (Square::identity(self.states), span.clone());
-        let mut tail = 1.0;
-        for jumps in (1..=JUMPS).rev() {
-            power.values = self.after(&power.values);
-            power.values.iter_mut().for_each(|value| *value *= mean / jumps as f64);
-            power.values.iter_mut().step_by(self.states + 1).for_each(|value| *value += 1.0);
+        let (start, mut tail) = (span.clone(), 1.0);
+        for jumps in (1..=JUMPS).rev().filter(|_| !start.is_empty()) {
             let ratio = mean / (jumps + 1) as f64;
             tail = 1.0 + ratio * tail;
             *span = self.after(span);
             span.iter_mut().zip(&start).for_each(|(value, start)| *value = *value * ratio + tail * start);
         }
-        power.rows().for_each(|row| rescale(row, 1.0));
-        power
+        let (states, mut powers, mut factors) = (self.states, vec![self], [1.0; JUMPS + 1]);
+        (1..=JUMPS).for_each(|jumps| factors[jumps] = factors[jumps - 1] * mean / jumps as f64);
+        while powers.len() < STRIDE {
+            let values = powers[0].after(&powers[powers.len() - 1].values);
+            powers.push(Square { states, values, is_settled: false });
+        }
+        let mut sum = Square { states, values: vec![0.0; states * states], is_settled: false };
+        for first in (0..JUMPS).step_by(STRIDE).rev() {
+            if first + STRIDE < JUMPS {
+                sum.values = powers[STRIDE - 1].after(&sum.values);
+            }
+            (powers.iter().zip(&factors[first + 1..]))
+                .for_each(|(it, &factor)| add(&mut sum.values, factor, &it.values));
+        }
+        sum.values.iter_mut().step_by(states + 1).for_each(|value| *value += 1.0);
+        sum.rows().for_each(|row| rescale(row, 1.0));
+        sum
     }
 }

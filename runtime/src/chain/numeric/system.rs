@@ -1,6 +1,6 @@
 //! Chooses between elimination and iteration.
 
-use super::plan::Plan;
+use super::plan::{Plan, breadth};
 use super::{Elimination, Moves, krylov};
 use crate::chain::{ErrorKind, Result};
 use alloc::vec::Vec;
@@ -11,16 +11,28 @@ const QUICK: f64 = 5e10;
 /// Up to this many, it is the last resort.
 const SLOW: f64 = 3e12;
 
-/// Eliminates if that is quick, or if iterating fails and it is at all possible.
+/// An iteration that stands in for a quick elimination must vouch for this many digits of its least entry.
+const EACH: f64 = 1e-6;
+
+/// Eliminates if that is quick, or if iterating fails and it is at all possible. `iterate` also bounds the entries' errors.
 pub(super) fn solve(
     moves: &Moves,
-    eliminate: impl FnOnce(Plan) -> Result<Vec<f64>>,
-    iterate: impl FnOnce() -> Result<Vec<f64>>,
+    eliminate: &dyn Fn(Plan) -> Result<Vec<f64>>,
+    iterate: &dyn Fn() -> Result<(Vec<f64>, f64)>,
 ) -> Result<Vec<f64>> {
-    let solution = match Plan::new(moves, None, QUICK) {
-        Some(plan) => eliminate(plan),
-        None => iterate().or_else(|error| eliminate(Plan::new(moves, None, SLOW).ok_or(error)?)),
-    }?;
+    // A chain that spreads fast fills in, and is also where iteration is quickest.
+    let is_wide = moves.states() > 1000 && libm::pow(breadth(moves) as f64, 3.0) > 3e4 * moves.len() as f64;
+    let early = is_wide.then(iterate);
+    let solution = match early {
+        Some(Ok((found, error))) if found.iter().all(|value| error <= EACH * value.abs()) => found,
+        _ => match Plan::new(moves, None, QUICK) {
+            Some(plan) => eliminate(plan)?,
+            None => match early.unwrap_or_else(iterate) {
+                Ok((found, _)) => found,
+                Err(error) => eliminate(Plan::new(moves, None, SLOW).ok_or(error)?)?,
+            },
+        },
+    };
     if solution.iter().all(|value| value.is_finite()) { Ok(solution) } else { Err(ErrorKind::OutOfRange.into()) }
 }
 
@@ -34,7 +46,7 @@ pub(super) enum Side {
 }
 
 /// Solves for the stay among `members`, which are in increasing order and can all be left.
-pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: impl Fn(usize) -> f64) -> Result<Vec<f64>> {
+pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: &dyn Fn(usize) -> f64) -> Result<Vec<f64>> {
     let (inner, exits) = moves.within(members);
     let b: Vec<f64> = members.iter().map(|&state| b(state)).collect();
     let eliminate = |plan| {
@@ -45,7 +57,7 @@ pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: impl
         }
         Ok(solution)
     };
-    solve(&inner, eliminate, || match side {
+    solve(&inner, &eliminate, &|| match side {
         Side::Left => krylov::solve_left(&inner, &exits, &b),
         Side::Right => krylov::solve_right(&inner, &exits, &b),
     })

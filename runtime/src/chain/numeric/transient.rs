@@ -1,150 +1,164 @@
 //! The distribution after a given time, by sparse steps or dense squarings, whichever is less work.
 
-use super::product::add_scaled;
-use super::{Moves, Poisson, long_run, rescale, squaring, total};
+use super::poisson::LEAST_CUT;
+use super::{Mixture, Moves, Stepper, long_run, rescale, squaring, vectors};
 use crate::chain::{ErrorKind, Result};
 use alloc::{vec, vec::Vec};
 
-/// Work is counted in entries of a sparse product, about a nanosecond each. This is the most that is undertaken.
+/// The most work that is undertaken, in rough nanoseconds.
 const MAX_WORK: f64 = 2e11;
-
-/// The work of one multiply-add in a dense product.
-const DENSE_WORK: f64 = 0.05;
 
 /// How near the long run a distribution must be for the remaining steps to be skipped. It can only come nearer.
 const SETTLED: f64 = 1e-10;
 
-/// Where a chain is after some time, and where it has been.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Transient {
-    /// The probability of each state at the end.
-    pub distribution: Vec<f64>,
-    /// The mean time spent in each state before the end.
-    pub occupancy: Vec<f64>,
+/// The most that the Poisson weights leave out, as a share of the least number that is wanted.
+const SLIGHT: f64 = 1e-10;
+
+/// What is asked about a time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Horizon {
+    /// Whether it is counted in whole steps.
+    pub is_discrete: bool,
+    /// Whether the answer is the time spent in each state so far.
+    pub is_accumulated: bool,
 }
 
-/// How long a chain runs.
-#[derive(Clone, Copy)]
-pub(crate) enum Horizon<'a> {
-    /// In discrete time, with each state's probability of staying.
-    Steps(u64, &'a [f64]),
-    Time(f64),
-}
-
-impl Horizon<'_> {
-    pub fn time(time: f64) -> Result<Self> {
-        let is_valid = time >= 0.0 && time.is_finite();
-        if is_valid { Ok(Horizon::Time(time)) } else { Err(ErrorKind::InvalidTime(time).into()) }
-    }
-
-    pub(super) fn length(self) -> f64 {
-        match self {
-            Horizon::Steps(steps, _) => steps as f64,
-            Horizon::Time(time) => time,
-        }
-    }
-
+impl Horizon {
     /// Jumps a unit of time. The margin lets every state stay, without which the jumps could be periodic.
-    pub(super) fn rate(self, moves: &Moves) -> f64 {
-        match self {
-            Horizon::Steps(..) => 1.0,
-            Horizon::Time(_) => (moves.greatest_exit() * 1.02).clamp(f64::MIN_POSITIVE, f64::MAX),
+    pub(crate) fn rate(self, fastest: f64) -> f64 {
+        if self.is_discrete { 1.0 } else { (fastest * 1.02).clamp(f64::MIN_POSITIVE, f64::MAX) }
+    }
+
+    /// What the answer adds up to.
+    pub(crate) fn total(self, time: f64) -> f64 {
+        if self.is_accumulated { time } else { 1.0 }
+    }
+}
+
+/// A chain as a series of jumps at one rate.
+pub(crate) struct Evolution<'a> {
+    pub(super) moves: &'a Moves,
+    pub(super) horizon: Horizon,
+    pub(super) rate: f64,
+    /// Each state's probability of staying in a jump.
+    pub(super) stays: Vec<f64>,
+    /// Hears of the steps taken and expected, and says whether to go on.
+    pub poll: &'a dyn Fn(u64, u64) -> bool,
+}
+
+/// An answer for each time.
+pub(crate) struct Evolved {
+    pub vectors: Vec<Vec<f64>>,
+    /// The steps that were taken, unless the matrix was squared.
+    pub steps: Option<u64>,
+    pub error: f64,
+}
+
+impl<'a> Evolution<'a> {
+    /// In discrete time, `stays` may give the diagonal more exactly than the moves do.
+    pub fn new(moves: &'a Moves, horizon: Horizon, stays: Option<&[f64]>) -> Self {
+        let mut exits = Vec::from_iter((0..moves.states()).map(|state| moves.exit(state)));
+        let rate = horizon.rate(exits.iter().copied().fold(0.0, f64::max));
+        match stays.filter(|_| horizon.is_discrete) {
+            Some(stays) => exits.copy_from_slice(stays),
+            None => exits.iter_mut().for_each(|exit| *exit = (1.0 - *exit / rate).max(0.0)),
         }
+        Evolution { moves, horizon, rate, stays: exits, poll: &|_, _| true }
     }
 
-    pub(super) fn stay(self, moves: &Moves, state: usize, rate: f64) -> f64 {
-        match self {
-            Horizon::Steps(_, stays) => stays[state],
-            Horizon::Time(_) => 1.0 - moves.exit(state) / rate,
+    pub fn stepper(&self) -> Stepper {
+        Stepper::new(self.moves, self.rate, &self.stays)
+    }
+
+    /// From the distribution `start`. `least` gives the least share of an answer that must have all its digits.
+    pub fn at(&self, start: &[f64], times: &[f64], least: &dyn Fn(&[f64]) -> f64) -> Result<Evolved> {
+        let (mut stepper, mut cut) = (self.stepper(), if start.len() > 1024 { 1e-30 } else { 1e-19 });
+        let longest = Mixture::new(self.rate * times.iter().copied().fold(0.0, f64::max), self.horizon, cut);
+        let (step, dense) = (stepper.cost(), times.iter().map(|&time| self.squaring_cost(time)).sum::<f64>());
+        let (can_square, mut limit) = (dense <= MAX_WORK, u64::MAX);
+        if step * longest.length() > dense.min(MAX_WORK) {
+            // The steps may reach the long run well before their end.
+            let patience = if can_square { dense / 4.0 } else { MAX_WORK / 20.0 };
+            limit = if patience > 1e7 { (patience / step) as u64 } else { 0 };
         }
-    }
-}
-
-/// Carries a vector through one jump after another.
-pub(crate) struct Stepper {
-    entering: Moves,
-    stays: Vec<f64>,
-    pub vector: Vec<f64>,
-    spare: Vec<f64>,
-}
-
-impl Stepper {
-    pub fn new(moves: &Moves, horizon: Horizon<'_>, vector: Vec<f64>) -> Stepper {
-        let rate = horizon.rate(moves);
-        let stays = (0..moves.states()).map(|state| horizon.stay(moves, state, rate)).collect();
-        Stepper { entering: moves.divided(|_| rate).transposed(), stays, spare: vector.clone(), vector }
-    }
-
-    pub fn step(&mut self) {
-        for (state, (next, stay)) in self.spare.iter_mut().zip(&self.stays).enumerate() {
-            let mass = stay * self.vector[state] + self.entering.weigh(state, &self.vector);
-            // Subnormal numbers are slow, and can linger for ever.
-            *next = if mass < 1e-300 { 0.0 } else { mass };
-        }
-        core::mem::swap(&mut self.vector, &mut self.spare);
-    }
-}
-
-/// The distribution at the horizon and the occupancy until then, from the distribution `start`.
-pub(crate) fn evolve(moves: &Moves, start: &[f64], horizon: Horizon<'_>) -> Result<Transient> {
-    let (states, jumps) = (moves.states() as f64, horizon.rate(moves) * horizon.length());
-    let step = moves.len() as f64 + 4.0 * states;
-    let sparse = step * (jumps + 10.0 * libm::sqrt(jumps) + 30.0);
-    let dense = squaring::products(moves, horizon) * states * states * (states * DENSE_WORK + 4.0);
-    let can_square = moves.states() <= squaring::MAX_STATES && dense <= MAX_WORK;
-    if sparse <= if can_square { dense } else { MAX_WORK } {
-        return by_steps(moves, start, horizon, None);
-    }
-    // The steps may reach the long run well before their end.
-    let patience = if can_square { dense / 4.0 } else { MAX_WORK / 20.0 };
-    let settled = if patience > 1e7 {
-        by_steps(moves, start, horizon, Some((patience / step) as u64))
-    } else {
-        Err(ErrorKind::TooLarge.into())
-    };
-    settled.or_else(|error| if can_square { squaring::dense(moves, start, horizon) } else { Err(error) })
-}
-
-/// Uniformization. With a `limit`, the horizon lies far beyond that many steps, and they succeed only by settling.
-fn by_steps(moves: &Moves, start: &[f64], horizon: Horizon<'_>, limit: Option<u64>) -> Result<Transient> {
-    let (rate, states) = (horizon.rate(moves), start.len());
-    let exactly = |left| Poisson { left, weights: vec![1.0], error: 0.0 };
-    let counts = match horizon {
-        Horizon::Steps(steps, _) => exactly(steps),
-        Horizon::Time(time) if limit.is_some() && rate * time > 1e11 => exactly(u64::MAX),
-        Horizon::Time(time) => Poisson::new(rate * time, 1e-30)?,
-    };
-    let tails = counts.tails();
-    let mut stepper = Stepper::new(moves, horizon, start.to_vec());
-    let (mut distribution, mut occupancy) = (vec![0.0; states], vec![0.0; states]);
-    let mut settled = None;
-    for count in 0..=counts.right() {
-        // The long run costs as much as many steps, so it is only solved for when many are left.
-        if count % 64 == 63 && count + 2000 < counts.left {
-            rescale(&mut stepper.vector, 1.0);
-            let distance = |other: &[f64]| total(stepper.vector.iter().zip(other).map(|(a, b)| (a - b).abs()));
-            if distance(&stepper.spare) <= 2.0 * SETTLED
-                && let Ok(long_run) = settled.get_or_insert_with(|| long_run(moves, start))
-                && distance(long_run) <= SETTLED
-            {
-                add_scaled(&mut occupancy, horizon.length() - count as f64 / rate, long_run);
-                return Ok(Transient { distribution: long_run.clone(), occupancy });
+        while limit > 0 {
+            stepper.begin(0, start);
+            let Some(found) = self.by_steps(&mut stepper, times, cut, limit)? else { break };
+            let shares = found.vectors.iter().zip(times).filter(|it| *it.1 > 0.0 && !self.horizon.is_discrete);
+            let wanted = shares.map(|(it, &time)| SLIGHT * least(it) / self.horizon.total(time)).fold(1.0, f64::min);
+            if cut <= wanted.max(LEAST_CUT) || found.error >= SETTLED {
+                return Ok(found);
             }
+            cut = wanted.max(LEAST_CUT) / 2.0;
         }
-        if limit.is_some_and(|limit| count > limit) {
+        if !can_square {
             return Err(ErrorKind::TooLarge.into());
         }
-        let later = count.checked_sub(counts.left).map_or(1.0, |at| tails[at as usize]);
-        add_scaled(&mut occupancy, later / rate, &stepper.vector);
-        if count >= counts.left {
-            add_scaled(&mut distribution, counts.weight(count), &stepper.vector);
+        let error = squaring::error(start.len(), longest.steps);
+        Ok(Evolved { vectors: times.iter().map(|&time| self.square(Some(start), time)).collect(), steps: None, error })
+    }
+
+    /// Uniformization, unless that has neither ended nor settled within `limit` steps.
+    fn by_steps(&self, stepper: &mut Stepper, times: &[f64], cut: f64, limit: u64) -> Result<Option<Evolved>> {
+        let point = |&time: &f64| (Mixture::new(self.rate * time, self.horizon, cut), vec![0.0; self.stays.len()]);
+        let (mut points, mut settled, mut error) = (Vec::from_iter(times.iter().map(point)), None, cut);
+        let (expected, mut step) = (points.iter().map(|it| it.0.length()).fold(0.0, f64::max), 0);
+        loop {
+            let (support, mut is_done) = (stepper.support(), true);
+            for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {
+                // Too short a time for any jump is all spent at the start.
+                let weight = if mixture.steps < 1e-290 { 1.0 } else { mixture.weight(step)? };
+                mixture.is_done |= mixture.steps < 1e-290;
+                is_done &= mixture.is_done;
+                if weight > 0.0 {
+                    vectors::add(&mut sum[support.clone()], weight, &stepper.vector()[support.clone()]);
+                }
+            }
+            if is_done {
+                break;
+            } else if step >= limit || (step % 64 == 63 && !(self.poll)(step, expected as u64)) {
+                return if step >= limit { Ok(None) } else { Err(ErrorKind::TooLarge.into()) };
+            }
+            // The long run costs as much as many steps, so it is only solved for when many are left.
+            if step % 256 == 255 && (step + 2000) as f64 * stepper.cost() + 1e7 < expected * stepper.cost() {
+                rescale(stepper.vector(), 1.0);
+                if stepper.change() <= 2.0 * SETTLED
+                    && let Ok(long_run) = settled.get_or_insert_with(|| long_run(self.moves, stepper.vector()))
+                    && vectors::distance(long_run, stepper.vector()) <= SETTLED
+                {
+                    for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {
+                        vectors::add(sum, mixture.remaining.max(0.0), long_run);
+                    }
+                    error += SETTLED;
+                    break;
+                }
+            }
+            stepper.step();
+            step += 1;
         }
-        stepper.step();
+        points.iter_mut().zip(times).for_each(|(point, &time)| rescale(&mut point.1, self.horizon.total(time)));
+        let (vectors, error) =
+            (points.into_iter().map(|point| point.1).collect(), error + (step + 8) as f64 * f64::EPSILON);
+        Ok(Some(Evolved { vectors, steps: Some(step), error }))
     }
-    if counts.right() == 0 {
-        occupancy.copy_from_slice(start);
+}
+
+/// The matrix of transition probabilities over a time, row by row.
+#[cfg(feature = "arrays")]
+pub(crate) fn transition_matrix(evolution: &Evolution<'_>, time: f64) -> Result<Vec<f64>> {
+    let (states, mut stepper, cut) = (evolution.stays.len(), evolution.stepper(), 1e-20);
+    if states > squaring::MAX_STATES {
+        return Err(ErrorKind::TooLarge.into());
     }
-    rescale(&mut distribution, 1.0);
-    rescale(&mut occupancy, horizon.length());
-    Ok(Transient { distribution, occupancy })
+    let steps = Mixture::new(evolution.rate * time, evolution.horizon, cut).length();
+    if states as f64 * (stepper.cost() + states as f64 / 16.0) * steps > evolution.squaring_cost(time) {
+        return Ok(evolution.square(None, time));
+    }
+    let mut matrix = Vec::with_capacity(states * states);
+    for state in 0..states {
+        stepper.begin(state, &[1.0]);
+        matrix
+            .extend(&evolution.by_steps(&mut stepper, &[time], cut, u64::MAX)?.ok_or(ErrorKind::TooLarge)?.vectors[0]);
+    }
+    Ok(matrix)
 }

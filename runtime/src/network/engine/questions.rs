@@ -1,6 +1,7 @@
 //! Each question that can be asked of a network, in terms of the solvers.
 
 use super::{Engine, Solved, Stop};
+use crate::chain::numeric::Horizon;
 use crate::network::definition::MeasureKind;
 use crate::network::error::{Error, Result};
 use crate::network::evaluator::with_results;
@@ -8,7 +9,7 @@ use crate::network::options::{Options, Quality};
 use crate::network::plan::Plan;
 use crate::network::plan::layout::Layout;
 use crate::network::solve::Answer;
-use crate::network::solve::transient::Horizon;
+use crate::network::solve::transient::Asked;
 use crate::sorting::sum_repeats;
 use alloc::format;
 use alloc::sync::Arc;
@@ -40,9 +41,9 @@ impl Engine {
         times: &[f64],
         is_accumulated: bool,
     ) -> Result<Vec<(Solved, Quality)>> {
-        let (definition, horizon) = (self.definition.clone(), self.horizon(times, is_accumulated)?);
-        self.ask(params, Stop::default(), options, &(times, horizon, options.tolerance), &|problem, prepared| {
-            Ok(problem.transient(times, horizon)?.into_iter().map(|it| prepared.solved(&definition, it)).collect())
+        let (definition, asked) = (self.definition.clone(), self.horizon(times, is_accumulated)?);
+        self.ask(params, Stop::default(), options, &(times, asked, options.tolerance), &|problem, prepared| {
+            Ok(problem.transient(times, asked)?.into_iter().map(|it| prepared.solved(&definition, it)).collect())
         })
     }
 
@@ -55,10 +56,10 @@ impl Engine {
         is_accumulated: bool,
     ) -> Result<Vec<Vec<f64>>> {
         let definition = self.definition.clone();
-        let horizon = Horizon { is_measured: true, ..self.horizon(times, is_accumulated)? };
-        self.ask(params, Stop::default(), options, &(times, horizon, options.tolerance), &|problem, _| {
+        let asked = Asked { is_measured: true, ..self.horizon(times, is_accumulated)? };
+        self.ask(params, Stop::default(), options, &(times, asked, options.tolerance), &|problem, _| {
             let measures = |answer: Answer| with_results(&definition, params, answer.0.into_iter().skip(1).step_by(2));
-            Ok(problem.transient(times, horizon)?.into_iter().map(measures).collect())
+            Ok(problem.transient(times, asked)?.into_iter().map(measures).collect())
         })
     }
 
@@ -89,7 +90,7 @@ impl Engine {
         (earliest, deadline): (f64, Option<f64>),
     ) -> Result<f64> {
         self.expect_functions(holding.into_iter().chain([goal]))?;
-        let horizon = self.horizon(&[earliest, deadline.unwrap_or(earliest)], false)?;
+        let asked = self.horizon(&[earliest, deadline.unwrap_or(earliest)], false)?;
         if let Some(deadline) = deadline.filter(|&deadline| deadline < earliest) {
             return Err(Error::Argument(format!("the deadline, {deadline}, is before the earliest time, {earliest}")));
         }
@@ -109,7 +110,7 @@ impl Engine {
             problem.watched = prepared.goal.iter().collect();
             let (vector, _) = match deadline {
                 _ if problem.start.is_empty() => return Ok(0.0),
-                Some(time) => problem.transient(&[time - earliest], horizon)?.swap_remove(0),
+                Some(time) => problem.transient(&[time - earliest], asked)?.swap_remove(0),
                 None if prepared.is_sure => return Ok(f64::min(mass, 1.0)),
                 None => problem.long_run()?,
             };
@@ -125,17 +126,16 @@ impl Engine {
         holding: Option<usize>,
         time: f64,
     ) -> Result<(Arc<Layout>, Vec<f64>)> {
-        let (horizon, options) = (self.horizon(&[time], false)?, options.unsaved());
+        let (asked, options) = (self.horizon(&[time], false)?, options.unsaved());
         // In discrete time, the state that the last step enters need not hold.
-        let before = if horizon.is_discrete { time - 1.0 } else { time };
+        let before = if asked.horizon.is_discrete { time - 1.0 } else { time };
         self.ask(params, Stop { holding, ..Stop::default() }, &options, &"wait", &|problem, prepared| {
             let (plan, held) = (&prepared.plan, holding.and_then(|holding| prepared.measures[holding].as_ref()));
             problem.watched = held.into_iter().collect();
-            let (mut part, first) =
-                (problem.transient(&[before], horizon)?.swap_remove(0).0, plan.shares.states().start);
+            let (mut part, first) = (problem.transient(&[before], asked)?.swap_remove(0).0, plan.shares.states().start);
             let mut drop_failed = |state: usize, value| part[state - first] *= f64::from(value != 0.0);
             held.into_iter().for_each(|held| held.for_each(&plan.layout, plan.shares.states(), &mut drop_failed));
-            if horizon.is_discrete {
+            if asked.horizon.is_discrete {
                 let mut flows = part.clone();
                 plan.multiply(problem.space, &part, &mut flows);
                 plan.shares.add(&mut part, 1.0, &flows);
@@ -144,7 +144,7 @@ impl Engine {
         })
     }
 
-    fn horizon(&self, times: &[f64], is_accumulated: bool) -> Result<Horizon> {
+    fn horizon(&self, times: &[f64], is_accumulated: bool) -> Result<Asked> {
         let is_discrete = self.definition.discrete;
         let is_step = |time: f64| time as u64 as f64 == time;
         match times.iter().find(|&&time| !(time >= 0.0 && time.is_finite()) || (is_discrete && !is_step(time))) {
@@ -152,7 +152,7 @@ impl Engine {
                 Err(Error::Argument(format!("the time is {time}, and must be a whole number of steps")))
             }
             Some(time) => Err(Error::Argument(format!("the time is {time}, and must be finite and not negative"))),
-            None => Ok(Horizon { is_discrete, is_accumulated, is_measured: false }),
+            None => Ok(Asked { horizon: Horizon { is_discrete, is_accumulated }, is_measured: false }),
         }
     }
 

@@ -9,12 +9,13 @@ pub(super) mod observable;
 mod schedule;
 pub(super) mod shares;
 pub(super) mod terms;
-pub(super) mod vectors;
 
 pub(super) use kernel::{Relaxation, Sweep};
 pub(super) use schedule::{Swept, Workspace};
 
 use crate::chain::numeric::Moves;
+use crate::chain::numeric::cells::{LANES, Lanes};
+use crate::chain::numeric::vectors;
 use crate::sorting::sort_distinct;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -25,14 +26,8 @@ use schedule::Schedule;
 use shares::{Share, Shares};
 use terms::Terms;
 
-/// The rows of a tile.
-const LANES: usize = 8;
-
 /// What a term takes, with all that is derived from it.
 const TERM_BYTES: usize = 120;
-
-/// A number for each row of a tile.
-type Lanes = [f64; LANES];
 
 /// An entry of a left matrix, into one row of a tile.
 struct Link {

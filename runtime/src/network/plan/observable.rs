@@ -1,7 +1,8 @@
 //! A function of the state, tabulated by class: each row is a number plus a multiple of a shared table of columns.
 
+use super::Plan;
 use super::layout::Layout;
-use super::{Plan, vectors};
+use crate::chain::numeric::vectors;
 use crate::network::error::Result;
 use crate::network::meter::Meter;
 use crate::network::symbolic::Symbols;

@@ -7,7 +7,8 @@
 use super::kernel::{Job, Relaxation, Rows, Scratch, Sweep};
 use super::shares::{Share, Shares};
 use super::terms::Terms;
-use super::{Plan, Tile, vectors};
+use super::{Plan, Tile};
+use crate::chain::numeric::vectors;
 use crate::sorting::sort_by;
 use crate::threads;
 use alloc::vec;

@@ -1,7 +1,8 @@
 //! Who holds what. Each rank has a run of tiles, and a vector is only ever that rank's part. Its threads work on
 //! runs of their own, and sums are added in a fixed order.
 
-use super::{Tile, vectors};
+use super::Tile;
+use crate::chain::numeric::vectors;
 use crate::network::options::Options;
 use crate::threads;
 use crate::threads::ranks::{Alone, Communicator};
@@ -175,7 +176,7 @@ impl Shares {
 
     /// The sum of the absolute differences.
     pub fn distance(&self, left: &[f64], right: &[f64]) -> f64 {
-        self.run([], |share, []| [vectors::total_over(share.of(left), share.of(right), |a, b| (a - b).abs())])[0]
+        self.run([], |share, []| [vectors::distance(share.of(left), share.of(right))])[0]
     }
 
     pub fn scale(&self, vector: &mut [f64], factor: f64) {

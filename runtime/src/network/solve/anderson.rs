@@ -2,8 +2,8 @@
 //!
 //! Only differences are remembered, so they can be `f32`s: their rounding is in proportion to the error that is left.
 
+use crate::chain::numeric::vectors::{STRETCH, sum_over, vectorized};
 use crate::network::plan::shares::Shares;
-use crate::network::plan::vectors::{STRETCH, sum_over, vectorized};
 use alloc::vec;
 use alloc::vec::Vec;
 

@@ -4,10 +4,10 @@
 //! each vector in blocks. A block's checksum is keyed by its place in the whole, not by the rank that held it.
 
 use super::checkpoint::{Parts, Snapshot};
+use crate::chain::numeric::vectors;
 use crate::network::error::{Error, Result};
 use crate::network::hash::{extend, hash};
 use crate::network::options::Checkpoint;
-use crate::network::plan::vectors;
 use crate::threads::ranks::Communicator;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;

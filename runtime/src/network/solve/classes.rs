@@ -131,7 +131,7 @@ impl Problem<'_> {
         }
         self.meter.spend(plan.entries as u64)?;
         // Reversing every move keeps the classes, but not which of them are closed.
-        let mut components = Components::search(states, |state, sources| {
+        let mut components = Components::search(states, &mut |state, sources| {
             plan.for_each_entering(state, &mut |source, rate| {
                 sources.extend(counts(source, state, rate).then_some(source as u32))
             });

@@ -1,8 +1,8 @@
 //! The small chain that one group of automata follows, when the flows between its states are known.
 
+use crate::chain::numeric::vectors;
 use crate::chain::numeric::{Band, Edge};
 use crate::network::plan::layout::Group;
-use crate::network::plan::vectors;
 use crate::sorting::{pair, sort_by};
 use alloc::vec;
 use alloc::vec::Vec;

@@ -7,8 +7,9 @@ use super::basins::Basins;
 use super::coarse::Care;
 use super::krylov::{self, bicgstab};
 use super::margins::Margins;
+use crate::chain::numeric::vectors;
 use crate::network::error::Result;
-use crate::network::plan::{Relaxation, Swept, vectors};
+use crate::network::plan::{Relaxation, Swept};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 

@@ -1,6 +1,7 @@
 //! A quarter-size summary of a vector, from which its distance to another can be told.
 
-use crate::network::plan::{Plan, vectors};
+use crate::chain::numeric::vectors;
+use crate::network::plan::Plan;
 use alloc::vec::Vec;
 use core::ops::Range;
 

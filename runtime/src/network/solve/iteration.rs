@@ -9,9 +9,10 @@ use super::checkpoint::Snapshot;
 use super::cycle::{NOISE, Smoother};
 use super::trial::{MARGIN, Trial};
 use super::{Answer, Problem, digest};
+use crate::chain::numeric::vectors;
 use crate::network::error::{Error, Result};
 use crate::network::options::Quality;
-use crate::network::plan::{Plan, vectors};
+use crate::network::plan::Plan;
 use alloc::vec::Vec;
 use core::mem::take;
 use core::ops::Range;
@@ -262,7 +263,7 @@ impl<'a, 'b> Iteration<'a, 'b> {
         let [apart, excess] = self.trial.smoother.problem.plan.shares.run([], |share, []| {
             let (one, other) = (share.of(earlier), share.of(vector));
             let excess = vectors::total_over(one, other, |one, other| ((one - other).abs() - NEAR_EACH * one).max(0.0));
-            [vectors::total_over(one, other, |one, other| (one - other).abs()), excess]
+            [vectors::distance(one, other), excess]
         });
         (apart <= NEAR.min(self.trial.error()) && excess <= error).then_some(error)
     }

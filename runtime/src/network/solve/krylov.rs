@@ -1,8 +1,8 @@
 //! Van der Vorst's BiCGStab, for the correction `d` in `(I - G) d = G x - x`, where `G` is a sweep.
 
+use crate::chain::numeric::vectors::{add, dot, total_over, update};
 use crate::network::error::Result;
 use crate::network::plan::shares::Shares;
-use crate::network::plan::vectors::{add, dot, total_over, update};
 use alloc::vec::Vec;
 
 /// The correction, the residual, and four more.

@@ -4,7 +4,8 @@
 //! at once. The same then goes for the columns.
 
 use super::coarse::{Care, Coarse};
-use crate::network::plan::{Plan, vectors};
+use crate::chain::numeric::vectors;
+use crate::network::plan::Plan;
 use crate::sorting::sort_by;
 use alloc::vec;
 use alloc::vec::Vec;

@@ -6,9 +6,9 @@
 use super::balance::Balance;
 use super::basins::{Basins, Slope, over_ranks};
 use super::iteration::scattered;
-use super::transient::Horizon;
+use super::transient::Asked;
 use super::{Answer, Problem};
-use crate::chain::numeric::{Moves, dense_transient};
+use crate::chain::numeric::{Horizon, Moves, squared};
 use crate::network::error::Result;
 use crate::network::options::{Method, Quality};
 use crate::network::plan::Plan;
@@ -120,26 +120,23 @@ impl<'a> Problem<'a> {
         rate: f64,
         steps: f64,
     ) -> Result<Option<Vec<Answer>>> {
-        let horizon = Horizon { is_measured: false, ..horizon };
+        let asked = Asked { horizon, is_measured: false };
         let allowance = (steps.min(self.options.max_iterations as f64) / 4.0).min(1e5);
         let Some((basis, settled)) = self.settle(rate, allowance)? else { return Ok(None) };
         let (handover, tolerance) = (2.0 * settled / rate, self.options.tolerance);
-        let at_handover = Horizon { is_accumulated: false, ..horizon };
+        let at_handover = Asked { horizon: Horizon::default(), ..asked };
         let (reached, quality) = self.uniformize(&[handover], at_handover, rate, f64::INFINITY)?.swap_remove(0);
         let (weights, error) =
             (basis.basins.weights(self.plan, &reached), quality.error + basis.defect(&reached) + tolerance / 10.0);
         let early: Vec<f64> = times.iter().map(|time| time.min(handover)).collect();
-        let mut answers = self.uniformize(&early, horizon, rate, f64::INFINITY)?;
+        let mut answers = self.uniformize(&early, asked, rate, f64::INFINITY)?;
 
         // The negative rates are set to 0 and then mirrored, and the two answers extrapolated back.
         let rates = basis.rates();
         let chains = [|rate: f64| rate.max(0.0), f64::abs]
             .map(|repair| Moves::from_dense(weights.len(), &rates.iter().copied().map(repair).collect::<Vec<_>>()));
         for ((vector, quality), &time) in answers.iter_mut().zip(times).filter(|it| *it.1 > handover) {
-            let follow = |chain| {
-                dense_transient(chain, &weights, time - handover)
-                    .map(|it| if horizon.is_accumulated { it.occupancy } else { it.distribution })
-            };
+            let follow = |chain| squared(chain, &weights, time - handover, horizon);
             let (clipped, mirrored) = (follow(&chains[0])?, follow(&chains[1])?);
             let shifts = || clipped.iter().zip(&mirrored).map(|(clipped, mirrored)| clipped - mirrored);
             let shift = shifts().map(f64::abs).sum::<f64>() / clipped.iter().sum::<f64>();

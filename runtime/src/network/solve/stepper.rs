@@ -1,6 +1,7 @@
 //! Steps of the uniformized chain, on only the tiles that the probability has reached and not yet left.
 
-use crate::network::plan::{Plan, Workspace, vectors};
+use crate::chain::numeric::vectors;
+use crate::network::plan::{Plan, Workspace};
 use alloc::vec;
 use alloc::vec::Vec;
 

@@ -1,7 +1,7 @@
 //! Distributions at given times, and their integrals, by whichever method is quickest.
 
 use super::{Answer, Problem};
-use crate::chain::numeric::{dense_steps, dense_transient};
+use crate::chain::numeric::{Horizon, squared, squaring_error};
 use crate::network::error::{Error, Result};
 use crate::network::options::{Method, Quality};
 use alloc::vec::Vec;
@@ -14,21 +14,19 @@ const MAX_DENSE: f64 = 4096.0;
 
 /// What is asked about each time.
 #[derive(Clone, Copy, Debug)]
-pub struct Horizon {
-    /// Whether time is counted in whole steps.
-    pub is_discrete: bool,
-    /// Whether the answer is the time spent in each state so far.
-    pub is_accumulated: bool,
+pub struct Asked {
+    pub horizon: Horizon,
     /// Whether the answer is not a vector but its total, and then the value and the size of each watched function.
     pub is_measured: bool,
 }
 
 impl Problem<'_> {
     /// An answer for each time, from one pass.
-    pub fn transient(&mut self, times: &[f64], horizon: Horizon) -> Result<Vec<Answer>> {
+    pub fn transient(&mut self, times: &[f64], asked: Asked) -> Result<Vec<Answer>> {
+        let horizon = asked.horizon;
         let fastest = self.plan.fastest();
-        // A little above the fastest state, so that every state may stay and the steps cannot cycle.
-        let rate = if horizon.is_discrete || fastest == 0.0 { 1.0 } else { 1.02 * fastest };
+
+        let rate = horizon.rate(fastest);
         let (states, steps) = (self.plan.states() as f64, rate * times.iter().copied().fold(0.0, f64::max));
         let squaring = (10.0 + libm::log2(1.0 + steps)) * states * states * states * times.len() as f64;
         // The number of steps that take as long as squaring.
@@ -36,11 +34,11 @@ impl Problem<'_> {
         if worth.min(steps) > 10.0 * LONG && !horizon.is_discrete && self.is_stiff() {
             match self.transient_by_basins(times, horizon, rate, steps.min(worth)) {
                 Ok(None) | Err(Error::TooLarge { .. }) => {}
-                answers => return Ok(self.kept(answers?.unwrap_or_default(), horizon)),
+                answers => return Ok(self.kept(answers?.unwrap_or_default(), asked)),
             }
         }
         if worth > LONG.min(steps) {
-            match self.uniformize(times, horizon, rate, if steps > 2.0 * worth { worth } else { f64::INFINITY }) {
+            match self.uniformize(times, asked, rate, if steps > 2.0 * worth { worth } else { f64::INFINITY }) {
                 Err(Error::NotConverged { .. }) if states <= MAX_DENSE => {}
                 answers => return answers,
             }
@@ -49,19 +47,14 @@ impl Problem<'_> {
         self.meter.spend((squaring / 40.0) as u64)?;
         let (moves, start) = (self.moves()?, self.start_in(0..self.plan.states()));
         let square = |&time: &f64| {
-            let found = if horizon.is_discrete {
-                dense_steps(&moves, &start, time as u64)
-            } else {
-                dense_transient(&moves, &start, time)
-            }?;
-            let error = (states + 16.0) * (10.0 + libm::log2(1.0 + time * rate).min(1024.0)) * f64::EPSILON;
+            let (whole, error) = (squared(&moves, &start, time, horizon)?, squaring_error(start.len(), time * rate));
             self.meter.report()?;
             let quality = Quality { error, iterations: self.meter.iterations, ..Quality::exact(Method::Squaring) };
-            let whole = if horizon.is_accumulated { found.occupancy } else { found.distribution };
+
             Ok((self.plan.shares.part(whole), quality))
         };
         let answers = times.iter().map(square).collect::<Result<_>>()?;
-        Ok(self.kept(answers, horizon))
+        Ok(self.kept(answers, asked))
     }
 
     /// A vector's total, and then the value and the size of each watched function.
@@ -71,8 +64,8 @@ impl Problem<'_> {
     }
 
     /// What is to be kept of answers that are vectors.
-    fn kept(&self, mut answers: Vec<Answer>, horizon: Horizon) -> Vec<Answer> {
-        answers.iter_mut().filter(|_| horizon.is_measured).for_each(|answer| answer.0 = self.measured(&answer.0));
+    fn kept(&self, mut answers: Vec<Answer>, asked: Asked) -> Vec<Answer> {
+        answers.iter_mut().filter(|_| asked.is_measured).for_each(|answer| answer.0 = self.measured(&answer.0));
         answers
     }
 }

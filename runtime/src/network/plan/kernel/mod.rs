@@ -7,11 +7,11 @@ mod lanes;
 mod stages;
 
 use super::matrix::Run;
-use super::vectors::room;
 use super::{LANES, Plan, Tile};
+use crate::chain::numeric::cells::Cell;
+use crate::chain::numeric::vectors::room;
 use crate::number::simd::Processor;
 use alloc::vec::Vec;
-use lanes::Cell;
 use stages::Stage;
 
 /// How a sweep moves each value towards its inflow over its exit rate.

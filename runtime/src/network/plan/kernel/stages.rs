@@ -1,7 +1,8 @@
 //! The stages of a tile's work. Products and sweeps share them, so each is compiled once for each instruction set.
 
-use super::lanes::{Cell, Pack, add_rows, from_lanes, to_lanes};
+use super::lanes::{add_rows, from_lanes, to_lanes};
 use super::{Relaxation, Worker};
+use crate::chain::numeric::cells::{Cell, Pack};
 use crate::network::plan::matrix::{Entering, Run};
 use crate::network::plan::{Inner, Lanes, Link};
 use crate::number::simd::Task;
@@ -128,7 +129,7 @@ fn relax<V: Vector<Float = f64>>(
             }
         };
         let total = gather(token, inner.entering.column(column), slots, own, Pack::<V>::load(token, &inflow[column]));
-        let value = total.times_plus(gain.where_positive(exit), keep.times(Pack::load(token, &own[column])));
+        let value = total.times_plus(gain.where_above(exit, 0.0), keep.times(Pack::load(token, &own[column])));
         *if is_successive { &mut own[column] } else { &mut inflow[column] } = value.cell();
     }
 }

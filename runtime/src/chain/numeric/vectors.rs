@@ -63,11 +63,24 @@ pub fn total_over(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64 + 
 }
 
 pub fn sum(values: &[f64]) -> f64 {
+    if values.len() < WIDTH {
+        return values.iter().fold(0.0, |sum, value| sum + value);
+    }
     total_over(values, values, |value, _| value)
 }
 
+/// Over the length of `left`.
+#[inline]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    total_over(left, right, |left, right| left * right)
+    if left.len() < 2 * WIDTH {
+        left.iter().zip(right).fold(0.0, |sum, (left, right)| sum + left * right)
+    } else {
+        long_dot(left, right)
+    }
+}
+
+fn long_dot(left: &[f64], right: &[f64]) -> f64 {
+    total_over(left, &right[..left.len()], |left, right| left * right)
 }
 
 /// Calls `update` on each value with the one beside it in `other`.
@@ -83,7 +96,23 @@ pub fn update(values: &mut [f64], other: &[f64], update: impl Fn(f64, f64) -> f6
     );
 }
 
+pub fn distance(left: &[f64], right: &[f64]) -> f64 {
+    total_over(left, right, |left, right| (left - right).abs())
+}
+
+/// As [`add`], with the instruction set of its caller.
+#[inline(always)]
+pub fn add_here(values: &mut [f64], factor: f64, other: &[f64]) {
+    values.iter_mut().zip(other).for_each(|(value, other)| *value += factor * other);
+}
+
+/// Adds `factor` times `other`, as far as both go.
+#[inline]
 pub fn add(values: &mut [f64], factor: f64, other: &[f64]) {
+    if values.len() < WIDTH { add_here(values, factor, other) } else { long_add(values, factor, other) }
+}
+
+fn long_add(values: &mut [f64], factor: f64, other: &[f64]) {
     update(values, other, move |value, other| value + factor * other);
 }
 
