@@ -1,7 +1,7 @@
 //! The questions that any chain answers.
 
 use super::classes::{Structure, gcd};
-use super::numeric::{self, Components, total};
+use super::numeric::{self, Components, Way, total};
 use super::{ByState, Chain, Class, Cow, ErrorKind, Result, Time};
 use alloc::{vec, vec::Vec};
 
@@ -134,7 +134,7 @@ pub trait MarkovChain {
         let chain = self.chain()?;
         let components = Components::of(&chain.moves);
         match components.is_closed.iter().filter(|&&is_closed| is_closed).count() {
-            1 => Ok(chain.by_state(numeric::long_run_over(&chain.moves, &components, &chain.start)?)),
+            1 => Ok(chain.by_state(numeric::long_run_over(&chain.moves, &components, &chain.start, Way::Any)?)),
             classes => Err(ErrorKind::NotUnique(classes).into()),
         }
     }
@@ -146,7 +146,7 @@ pub trait MarkovChain {
         let chain = self.chain()?;
         let structure = Structure::of(&chain);
         let solve = |class: usize| {
-            let shares = numeric::stationary(&chain.moves.within(&structure.members[class]).0)?;
+            let shares = numeric::stationary(&chain.moves.within(&structure.members[class]).0, Way::Any)?;
             Ok(structure.class(&chain, class).states.into_iter().zip(shares).collect())
         };
         structure.closed().map(solve).collect()
@@ -155,7 +155,7 @@ pub trait MarkovChain {
     /// The share of time in each state in the long run, from the start. Every chain has one.
     fn long_run(&self) -> Result<ByState<Self::State>> {
         let chain = self.chain()?;
-        Ok(chain.by_state(numeric::long_run(&chain.moves, &chain.start)?))
+        Ok(chain.by_state(numeric::long_run(&chain.moves, &chain.start, Way::Any)?))
     }
 
     /// The limit of the distribution from the start. It is an error if the distribution keeps cycling.
@@ -163,14 +163,14 @@ pub trait MarkovChain {
         let chain = self.chain()?;
         let structure = Structure::of(&chain);
         structure.check_limit(&chain)?;
-        Ok(chain.by_state(numeric::long_run_over(&chain.moves, &structure.components, &chain.start)?))
+        Ok(chain.by_state(numeric::long_run_over(&chain.moves, &structure.components, &chain.start, Way::Any)?))
     }
 
     /// Each recurrent class, with the probability of ending in it from the start.
     fn absorption_probabilities(&self) -> Result<Vec<(Class<Self::State>, f64)>> {
         let chain = self.chain()?;
         let structure = Structure::of(&chain);
-        let shares = numeric::absorption(&chain.moves, &structure.components, &chain.start)?;
+        let shares = numeric::absorption(&chain.moves, &structure.components, &chain.start, Way::Any)?;
         Ok(structure.closed().map(|class| (structure.class(&chain, class), shares[class])).collect())
     }
 
@@ -185,7 +185,7 @@ pub trait MarkovChain {
     fn reach_probabilities(&self, is_target: impl FnMut(Self::State) -> bool) -> Result<ByState<Self::State>> {
         let chain = self.chain()?;
         let target: Vec<bool> = chain.states().map(is_target).collect();
-        Ok(chain.by_state(numeric::reach_probabilities(&chain.moves, &target, None)?))
+        Ok(chain.by_state(numeric::reach_probabilities(&chain.moves, &target, None, Way::Any)?))
     }
 
     /// From each state, the mean reward until the chain is in one that `is_target` accepts; infinite where that may
@@ -200,7 +200,7 @@ pub trait MarkovChain {
         let rewards: Vec<f64> = chain.states().map(reward).collect();
         match (0..rewards.len()).find(|&state| !target[state] && !rewards[state].is_finite()) {
             Some(state) => Err(ErrorKind::InvalidReward(rewards[state]).at(Some(state), None)),
-            None => Ok(chain.by_state(numeric::reward_until(&chain.moves, &target, &rewards)?)),
+            None => Ok(chain.by_state(numeric::reward_until(&chain.moves, &target, &rewards, Way::Any)?)),
         }
     }
 
@@ -238,7 +238,8 @@ pub trait MarkovChain {
             return Ok(1.0);
         }
         let target: Vec<bool> = (0..chain.moves.states()).map(|other| other == state).collect();
-        Ok(chain.stays[state] + chain.moves.weigh(state, &numeric::reach_probabilities(&chain.moves, &target, None)?))
+        Ok(chain.stays[state]
+            + chain.moves.weigh(state, &numeric::reach_probabilities(&chain.moves, &target, None, Way::Any)?))
     }
 
     /// The mean time from one visit to `state` until the next; infinite if there may be none.
@@ -303,5 +304,5 @@ fn states_with_recurrence<S: Copy>(chain: &Chain<S>, is_recurrent: bool) -> Vec<
 
 fn times_until<S>(chain: &Chain<S>, is_target: impl Fn(usize) -> bool) -> Result<Vec<f64>> {
     let target: Vec<bool> = (0..chain.moves.states()).map(is_target).collect();
-    numeric::reward_until(&chain.moves, &target, &vec![1.0; target.len()])
+    numeric::reward_until(&chain.moves, &target, &vec![1.0; target.len()], Way::Any)
 }

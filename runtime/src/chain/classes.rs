@@ -1,6 +1,6 @@
 //! Communicating classes, their periods, and whether a periodic chain has a limit.
 
-use super::numeric::{Components, Moves, absorption};
+use super::numeric::{Components, Moves, Way, absorption};
 use super::{Chain, ErrorKind, Result, Time};
 use crate::sorting::sort_distinct;
 use alloc::{vec, vec::Vec};
@@ -138,7 +138,7 @@ impl Structure {
         let mut start = vec![0.0; rest + 1];
         chain.start.iter().enumerate().for_each(|(state, probability)| start[node(state, 0)] += probability);
         let components = Components::of(&phased);
-        let shares = absorption(&phased, &components, &start)?;
+        let shares = absorption(&phased, &components, &start, Way::Any)?;
         let is_even = components.class_of[pairs..rest].chunks(period).all(|phases| {
             let share = |phase: &u32| shares[*phase as usize];
             phases.iter().all(|phase| (share(phase) - share(&phases[0])).abs() <= 1e-10 * share(phase))

@@ -80,8 +80,7 @@ pub fn check(definition: &Definition, budget: u64) -> Report {
 }
 
 pub(super) fn check_at(definition: &Definition, params: &[f64], budget: u64) -> Report {
-    let product_states = definition.automata.iter().map(|automaton| automaton.states.count() as f64).product();
-    let report = Report { product_states, ..Report::default() };
+    let report = Report { product_states: definition.product_states(), ..Report::default() };
     if let Err(fault) = definition.validate() {
         return Report { faults: vec![fault], complete: true, ..report };
     }

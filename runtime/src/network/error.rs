@@ -80,6 +80,16 @@ pub enum Error {
     Cancelled,
 }
 
+impl Error {
+    pub(super) fn overflowing_rates() -> Error {
+        Error::Argument("the rates out of a state add up to more than an f64 holds".into())
+    }
+
+    pub(super) fn overfull_step() -> Error {
+        Error::Argument("in discrete time, the rates out of a state must not add up to more than 1".into())
+    }
+}
+
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {
         Error::Fault(Box::new(fault))

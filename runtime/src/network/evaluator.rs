@@ -66,11 +66,8 @@ impl<'a> Evaluator<'a> {
 }
 
 /// A value for every measure: the given ones for expectations, and those that follow from them for results.
-pub(super) fn with_results(
-    definition: &Definition,
-    params: &[f64],
-    mut expectations: impl Iterator<Item = f64>,
-) -> Vec<f64> {
+pub(super) fn with_results(definition: &Definition, params: &[f64], expectations: &[f64]) -> Vec<f64> {
+    let mut expectations = expectations.iter().copied();
     let is_result = |measure: &Measure| measure.kind == MeasureKind::Result;
     let value = |measure| if is_result(measure) { None } else { expectations.next() }.unwrap_or(f64::NAN);
     let given: Vec<f64> = definition.measures.iter().map(value).collect();

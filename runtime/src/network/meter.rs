@@ -84,8 +84,20 @@ impl Meter {
     }
 
     pub fn report(&self) -> Result<()> {
-        let progress =
-            Progress { stage: self.stage, iterations: self.iterations, total: self.total, error: self.error };
+        self.tell(Progress { stage: self.stage, iterations: self.iterations, total: self.total, error: self.error })
+    }
+
+    /// Reports steps that it has not counted, and says whether to go on.
+    pub fn poll(&self, iterations: u64, total: u64) -> bool {
+        self.tell(Progress { stage: "solving", iterations, total: Some(total), error: None }).is_ok()
+    }
+
+    /// Fails if a report has been answered with `Break`.
+    pub fn expect_going(&self) -> Result<()> {
+        if self.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    fn tell(&self, progress: Progress) -> Result<()> {
         let is_cancelled = self.observer.as_ref().is_some_and(|observer| observer(&progress).is_break());
         self.is_cancelled.fetch_or(is_cancelled, Relaxed);
         if is_cancelled && self.team.ranks().size() == 1 { Err(Error::Cancelled) } else { Ok(()) }

@@ -28,18 +28,20 @@ mod error;
 mod evaluator;
 mod expression;
 mod hash;
+mod listing;
 mod meter;
 mod options;
 mod order;
+mod parts;
 mod plan;
+#[cfg(feature = "arrays")]
+mod simulation;
 mod single;
-mod small;
+
 mod solve;
 mod space;
 mod symbolic;
 mod validate;
-#[cfg(feature = "arrays")]
-mod walker;
 
 pub use crate::threads::ranks::{Alone, Communicator};
 pub use api::*;

@@ -7,6 +7,8 @@ use alloc::sync::Arc;
 use core::fmt;
 use core::ops::ControlFlow;
 
+const MAX_ITERATIONS: u64 = 1_000_000;
+
 /// A way to solve a network.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -128,7 +130,7 @@ impl Default for Options {
         Options {
             method: Method::Automatic,
             tolerance: 1e-9,
-            max_iterations: 1_000_000,
+            max_iterations: MAX_ITERATIONS,
             memory: None,
             budget: None,
             progress: None,
@@ -149,14 +151,14 @@ impl Options {
         }
     }
 
-    /// Whether a small solve may skip the meter, the ranks and the checkpoint, having nothing to tell them.
+    /// Whether a solve may take short cuts that know nothing of limits, ranks or checkpoints.
     pub(super) fn is_plain(&self) -> bool {
         #[cfg(feature = "std")]
         if self.checkpoint.is_some() {
             return false;
         }
-        let is_exact = matches!(self.method, Method::Automatic | Method::Gth);
-        is_exact && self.budget.is_none() && self.memory.is_none() && self.communicator.is_none()
+        let is_free = self.budget.is_none() && self.memory.is_none() && self.max_iterations >= MAX_ITERATIONS;
+        is_free && matches!(self.method, Method::Automatic | Method::Gth) && self.communicator.is_none()
     }
 
     pub(super) fn validate(&self) -> Result<()> {

@@ -14,19 +14,37 @@ const MAX_READ: usize = 6;
 /// A network with no more global states than this is quick in any order.
 const MIN_PRODUCT: f64 = 1e5;
 
-/// For each place, the automaton that is there, by its index as declared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Order(Option<Vec<usize>>);
+pub(super) struct Order {
+    /// For each place, the automaton that is there, by its index as declared.
+    moved: Option<Vec<usize>>,
+    /// Whether the states stay in lexicographic order, as they would be in a listing.
+    pub is_lexical: bool,
+}
+
+impl Definition {
+    /// The number of global states, reachable or not.
+    pub(super) fn product_states(&self) -> f64 {
+        self.automata.iter().map(|automaton| automaton.states.count() as f64).product()
+    }
+
+    /// Whether nearly all the states come from one automaton.
+    pub(super) fn is_narrow(&self) -> bool {
+        self.automata
+            .iter()
+            .any(|it| it.states.count() > 100 && self.product_states() <= 32.0 * it.states.count() as f64)
+    }
+}
 
 impl Order {
     /// The place of an automaton.
     pub fn place_of(&self, automaton: usize) -> usize {
-        self.0.iter().flatten().position(|&it| it == automaton).unwrap_or(automaton)
+        self.moved.iter().flatten().position(|&it| it == automaton).unwrap_or(automaton)
     }
 
     /// A global state as declared, in this order.
     pub fn apply(&self, state: &[u32]) -> Vec<u32> {
-        match &self.0 {
+        match &self.moved {
             Some(order) if order.len() == state.len() => order.iter().map(|&automaton| state[automaton]).collect(),
             _ => state.into(),
         }
@@ -34,7 +52,7 @@ impl Order {
 
     /// Undoes [`apply`](Self::apply).
     pub fn restore(&self, state: &mut [u32]) {
-        if let Some(order) = self.0.as_ref().filter(|order| order.len() == state.len()) {
+        if let Some(order) = self.moved.as_ref().filter(|order| order.len() == state.len()) {
             order.iter().zip(state.to_vec()).for_each(|(&automaton, local)| state[automaton] = local);
         }
     }
@@ -42,14 +60,15 @@ impl Order {
     /// A valid network's order, and if that is not the declared one, the network in it.
     pub fn of(definition: &Definition) -> (Order, Option<Definition>) {
         let bits = Vec::from_iter(definition.automata.iter().map(|it| libm::log2(it.states.count() as f64)));
-        if bits.iter().sum::<f64>() <= libm::log2(MIN_PRODUCT) {
-            return (Order(None), None);
+        let is_lexical = definition.is_narrow();
+        if is_lexical || definition.product_states() <= MIN_PRODUCT {
+            return (Order { moved: None, is_lexical }, None);
         }
         let neighbours = neighbours(definition);
         let found = greedy(&neighbours, &bits);
         let [old, new] = [&Vec::from_iter(0..bits.len()), &found].map(|order| widest_cut(order, &neighbours, &bits));
         if old < (new + 4.0).max(2.0 * new) {
-            return (Order(None), None);
+            return (Order::default(), None);
         }
         let (mut moved, mut places) = (definition.clone(), vec![0; found.len()]);
         found.iter().enumerate().for_each(|(place, &automaton)| places[automaton] = place);
@@ -60,7 +79,7 @@ impl Order {
                 *automaton = places[*automaton];
             }
         }
-        let order = Order(Some(found));
+        let order = Order { moved: Some(found), is_lexical: false };
         moved.joint_start.iter_mut().for_each(|start| start.0 = order.apply(&start.0));
         (order, Some(moved))
     }

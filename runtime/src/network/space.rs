@@ -35,6 +35,10 @@ impl Space {
         Ok(Space { guards, levels, start, reachable, irreducible: None })
     }
 
+    pub fn is_of(&self, guards: &[Action], start: Set) -> bool {
+        self.guards == guards && self.start == start
+    }
+
     pub fn search<'a>(&self, symbols: &'a mut Symbols, meter: &'a mut Meter) -> Search<'a> {
         Search::new(symbols, meter, self.levels, &self.guards)
     }

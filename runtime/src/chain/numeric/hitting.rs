@@ -1,7 +1,7 @@
 //! Whether a chain reaches a set of states, and what it gathers until then.
 
 use super::Moves;
-use super::system::{Side, solve_within};
+use super::system::{Side, Way, solve_within};
 use crate::chain::Result;
 use alloc::vec::Vec;
 
@@ -24,11 +24,11 @@ fn outlook(moves: &Moves, target: &[bool], allowed: Option<&[bool]>) -> (Vec<boo
 ///
 /// # Errors
 /// If the chain is beyond both elimination and iteration, or the answer depends on numbers beyond `f64`.
-pub fn reach_probabilities(moves: &Moves, target: &[bool], allowed: Option<&[bool]>) -> Result<Vec<f64>> {
+pub fn reach_probabilities(moves: &Moves, target: &[bool], allowed: Option<&[bool]>, way: Way) -> Result<Vec<f64>> {
     let (may_reach, may_miss) = outlook(moves, target, allowed);
     let open: Vec<usize> = (0..moves.states()).filter(|&state| may_reach[state] && may_miss[state]).collect();
     let mut probabilities: Vec<f64> = may_miss.iter().map(|&may_miss| f64::from(!may_miss)).collect();
-    let solved = solve_within(moves, &open, Side::Right, &|state| moves.weigh(state, &probabilities))?;
+    let solved = solve_within(moves, &open, (Side::Right, way), &|state| moves.weigh(state, &probabilities))?;
     open.iter().zip(solved).for_each(|(&state, probability)| probabilities[state] = probability.clamp(0.0, 1.0));
     Ok(probabilities)
 }
@@ -39,11 +39,11 @@ pub fn reach_probabilities(moves: &Moves, target: &[bool], allowed: Option<&[boo
 ///
 /// # Errors
 /// As for [`reach_probabilities`].
-pub fn reward_until(moves: &Moves, target: &[bool], reward: &[f64]) -> Result<Vec<f64>> {
+pub fn reward_until(moves: &Moves, target: &[bool], reward: &[f64], way: Way) -> Result<Vec<f64>> {
     let (_, may_miss) = outlook(moves, target, None);
     let open: Vec<usize> = (0..moves.states()).filter(|&state| !target[state] && !may_miss[state]).collect();
     let mut totals: Vec<f64> = may_miss.iter().map(|&may_miss| if may_miss { f64::INFINITY } else { 0.0 }).collect();
-    let solved = solve_within(moves, &open, Side::Right, &|state| reward[state])?;
+    let solved = solve_within(moves, &open, (Side::Right, way), &|state| reward[state])?;
     open.iter().zip(solved).for_each(|(&state, total)| totals[state] = total);
     Ok(totals)
 }

@@ -1,6 +1,6 @@
 //! Where a chain spends its time in the long run.
 
-use super::system::{self, Side, solve_within};
+use super::system::{self, Side, Way, solve_within};
 use super::{Components, Elimination, Moves, krylov, rescale, total};
 use crate::chain::Result;
 use alloc::{vec, vec::Vec};
@@ -9,11 +9,11 @@ use alloc::{vec, vec::Vec};
 ///
 /// # Errors
 /// If the chain is beyond both elimination and iteration, or the answer depends on numbers beyond `f64`.
-pub fn stationary(moves: &Moves) -> Result<Vec<f64>> {
+pub fn stationary(moves: &Moves, way: Way) -> Result<Vec<f64>> {
     if moves.states() < 2 {
         return Ok(vec![1.0; moves.states()]);
     }
-    system::solve(moves, &|plan| Elimination::stationary(moves, plan), &|| between_visits(moves, busiest(moves)))
+    system::solve(moves, way, &|plan| Elimination::stationary(moves, plan), &|| between_visits(moves, busiest(moves)))
 }
 
 /// A state that the chain seems to enter often.
@@ -39,7 +39,7 @@ fn between_visits(moves: &Moves, anchor: usize) -> Result<(Vec<f64>, f64)> {
 }
 
 /// For each class, the probability of ending in it.
-pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) -> Result<Vec<f64>> {
+pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64], way: Way) -> Result<Vec<f64>> {
     let reachable = moves.reachable((0..start.len()).filter(|&state| start[state] > 0.0));
     let (ends, passing): (Vec<usize>, Vec<usize>) =
         (0..start.len()).filter(|&state| reachable[state]).partition(|&state| components.is_recurrent(state));
@@ -50,7 +50,7 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) 
         return Ok(shares);
     }
     ends.iter().for_each(|&state| shares[class(state)] += start[state]);
-    let times = solve_within(moves, &passing, Side::Left, &|state| start[state])?;
+    let times = solve_within(moves, &passing, (Side::Left, way), &|state| start[state])?;
     for (&state, time) in passing.iter().zip(times) {
         for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
             shares[class(target)] += time * weight;
@@ -64,18 +64,18 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64]) 
 ///
 /// # Errors
 /// As for [`stationary`].
-pub fn long_run(moves: &Moves, start: &[f64]) -> Result<Vec<f64>> {
-    long_run_over(moves, &Components::of(moves), start)
+pub fn long_run(moves: &Moves, start: &[f64], way: Way) -> Result<Vec<f64>> {
+    long_run_over(moves, &Components::of(moves), start, way)
 }
 
 /// The same, for a caller that already has the classes.
-pub(crate) fn long_run_over(moves: &Moves, components: &Components, start: &[f64]) -> Result<Vec<f64>> {
+pub(crate) fn long_run_over(moves: &Moves, components: &Components, start: &[f64], way: Way) -> Result<Vec<f64>> {
     if components.is_closed.len() == 1 {
-        return stationary(moves);
+        return stationary(moves, way);
     }
-    let (shares, mut distribution) = (absorption(moves, components, start)?, vec![0.0; start.len()]);
+    let (shares, mut distribution) = (absorption(moves, components, start, way)?, vec![0.0; start.len()]);
     for (members, share) in components.members().iter().zip(shares).filter(|&(_, share)| share > 0.0) {
-        let within = stationary(&moves.within(members).0)?;
+        let within = stationary(&moves.within(members).0, way)?;
         members.iter().zip(within).for_each(|(&state, probability)| distribution[state] = share * probability);
     }
     Ok(distribution)

@@ -33,6 +33,7 @@ pub use long_run::{long_run, stationary};
 pub use moves::Moves;
 pub use poisson::Poisson;
 pub use squaring::squared;
+pub use system::Way;
 pub use transient::Horizon;
 
 pub(crate) use band::{Band, Edge};
@@ -40,11 +41,7 @@ pub(crate) use long_run::{absorption, long_run_over};
 pub(crate) use squaring::error as squaring_error;
 #[cfg(feature = "arrays")]
 pub(crate) use transient::transition_matrix;
-pub(crate) use {
-    poisson::Mixture,
-    stepper::Stepper,
-    transient::{Evolution, Evolved},
-};
+pub(crate) use {poisson::Mixture, stepper::Stepper, transient::Evolution};
 
 use crate::number::Total;
 

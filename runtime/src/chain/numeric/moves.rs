@@ -169,6 +169,11 @@ impl Moves {
         divided
     }
 
+    /// The same moves, but for those out of the states that are stopped.
+    pub(crate) fn without(&self, is_stopped: &dyn Fn(usize) -> bool) -> Moves {
+        self.divided(&|state| if is_stopped(state) { f64::INFINITY } else { 1.0 })
+    }
+
     /// Every move, reversed.
     #[must_use]
     pub fn transposed(&self) -> Moves {

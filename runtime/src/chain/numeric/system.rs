@@ -11,20 +11,31 @@ const QUICK: f64 = 5e10;
 /// Up to this many, it is the last resort.
 const SLOW: f64 = 3e12;
 
+/// How a system may be solved.
+#[derive(Clone, Copy, Debug)]
+pub enum Way {
+    /// By elimination or by iteration, whichever suits it.
+    Any,
+    /// By elimination, in at most this many multiply-adds.
+    Elimination(f64),
+}
+
 /// An iteration that stands in for a quick elimination must vouch for this many digits of its least entry.
 const EACH: f64 = 1e-6;
 
 /// Eliminates if that is quick, or if iterating fails and it is at all possible. `iterate` also bounds the entries' errors.
 pub(super) fn solve(
     moves: &Moves,
+    way: Way,
     eliminate: &dyn Fn(Plan) -> Result<Vec<f64>>,
     iterate: &dyn Fn() -> Result<(Vec<f64>, f64)>,
 ) -> Result<Vec<f64>> {
     // A chain that spreads fast fills in, and is also where iteration is quickest.
-    let is_wide = moves.states() > 1000 && libm::pow(breadth(moves) as f64, 3.0) > 3e4 * moves.len() as f64;
-    let early = is_wide.then(iterate);
-    let solution = match early {
-        Some(Ok((found, error))) if found.iter().all(|value| error <= EACH * value.abs()) => found,
+    let is_wide = || moves.states() > 1000 && libm::pow(breadth(moves) as f64, 3.0) > 3e4 * moves.len() as f64;
+    let early = (matches!(way, Way::Any) && is_wide()).then(iterate);
+    let solution = match (way, &early) {
+        (Way::Elimination(limit), _) => eliminate(Plan::new(moves, None, limit).ok_or(ErrorKind::TooLarge)?)?,
+        (_, Some(Ok((found, error)))) if found.iter().all(|value| *error <= EACH * value.abs()) => found.clone(),
         _ => match Plan::new(moves, None, QUICK) {
             Some(plan) => eliminate(plan)?,
             None => match early.unwrap_or_else(iterate) {
@@ -46,7 +57,12 @@ pub(super) enum Side {
 }
 
 /// Solves for the stay among `members`, which are in increasing order and can all be left.
-pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: &dyn Fn(usize) -> f64) -> Result<Vec<f64>> {
+pub(super) fn solve_within(
+    moves: &Moves,
+    members: &[usize],
+    (side, way): (Side, Way),
+    b: &dyn Fn(usize) -> f64,
+) -> Result<Vec<f64>> {
     let (inner, exits) = moves.within(members);
     let b: Vec<f64> = members.iter().map(|&state| b(state)).collect();
     let eliminate = |plan| {
@@ -57,7 +73,7 @@ pub(super) fn solve_within(moves: &Moves, members: &[usize], side: Side, b: &dyn
         }
         Ok(solution)
     };
-    solve(&inner, &eliminate, &|| match side {
+    solve(&inner, way, &eliminate, &|| match side {
         Side::Left => krylov::solve_left(&inner, &exits, &b),
         Side::Right => krylov::solve_right(&inner, &exits, &b),
     })

@@ -1,7 +1,7 @@
 //! The distribution after a given time, by sparse steps or dense squarings, whichever is less work.
 
 use super::poisson::LEAST_CUT;
-use super::{Mixture, Moves, Stepper, long_run, rescale, squaring, vectors};
+use super::{Mixture, Moves, Stepper, Way, long_run, rescale, squaring, vectors};
 use crate::chain::{ErrorKind, Result};
 use alloc::{vec, vec::Vec};
 
@@ -123,7 +123,8 @@ impl<'a> Evolution<'a> {
             if step % 256 == 255 && (step + 2000) as f64 * stepper.cost() + 1e7 < expected * stepper.cost() {
                 rescale(stepper.vector(), 1.0);
                 if stepper.change() <= 2.0 * SETTLED
-                    && let Ok(long_run) = settled.get_or_insert_with(|| long_run(self.moves, stepper.vector()))
+                    && let Ok(long_run) =
+                        settled.get_or_insert_with(|| long_run(self.moves, stepper.vector(), Way::Any))
                     && vectors::distance(long_run, stepper.vector()) <= SETTLED
                 {
                     for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {

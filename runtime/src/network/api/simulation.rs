@@ -1,10 +1,11 @@
 //! Seeded simulation with confidence intervals.
 
 use super::Network;
+use crate::network::engine::Engine;
 use crate::network::evaluator::with_results;
 use crate::network::meter::Meter;
-use crate::network::walker::Walker;
-use crate::network::{Compiled, Definition, Error, MeasureKind, Options, Result};
+use crate::network::simulation::{Listed, Runner, Walker};
+use crate::network::{Compiled, Definition, Error, Options, Result};
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -56,13 +57,9 @@ pub struct Estimates<N> {
 }
 
 impl<N: Network> Estimates<N> {
-    pub(super) fn new(
-        definition: &Definition,
-        params: &[f64],
-        simulation: &Simulation,
-        options: &Options,
-    ) -> Result<Self> {
-        let (runs, events) = simulation.run(definition, params, N::FUNCTIONS, options)?;
+    pub(super) fn new(engine: &mut Engine, params: &[f64], simulation: &Simulation, options: &Options) -> Result<Self> {
+        let (runs, events) = simulation.run(engine, params, N::FUNCTIONS, options)?;
+        let definition = &*engine.definition;
         let names = definition.measures.iter().map(|measure| measure.name.clone());
         let estimates = names.zip(jackknife(definition, params, &runs, simulation.confidence)).collect();
         Ok(Estimates { events, estimates, network: PhantomData })
@@ -106,21 +103,26 @@ impl Simulation {
     /// Each run's averages, and the number of events.
     fn run(
         &self,
-        definition: &Definition,
+        engine: &mut Engine,
         params: &[f64],
         compiled: Option<Compiled>,
         options: &Options,
     ) -> Result<(Vec<Vec<f64>>, u64)> {
         self.validate()?;
+        let (definition, mut meter) = (engine.definition.clone(), Meter::new(options));
         definition.validate()?;
-        definition.expect_params(params)?;
-        let (walker, mut meter) = (Walker::new(definition, params, compiled), Meter::new(options));
+        // Which way it runs must not depend on the options, or the same seed would not give the same estimates.
+        let listing = engine.listing(params, &Options::default(), false)?;
+        let runner: &dyn Runner = match listing.and_then(|listing| Listed::new(listing, self.time)) {
+            Some(listed) => &{ listed },
+            None => &Walker::new(&definition, params, compiled),
+        };
         (meter.stage, meter.total) = ("simulating", Some(self.runs as u64));
         let (mut seeds, mut runs, mut events) = (crate::seeded(self.seed), Vec::new(), 0);
         while runs.len() < self.runs {
             let batch: Vec<u64> =
                 (runs.len()..self.runs).take(BATCH.max(self.runs / 100)).map(|_| seeds.next_u64()).collect();
-            let run = |seed| walker.run(&mut crate::seeded(seed), self.warm_up, self.time, &|| meter.report());
+            let run = |seed| runner.run(seed, self.warm_up..self.time, &|| meter.report());
             for outcome in crate::threads::map(batch.len(), |index| run(batch[index])) {
                 let (averages, fired) = outcome?;
                 runs.push(averages);
@@ -136,13 +138,9 @@ impl Simulation {
 /// Student's intervals, from the estimates with one run left out at a time, which serves results as well as measures.
 fn jackknife(definition: &Definition, params: &[f64], runs: &[Vec<f64>], confidence: f64) -> Vec<Estimate> {
     let count = runs.len() as f64;
-    let means: Vec<f64> =
-        (0..definition.measures.len()).map(|at| runs.iter().map(|run| run[at]).sum::<f64>() / count).collect();
-    let with_results = |values: &[f64]| {
-        let expectations = definition.measures.iter().zip(values).filter(|it| it.0.kind == MeasureKind::Expectation);
-        with_results(definition, params, expectations.map(|it| *it.1))
-    };
-    let (whole, mut squares) = (with_results(&means), vec![0.0; means.len()]);
+    let means: Vec<f64> = (0..runs[0].len()).map(|at| runs.iter().map(|run| run[at]).sum::<f64>() / count).collect();
+    let with_results = |values: &[f64]| with_results(definition, params, values);
+    let (whole, mut squares) = (with_results(&means), vec![0.0; definition.measures.len()]);
     for run in runs {
         let others: Vec<f64> = means.iter().zip(run).map(|(mean, own)| mean + (mean - own) / (count - 1.0)).collect();
         for ((square, value), whole) in squares.iter_mut().zip(with_results(&others)).zip(&whole) {

@@ -2,7 +2,7 @@
 
 use super::Network;
 use crate::network::Quality;
-use crate::network::engine::Solved;
+use crate::network::engine::{Solved, Spread};
 use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
@@ -33,45 +33,35 @@ impl<N: Network> Solution<N> {
         self.solved.definition.measures.iter().map(|measure| &*measure.name).zip(self.solved.measures.iter().copied())
     }
 
-    /// The number of reachable states.
+    /// The number of reachable states, which may pass any integer type.
     #[must_use]
-    pub fn states(&self) -> usize {
-        self.solved.layout.states
+    pub fn state_count(&self) -> f64 {
+        self.solved.states()
     }
 
     /// The probabilities, in the order of the [`Descriptor`](super::Descriptor)'s states; over ranks, this one's share.
+    /// There is no such vector if the network was solved part by part.
     #[must_use]
-    pub fn probabilities(&self) -> &[f64] {
-        &self.solved.vector
+    pub fn probabilities(&self) -> Option<&[f64]> {
+        if let Spread::Whole(joint) = &self.solved.spread { Some(&joint.vector) } else { None }
     }
 
     /// Every reachable state that this rank holds with its probability, the last automaton varying fastest,
     /// unless the solver had to reorder them.
     pub fn distribution(&self) -> impl Iterator<Item = (N::State, f64)> {
-        let layout = &self.solved.layout;
-        layout.in_order().filter_map(|index| self.held(index).map(|it| (N::typed_state(&layout.state(index)), it)))
-    }
-
-    fn held(&self, index: usize) -> Option<f64> {
-        self.solved.vector.get(index.checked_sub(self.solved.states.start)?).copied()
+        self.solved.distribution().map(|(state, probability)| (N::typed_state(&state), probability))
     }
 
     /// The probability of one state, which is 0 if it cannot be reached. Over ranks, all must ask.
     #[must_use]
     pub fn probability(&self, state: &N::State) -> f64 {
-        let mut own = [self.solved.layout.index_of(&N::locals(state)).and_then(|it| self.held(it)).unwrap_or(0.0)];
-        self.solved.team.ranks().sum(&mut own);
-        own[0]
+        self.solved.probability(&N::locals(state))
     }
 
     /// The probability of each state of the automaton with this index, if there is one. Over ranks, all must ask.
     #[must_use]
     pub fn marginal(&self, automaton: usize) -> Option<Vec<f64>> {
-        let Solved { definition, layout, team, states, vector, .. } = &self.solved;
-        let count = definition.automata.get(automaton)?.states.count();
-        let mut marginal = layout.marginal(vector, states.clone(), automaton, count);
-        team.ranks().sum(&mut marginal);
-        Some(marginal)
+        self.solved.marginal(automaton)
     }
 }
 
@@ -84,7 +74,7 @@ impl<N> Clone for Solution<N> {
 impl<N: Network> fmt::Debug for Solution<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Solution")
-            .field("states", &self.states())
+            .field("states", &self.state_count())
             .field("measures", &self.measures().collect::<Vec<_>>())
             .field("quality", &self.quality)
             .finish()

@@ -71,7 +71,7 @@ impl<N: Network> Solver<N> {
 
     /// The same solver with other options.
     #[must_use]
-    pub fn with(self, options: Options) -> Self {
+    pub fn with_options(self, options: Options) -> Self {
         Solver { options, ..self }
     }
 
@@ -157,7 +157,7 @@ impl<N: Network> Solver<N> {
     #[cfg(feature = "arrays")]
     pub fn simulate(&mut self, network: &N, simulation: &super::Simulation) -> Result<super::Estimates<N>> {
         let params = self.params(network);
-        super::Estimates::new(&self.engine.definition, &params, simulation, &self.options)
+        super::Estimates::new(&mut self.engine, &params, simulation, &self.options)
     }
 }
 

@@ -1,19 +1,22 @@
 //! Answers questions about one network, and keeps what the next question can use again.
 
+mod apart;
 mod questions;
+mod shortcuts;
+mod solved;
+
+pub(super) use solved::{Solved, Spread};
 
 use super::definition::{Definition, MeasureKind};
 use super::error::{Error, Result};
 use super::evaluator::{Compiled, with_results};
 use super::expression::Unary;
 use super::meter::Meter;
-use super::options::{Method, Options, Quality};
+use super::options::{Options, Quality};
 use super::order::Order;
-use super::plan::layout::Layout;
 use super::plan::observable::Observable;
 use super::plan::shares::Team;
 use super::plan::{Plan, Workspace};
-use super::small::{Listing, LongRun};
 use super::solve::checkpoint::Keeper;
 use super::solve::{Answer, MIN_VECTORS, Problem, Shape};
 use super::space::{Space, suspects};
@@ -25,7 +28,8 @@ use crate::threads;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt::Debug;
-use core::ops::Range;
+use shortcuts::Shortcuts;
+use solved::Joint;
 
 /// Past this size, what earlier parameters left behind is dropped.
 const MAX_SYMBOL_BYTES: usize = 32 << 20;
@@ -39,18 +43,6 @@ pub(super) struct Stop {
     pub holding: Option<usize>,
     /// Whether the chain may begin anywhere that it can be while only `holding` stops it.
     pub is_late: bool,
-}
-
-/// A solution without its types.
-#[derive(Clone)]
-pub(super) struct Solved {
-    pub definition: Arc<Definition>,
-    pub layout: Arc<Layout>,
-    pub team: Team,
-    /// The states of which this rank has the values.
-    pub states: Range<usize>,
-    pub vector: Arc<Vec<f64>>,
-    pub measures: Vec<f64>,
 }
 
 /// The chain at one set of parameters.
@@ -70,18 +62,17 @@ struct Prepared {
 pub(super) struct Engine {
     pub definition: Arc<Definition>,
     compiled: Option<Compiled>,
-    /// The list of a small network's states.
-    listing: Option<Listing>,
+    shortcuts: Shortcuts,
     /// The order of the automata and the network in it, once it has been planned.
     ordered: Option<(Order, Arc<Definition>)>,
     symbols: Symbols,
-    /// The latest spaces. The last is that of `prepared`.
+    /// The latest spaces.
     spaces: Vec<Space>,
-    prepared: Option<Prepared>,
+    prepared: Option<(Prepared, Space)>,
     buffers: Vec<Vec<f64>>,
     workspace: Workspace,
     /// The latest long run, from which the next sets out.
-    latest: Option<Solved>,
+    latest: Option<Joint>,
     pub explorations: u64,
 }
 
@@ -93,7 +84,7 @@ impl Engine {
         Engine {
             definition,
             compiled,
-            listing: None,
+            shortcuts: Shortcuts::default(),
             ordered: None,
             symbols: Symbols::new(),
             spaces: Vec::new(),
@@ -103,35 +94,6 @@ impl Engine {
             latest: None,
             explorations: 0,
         }
-    }
-
-    /// The long run, if the network is small and nothing about it is unusual.
-    fn small_long_run(&mut self, params: &[f64], options: &Options) -> Result<Option<(Solved, Quality)>> {
-        options.validate()?;
-        let definition = &self.definition;
-        definition.expect_params(params)?;
-        if !options.is_plain() {
-            return Ok(None);
-        }
-        let is_known = self.listing.as_mut().is_some_and(|listing| listing.update(definition, params, self.compiled));
-        if !is_known {
-            self.listing = Listing::new(definition, &definition.validate()?, params, self.compiled);
-        }
-        let Some(listing) = &mut self.listing else { return Ok(None) };
-        let Some(LongRun { shares, expectations, residual }) = listing.long_run(definition.discrete) else {
-            return Ok(None);
-        };
-        self.explorations += u64::from(!is_known);
-        let error = (16 + shares.len()) as f64 * f64::EPSILON;
-        let solved = Solved {
-            measures: with_results(definition, params, expectations.into_iter()),
-            definition: definition.clone(),
-            layout: listing.layout.clone(),
-            team: Team::default(),
-            states: 0..shares.len(),
-            vector: Arc::new(shares),
-        };
-        Ok(Some((solved, Quality { method: Method::Gth, iterations: 0, residual, error })))
     }
 
     /// `about` tells this question's checkpoints from those of others.
@@ -159,13 +121,14 @@ impl Engine {
         options.validate()?;
         let team = Team::of(options);
         let meter = &mut Meter::shared(options, team.clone());
-        let is_same = |it: &Prepared| it.params == params && it.stop == stop && it.plan.shares.team == team;
+        let is_same =
+            |(it, _): &(Prepared, Space)| it.params == params && it.stop == stop && it.plan.shares.team == team;
         let prepared = match self.prepared.take().filter(is_same) {
             Some(prepared) => prepared,
             None => self.prepare(params, stop, meter, team)?,
         };
-        let prepared = &*self.prepared.insert(prepared);
-        let (plan, newest) = (&*prepared.plan, self.spaces.len() - 1);
+        let (prepared, space) = self.prepared.insert(prepared);
+        let plan = &*prepared.plan;
         meter.stage = "solving";
         let mut problem = Problem {
             plan,
@@ -176,7 +139,7 @@ impl Engine {
             buffers: &mut self.buffers,
             space: &mut self.workspace,
             symbols: &mut self.symbols,
-            reachable: &mut self.spaces[newest],
+            reachable: space,
             warm: self
                 .latest
                 .take()
@@ -193,26 +156,52 @@ impl Engine {
         } else {
             threads::within(&mut || work(&mut problem, prepared));
         }
+        // What it has learnt of its states holds for other parameters too.
+        self.spaces.iter_mut().filter(|it| it.is_of(&space.guards, space.start)).for_each(|it| it.clone_from(space));
         Ok(())
     }
 
-    fn prepare(&mut self, params: &[f64], stop: Stop, meter: &mut Meter, team: Team) -> Result<Prepared> {
-        let (order, definition) = match &self.ordered {
-            Some(known) => known.clone(),
-            None => {
-                self.definition.validate()?;
-                let (order, moved) = Order::of(&self.definition);
-                self.ordered.insert((order, moved.map_or_else(|| self.definition.clone(), Arc::new))).clone()
+    /// The order of the automata, and the network in it.
+    fn ordered(&mut self) -> Result<(Order, Arc<Definition>)> {
+        if let Some(known) = &self.ordered {
+            return Ok(known.clone());
+        }
+        self.definition.validate()?;
+        let (order, moved) = Order::of(&self.definition);
+        Ok(self.ordered.insert((order, moved.map_or_else(|| self.definition.clone(), Arc::new))).clone())
+    }
+
+    /// Fails if the network has a fault in a reachable state.
+    fn expect_sound(&mut self, lowered: &Lowered, meter: &mut Meter) -> Result<()> {
+        let (order, definition) = self.ordered()?;
+        let suspects = suspects(&mut self.symbols.actions.residuals, &definition, lowered);
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let start = self.symbols.start(&definition);
+        let reachable = self.space((&definition, lowered), start, Residual::ONE, meter)?.reachable;
+        for suspect in suspects {
+            if let Some(mut fault) = suspect.convict(&mut self.symbols, meter, &definition, reachable)? {
+                order.restore(&mut fault.witness);
+                return Err(fault.into());
             }
-        };
-        let definition = &*definition;
+        }
+        Ok(())
+    }
+
+    /// The functions at these parameters, with the automata in their order.
+    fn lower(&mut self, params: &[f64]) -> Result<Lowered> {
+        let (_, definition) = self.ordered()?;
         definition.expect_params(params)?;
         if self.symbols.bytes() > MAX_SYMBOL_BYTES {
-            (self.symbols, self.spaces, self.latest) = (Symbols::new(), Vec::new(), None);
+            (self.symbols, self.spaces, self.prepared, self.latest) = (Symbols::new(), Vec::new(), None, None);
         }
-        let (lowered, mut start) =
-            (self.symbols.actions.residuals.lower(definition, params), self.symbols.start(definition));
-        let whole = self.space((definition, &lowered), start, Residual::ONE, meter)?;
+        Ok(self.symbols.actions.residuals.lower(&definition, params))
+    }
+
+    fn prepare(&mut self, params: &[f64], stop: Stop, meter: &mut Meter, team: Team) -> Result<(Prepared, Space)> {
+        let ((order, definition), lowered) = (self.ordered()?, self.lower(params)?);
+        let (definition, mut start) = (&*definition, self.symbols.start(&definition));
         let residuals = &mut self.symbols.actions.residuals;
         let mut holds = |measure: usize| {
             let fails = residuals.test(Test::False, lowered.of(definition.measures[measure].formula.expr));
@@ -227,25 +216,18 @@ impl Engine {
         }
         let space = self.space((definition, &lowered), start, running, meter)?;
 
-        let symbols = &mut self.symbols;
-        let states = symbols.sets.size(space.reachable);
+        let states = self.symbols.sets.size(space.reachable);
         meter.reserve(states, 8.0 * MIN_VECTORS * states / team.ranks().size() as f64)?;
         // Filling the vectors is paid for first, so that a hopeless solve stops before it is planned.
         meter.spend((4.0 * states) as u64)?;
-        for suspect in suspects(&mut symbols.actions.residuals, definition, &lowered) {
-            if let Some(mut fault) = suspect.convict(symbols, meter, definition, whole.reachable)? {
-                order.restore(&mut fault.witness);
-                return Err(fault.into());
-            }
-        }
+        self.expect_sound(&lowered, meter)?;
+        let symbols = &mut self.symbols;
         let reached = goal.map(|goal| symbols.select(meter, space.reachable, goal.into(), true)).transpose()?;
         let is_sure = reached.map_or(Ok(false), |reached| space.all_reach(symbols, meter, reached))?;
         let rules = symbols.actions.rules(definition, &lowered, Weights::Rates, running);
         let plan = Arc::new(Plan::new(symbols, meter, (&space, order), &rules, team)?);
         if definition.discrete && plan.fastest() > 1.0 + 1e-9 {
-            return Err(Error::Argument(
-                "in discrete time, the rates out of a state must not add up to more than 1".into(),
-            ));
+            return Err(Error::overfull_step());
         }
         let mut observe = |function| Observable::new(symbols, meter, &plan.layout, function);
         let goal = goal.map(&mut observe).transpose()?;
@@ -255,7 +237,7 @@ impl Engine {
             .map(|it| (it.kind == MeasureKind::Expectation).then(|| lowered.of(it.formula.expr)));
         let measures = functions.map(|function| function.map(&mut observe).transpose()).collect::<Result<_>>()?;
         let start = plan.layout.start(definition);
-        Ok(Prepared { params: params.into(), stop, plan, start, measures, goal, is_sure })
+        Ok((Prepared { params: params.into(), stop, plan, start, measures, goal, is_sure }, space))
     }
 
     /// What can be reached when nothing happens where `running` is 0. It is explored only if its guards are new.
@@ -267,7 +249,7 @@ impl Engine {
         meter: &mut Meter,
     ) -> Result<Space> {
         let guards = self.symbols.actions.rules(definition, lowered, Weights::Guards, running);
-        let space = match self.spaces.iter().position(|space| space.guards == guards && space.start == start) {
+        let space = match self.spaces.iter().position(|space| space.is_of(&guards, start)) {
             Some(index) => self.spaces.remove(index),
             None => {
                 self.explorations += 1;
@@ -298,9 +280,10 @@ impl Prepared {
         let measures = with_results(
             definition,
             &self.params,
-            self.measures.iter().flatten().map(|it| it.weigh(&self.plan, &vector)[0]),
+            &Vec::from_iter(self.measures.iter().flatten().map(|it| it.weigh(&self.plan, &vector)[0])),
         );
-        let (definition, layout, team) = (definition.clone(), layout.clone(), shares.team.clone());
-        (Solved { definition, layout, team, states: shares.states(), vector: Arc::new(vector), measures }, quality)
+        let (layout, team) = (layout.clone(), shares.team.clone());
+        let spread = Spread::Whole(Joint { layout, team, states: shares.states(), vector: Arc::new(vector) });
+        (Solved { definition: definition.clone(), spread, measures }, quality)
     }
 }

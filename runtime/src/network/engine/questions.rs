@@ -1,10 +1,12 @@
 //! Each question that can be asked of a network, in terms of the solvers.
 
-use super::{Engine, Solved, Stop};
+use super::shortcuts::When;
+use super::{Engine, Solved, Spread, Stop};
 use crate::chain::numeric::Horizon;
 use crate::network::definition::MeasureKind;
 use crate::network::error::{Error, Result};
 use crate::network::evaluator::with_results;
+use crate::network::meter::Meter;
 use crate::network::options::{Options, Quality};
 use crate::network::plan::Plan;
 use crate::network::plan::layout::Layout;
@@ -23,14 +25,16 @@ impl Engine {
     }
 
     pub fn steady_state(&mut self, params: &[f64], options: &Options) -> Result<(Solved, Quality)> {
-        if let Some(answer) = self.small_long_run(params, options)? {
-            return Ok(answer);
+        if let Some(mut solutions) = self.shortcut(params, options, When::LongRun)? {
+            return Ok(solutions.swap_remove(0));
         }
         let definition = self.definition.clone();
         let answer = self.ask(params, Stop::default(), options, &"long run", &|problem, prepared| {
             Ok(prepared.solved(&definition, problem.long_run()?))
         })?;
-        self.latest = Some(answer.0.clone());
+        if let Spread::Whole(joint) = &answer.0.spread {
+            self.latest = Some(joint.clone());
+        }
         Ok(answer)
     }
 
@@ -42,6 +46,9 @@ impl Engine {
         is_accumulated: bool,
     ) -> Result<Vec<(Solved, Quality)>> {
         let (definition, asked) = (self.definition.clone(), self.horizon(times, is_accumulated)?);
+        if let Some(solutions) = self.shortcut(params, options, When::At(times, asked.horizon))? {
+            return Ok(solutions);
+        }
         self.ask(params, Stop::default(), options, &(times, asked, options.tolerance), &|problem, prepared| {
             Ok(problem.transient(times, asked)?.into_iter().map(|it| prepared.solved(&definition, it)).collect())
         })
@@ -57,8 +64,13 @@ impl Engine {
     ) -> Result<Vec<Vec<f64>>> {
         let definition = self.definition.clone();
         let asked = Asked { is_measured: true, ..self.horizon(times, is_accumulated)? };
+        if let Some(solutions) = self.shortcut(params, options, When::At(times, asked.horizon))? {
+            return Ok(solutions.into_iter().map(|solution| solution.0.measures).collect());
+        }
         self.ask(params, Stop::default(), options, &(times, asked, options.tolerance), &|problem, _| {
-            let measures = |answer: Answer| with_results(&definition, params, answer.0.into_iter().skip(1).step_by(2));
+            let measures = |answer: Answer| {
+                with_results(&definition, params, &Vec::from_iter(answer.0.into_iter().skip(1).step_by(2)))
+            };
             Ok(problem.transient(times, asked)?.into_iter().map(measures).collect())
         })
     }
@@ -71,7 +83,11 @@ impl Engine {
         reward: Option<usize>,
         goal: usize,
     ) -> Result<f64> {
-        self.expect_functions(reward.into_iter().chain([goal]))?;
+        self.expect_functions([Some(goal), reward])?;
+        if let Some(mean) = self.listing(params, options, true)?.and_then(|listing| listing.reward_until(reward, goal))
+        {
+            return Ok(mean);
+        }
         self.ask(params, Stop { goal: Some(goal), ..Stop::default() }, options, &reward, &|problem, prepared| {
             let Some(goal) = prepared.goal.as_ref().filter(|_| prepared.is_sure) else { return Ok(f64::INFINITY) };
             let reward = reward.and_then(|reward| prepared.measures[reward].as_ref());
@@ -89,10 +105,19 @@ impl Engine {
         (goal, holding): (usize, Option<usize>),
         (earliest, deadline): (f64, Option<f64>),
     ) -> Result<f64> {
-        self.expect_functions(holding.into_iter().chain([goal]))?;
+        self.expect_functions([Some(goal), holding])?;
         let asked = self.horizon(&[earliest, deadline.unwrap_or(earliest)], false)?;
         if let Some(deadline) = deadline.filter(|&deadline| deadline < earliest) {
             return Err(Error::Argument(format!("the deadline, {deadline}, is before the earliest time, {earliest}")));
+        }
+        if earliest == 0.0
+            && let Some(listing) = self.listing(params, options, true)?
+        {
+            let meter = Meter::new(options);
+            match listing.probability(goal, holding, deadline, &meter) {
+                Some((probability, error)) if error <= options.tolerance => return Ok(probability),
+                _ => meter.expect_going()?,
+            }
         }
         let stop = Stop { goal: Some(goal), holding, is_late: earliest > 0.0 };
         let waited = stop.is_late.then(|| self.wait(params, options, holding, earliest)).transpose()?;
@@ -156,8 +181,8 @@ impl Engine {
         }
     }
 
-    fn expect_functions(&self, mut measures: impl Iterator<Item = usize>) -> Result<()> {
-        measures.try_for_each(|index| match self.definition.measures.get(index) {
+    fn expect_functions(&self, measures: [Option<usize>; 2]) -> Result<()> {
+        measures.into_iter().flatten().try_for_each(|index| match self.definition.measures.get(index) {
             Some(measure) if measure.kind == MeasureKind::Expectation => Ok(()),
             Some(result) => Err(Error::Argument(format!("`{}` is a result, not a function of the state", result.name))),
             None => Err(Error::Argument(format!("there is no measure with the index {index}"))),

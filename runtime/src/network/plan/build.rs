@@ -59,7 +59,7 @@ impl Plan {
         let bound = |tile: &Tile, lane: usize| tile.exits.iter().map(|it| peaks[it.0] * it.1[lane]).sum::<f64>();
         let bounds = || tiles.iter().flat_map(|tile| (0..tile.rows).map(move |lane| bound(tile, lane)));
         if !bounds().all(f64::is_finite) {
-            return Err(Error::Argument("the rates out of a state add up to more than an f64 holds".into()));
+            return Err(Error::overflowing_rates());
         }
         let exit_bound = bounds().fold(0.0, f64::max);
         let entries = terms.all.iter().map(|term| terms.factor(term).matrix.entering.len()).sum();

@@ -4,7 +4,7 @@
 //! So of a few orders, it takes the one with the least flow against it, in a rough model of one group alone.
 
 use super::LANES;
-use super::layout::{Layout, SMALL};
+use super::layout::Layout;
 use super::terms::Terms;
 use crate::chain::numeric::{Band, Moves};
 use crate::sorting::{ranks, sort_by};
@@ -45,7 +45,7 @@ pub fn tiles(layout: &Layout, terms: &Terms, blocks: &[Vec<u32>], start: usize) 
         sort_by(&mut tiles, |tile| places[tile.rows[if is_spread { 0 } else { tile.rows.len() / 2 }] as usize].into());
         Tiling { tiles, is_spread }
     };
-    if layout.states <= SMALL {
+    if layout.order.is_lexical {
         let mut rows =
             Vec::from_iter(blocks.iter().enumerate().flat_map(|it| it.1.iter().map(move |&row| (row, it.0))));
         sort_by(&mut rows, |row| row.0.into());
@@ -69,7 +69,7 @@ pub fn tiles(layout: &Layout, terms: &Terms, blocks: &[Vec<u32>], start: usize) 
 
 /// The place of each right state in a sweep.
 pub fn columns(layout: &Layout, terms: &Terms, start: usize) -> Vec<u32> {
-    if layout.states <= SMALL {
+    if layout.order.is_lexical {
         return Vec::from_iter(0..layout.right.len as u32);
     }
     // For each factor, its rates over all the rows, and over those that it leaves as they are.

@@ -84,7 +84,7 @@ pub struct Columns {
 
 pub struct Layout {
     pub reachable: Set,
-    order: Order,
+    pub order: Order,
     pub left: Group,
     pub right: Group,
     pub rows: Vec<Row>,
@@ -123,8 +123,9 @@ fn best_split(sets: &Sets, reachable: Set, levels: usize) -> (usize, f64) {
 
 impl Layout {
     /// Lists both groups. The rows have no places until [`arrange`](Layout::arrange) gives them.
-    pub fn new(symbols: &mut Symbols, meter: &mut Meter, space: &Space, order: Order) -> Result<Layout> {
+    pub fn new(symbols: &mut Symbols, meter: &mut Meter, space: &Space, mut order: Order) -> Result<Layout> {
         let (sets, &Space { reachable, levels, .. }) = (&mut symbols.sets, space);
+        order.is_lexical |= sets.size(reachable) <= SMALL as f64;
         let (split, listed) = best_split(sets, reachable, levels);
         meter.reserve(sets.size(reachable), listed * (200 + 4 * levels) as f64)?;
         meter.spend(listed as u64)?;
@@ -149,9 +150,7 @@ impl Layout {
         }
         // States that are in the same lists become neighbours, so that what two lists share is a few long runs.
         let mut lists = vec![Vec::new(); right.len];
-        for (index, (_, list)) in
-            columns.iter().enumerate().filter(|_| columns.len() > 1 && sets.size(reachable) > SMALL as f64)
-        {
+        for (index, (_, list)) in columns.iter().enumerate().filter(|_| columns.len() > 1 && !order.is_lexical) {
             list.iter().for_each(|&state| lists[state as usize].push(index as u32));
         }
         let (mut ranked, mut rank) = (Vec::from_iter(0..right.len as u32), vec![0; right.len]);

@@ -3,7 +3,7 @@
 
 use super::Problem;
 use super::balance::Balance;
-use crate::chain::numeric::{self, Components, Moves};
+use crate::chain::numeric::{self, Components, Moves, Way};
 use crate::network::error::{Error, Result};
 use crate::network::plan::Plan;
 use crate::number::Total;
@@ -141,7 +141,7 @@ impl Basins {
     pub fn correct(&self, plan: &Plan, balance: &Balance<'_>, vector: &mut [f64]) -> Result<f64> {
         let (moves, mut weights) = self.chain(plan, balance, vector);
         weights.resize(moves.states(), 0.0);
-        let mut balanced = numeric::long_run(&moves, &weights)?;
+        let mut balanced = numeric::long_run(&moves, &weights, Way::Elimination(f64::MAX))?;
         balanced.truncate(self.count);
         let scale = weights.iter().sum::<f64>() / balanced.iter().sum::<f64>();
         for (value, &basin) in vector.iter_mut().zip(self.own(plan)).filter(|it| *it.1 != NONE) {

@@ -28,7 +28,7 @@ use super::plan::{Plan, Workspace};
 use super::space::Space;
 use super::symbolic::Symbols;
 use crate::chain::numeric::vectors;
-use crate::chain::numeric::{self, Moves};
+use crate::chain::numeric::{self, Moves, Way};
 use crate::sorting::sort_by;
 use alloc::borrow::Cow;
 use alloc::sync::Arc;
@@ -96,11 +96,11 @@ impl Problem<'_> {
     /// The share of time in each state in the long run, from the start.
     pub fn long_run(&mut self) -> Result<Answer> {
         let (vector, mut quality) =
-            self.choose(&|moves, start| numeric::long_run(moves, &start), &|problem| match problem.plan.states() > 1
-                && problem.reachable.is_irreducible(problem.symbols, problem.meter)?
-            {
-                true => problem.iterate(Balance::default()),
-                false => problem.iterate_by_class(),
+            self.choose(&|moves, start| numeric::long_run(moves, &start, Way::Elimination(f64::MAX)), &|problem| {
+                match problem.plan.states() > 1 && problem.reachable.is_irreducible(problem.symbols, problem.meter)? {
+                    true => problem.iterate(Balance::default()),
+                    false => problem.iterate_by_class(),
+                }
             })?;
         if quality.method == Method::Gth {
             let mut flows = [vec![0.0; vector.len()], vec![0.0; vector.len()]];

@@ -71,14 +71,24 @@ impl Residuals {
     }
 
     /// The value of a small function of one automaton.
-    fn evaluate(&self, residual: Residual, state: u32) -> f64 {
-        let value = |&operand: &Residual| self.evaluate(operand, state);
+    pub(super) fn evaluate(&self, residual: Residual, state: u32) -> f64 {
+        self.apply(residual, |_| state, |&operand| self.evaluate(operand, state))
+    }
+
+    /// The value of a function, from the automata's states and the values of its operands.
+    #[inline]
+    pub(super) fn apply(
+        &self,
+        residual: Residual,
+        state_of: impl Fn(u32) -> u32,
+        value: impl Fn(&Residual) -> f64,
+    ) -> f64 {
         // Adding 0 turns -0 into 0, as it does in every constant.
         0.0 + match self.form(residual) {
             Form::Constant(bits) => f64::from_bits(*bits),
-            Form::Cases(_, cases) => match cases.get(state.wrapping_sub(cases[0].0) as usize) {
-                Some(case) if case.0 == state => value(&case.1),
-                _ => cases.binary_search_by_key(&state, |case| case.0).map_or(0.0, |at| value(&cases[at].1)),
+            Form::Cases(own, cases) => match cases.get(state_of(*own).wrapping_sub(cases[0].0) as usize) {
+                Some(case) if case.0 == state_of(*own) => value(&case.1),
+                _ => cases.binary_search_by_key(&state_of(*own), |case| case.0).map_or(0.0, |at| value(&cases[at].1)),
             },
             Form::Sum(bits, terms) => {
                 terms.iter().map(value).fold(f64::from_bits(*bits), |sum, it| Binary::Add.apply(sum, it))

@@ -3,6 +3,8 @@
 //! Equal remainders are one object, so `count(…) < P` falls into P classes however many automata it reads.
 
 mod fixing;
+#[cfg(feature = "arrays")]
+pub mod tracker;
 
 use super::interval::Interval;
 use crate::network::definition::Definition;
@@ -344,6 +346,15 @@ impl Residuals {
             _ => (residual, Residual::ONE),
         };
         self.value(factor).filter(|&value| Test::Positive.holds(value)).map_or((1.0, residual), |value| (value, rest))
+    }
+
+    /// The number and the terms of a sum.
+    pub fn terms(&self, residual: Residual) -> Option<(f64, Arc<[Residual]>)> {
+        if let Form::Sum(bits, terms) = self.form(residual) {
+            Some((f64::from_bits(*bits), terms.clone()))
+        } else {
+            None
+        }
     }
 
     /// The function as a number plus a simpler one.

@@ -1,56 +1,43 @@
-//! The long run of a small network, from a plain list of its states. That takes less time than making a plan would.
-//!
-//! It gives up on anything unusual, such as a fault or a second class, and leaves that to the general solver.
+//! Lists a network's states and moves one by one, as slots that can be worked out again for other parameters.
 
-use super::definition::{Definition, MeasureKind, Move};
-use super::evaluator::{Compiled, Evaluator};
-use super::expression::{Expr, Node};
-use super::plan::layout::{Layout, SMALL};
-use super::validate::{Reads, SUM_TOLERANCE};
-use crate::chain::numeric::{Band, Edge};
-use crate::sorting::ranks;
-use alloc::sync::Arc;
+use crate::chain::numeric::Edge;
+use crate::network::definition::{Definition, MeasureKind, Move};
+use crate::network::evaluator::{Compiled, Evaluator};
+use crate::network::expression::{Expr, Node};
+use crate::network::validate::Reads;
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
 
-/// Beyond this many operations, sparse elimination is quicker than a band.
-const MAX_COST: usize = 4_000_000;
+/// The most slots and moves that are listed, which take a few gigabytes.
+const MAX_ENTRIES: usize = 1 << 26;
 
 /// The slot whose value is always 1.
 const ONE: u32 = 0;
 
 /// The numbers that the chain is made of, each in a slot, and how to work them out again for other parameters.
 #[derive(Default)]
-struct Tape {
-    values: Vec<f64>,
+pub struct Tape {
+    pub values: Vec<f64>,
     /// The values that read a parameter: slot, state, function, and whether they decide what can be reached.
-    varying: Vec<(u32, u32, Expr, bool)>,
+    pub varying: Vec<(u32, u32, Expr, bool)>,
     /// Slots that are the product of two earlier ones.
-    products: Vec<[u32; 3]>,
+    pub products: Vec<[u32; 3]>,
     /// Lists of routing probabilities, each ended by `None`.
-    sums: Vec<Option<u32>>,
+    pub sums: Vec<Option<u32>>,
     /// The states, in the order found.
-    states: Vec<u32>,
-    edges: Vec<Edge>,
+    pub states: Vec<u32>,
+    pub edges: Vec<Edge>,
     /// The slot of each edge's rate.
-    rates: Vec<u32>,
+    pub rates: Vec<u32>,
     /// For each state, the slot of each expectation's function.
-    measures: Vec<u32>,
-}
-
-pub(super) struct Listing {
-    tape: Tape,
-    /// The place of each state in lexicographic order.
-    places: Vec<u32>,
-    band: Band,
-    pub layout: Arc<Layout>,
-}
-
-pub(super) struct LongRun {
-    pub shares: Vec<f64>,
-    pub expectations: Vec<f64>,
-    pub residual: f64,
+    pub measures: Vec<u32>,
+    /// The events that change nothing: each one's state, and the slot of its rate.
+    pub loops: Vec<(u32, u32)>,
+    /// For each state, the sum of its local states times their strides, which puts them in lexicographic order.
+    pub codes: Vec<u64>,
+    /// The states that it may start in, with their probabilities.
+    pub start: Vec<(usize, f64)>,
 }
 
 /// A move, with the indices of its event and of its part in that.
@@ -102,11 +89,11 @@ struct Lister<'a> {
     definition: &'a Definition,
     evaluator: Evaluator<'a>,
     reads: &'a [Reads],
+    /// The most states.
+    most: usize,
     /// The slot of each function that reads no state, once it has one.
     fixed: Vec<Option<u32>>,
-    /// A state's code is the sum of its local states times these.
     strides: Vec<u64>,
-    codes: Vec<u64>,
     /// The index of each state that has been found: in a table by its code if that is small, and otherwise in a map.
     table: Vec<u32>,
     known: HashMap<u64, u32>,
@@ -135,8 +122,8 @@ impl Lister<'_> {
         let slot = usize::try_from(code).ok().and_then(|code| self.table.get_mut(code));
         let index = slot.unwrap_or_else(|| self.known.entry(code).or_insert(u32::MAX));
         if *index == u32::MAX {
-            *index = self.codes.len() as u32;
-            self.codes.push(code);
+            *index = self.tape.codes.len() as u32;
+            self.tape.codes.push(code);
         }
         *index
     }
@@ -163,7 +150,8 @@ impl Lister<'_> {
                 // Most events are one sure move of one automaton.
                 let (rate, stride) = (self.read(event.rate.expr, index, true)?, self.strides[automaton]);
                 if self.tape.values[rate as usize] > 0.0 {
-                    let code = self.codes[index as usize] - u64::from(step.from) * stride + u64::from(step.to) * stride;
+                    let code =
+                        self.tape.codes[index as usize] - u64::from(step.from) * stride + u64::from(step.to) * stride;
                     self.join(index, code, rate);
                 }
             }
@@ -178,6 +166,8 @@ impl Lister<'_> {
         if target != source {
             self.tape.edges.push((target, source));
             self.tape.rates.push(rate);
+        } else {
+            self.tape.loops.push((source, rate));
         }
     }
 
@@ -194,7 +184,7 @@ impl Lister<'_> {
             return Some(());
         }
         self.outcomes.clear();
-        self.outcomes.push((self.codes[index as usize], rate));
+        self.outcomes.push((self.tape.codes[index as usize], rate));
         for part in &event.parts {
             let (before, stride, listed) = (self.outcomes.len(), self.strides[part.automaton], self.tape.sums.len());
             for step in moves(part.automaton) {
@@ -212,7 +202,7 @@ impl Lister<'_> {
                 self.tape.sums.push(None)
             }
             self.outcomes.drain(..before);
-            if self.outcomes.len() > 8 * SMALL {
+            if self.outcomes.len() > 8 * self.most {
                 return None;
             }
         }
@@ -234,6 +224,7 @@ impl Tape {
             values,
             varying: Vec::with_capacity(moves / 2),
             states: Vec::with_capacity(states * automata),
+            codes: Vec::with_capacity(states),
             edges: Vec::with_capacity(moves),
             rates: Vec::with_capacity(moves),
             measures: Vec::with_capacity(states),
@@ -248,62 +239,61 @@ impl Tape {
     }
 }
 
-impl Listing {
-    /// The states of a valid network, unless they are too many.
+impl Tape {
+    /// That of a valid network, unless it has more than `most` states or a fault.
     pub fn new(
         definition: &Definition,
         reads: &[Reads],
         params: &[f64],
         compiled: Option<Compiled>,
-    ) -> Option<Listing> {
+        most: usize,
+    ) -> Option<Tape> {
         let counts = Vec::from_iter(definition.automata.iter().map(|it| it.states.count() as u64));
         let (mut strides, mut product) = (vec![0; counts.len()], 1_u64);
         for (stride, &count) in strides.iter_mut().zip(&counts).rev() {
-            (*stride, product) = (product, product.checked_mul(count).filter(|_| count <= 4 * SMALL as u64)?);
+            (*stride, product) = (product, product.checked_mul(count).filter(|_| count <= 4 * most as u64)?);
         }
         let starts = definition.automata.iter().map(|it| it.start.len() as f64).product::<f64>();
-        if starts.max(definition.joint_start.len() as f64) > SMALL as f64 {
+        if starts.max(definition.joint_start.len() as f64) > most as f64 {
             return None;
         }
-        let (room, nodes) = (product.min(256) as usize, &definition.expressions.nodes);
+        let room = if product <= most as u64 { product as usize } else { 256 };
         let mut lister = Lister {
             definition,
             evaluator: Evaluator::new(definition, params, compiled),
             reads,
-            fixed: nodes.iter().map(|node| (*node == Node::Constant(1.0)).then_some(ONE)).collect(),
+            most,
+            fixed: definition.expressions.nodes.iter().map(|it| (*it == Node::Constant(1.0)).then_some(ONE)).collect(),
             strides,
-            codes: Vec::with_capacity(room),
-            table: vec![u32::MAX; product.min(4 * SMALL as u64) as usize],
+            table: vec![u32::MAX; product.min(4 * most as u64) as usize],
             known: HashMap::new(),
             tape: Tape::with_room(room, counts.len()),
             outcomes: Vec::new(),
         };
-        for (state, _) in definition.starts() {
-            lister.index_of(state.iter().zip(&lister.strides).map(|(&local, stride)| u64::from(local) * stride).sum());
+        for (state, weight) in definition.starts() {
+            let code = state.iter().zip(&lister.strides).map(|(&local, stride)| u64::from(local) * stride).sum();
+            let index = lister.index_of(code) as usize;
+            lister.tape.start.push((index, weight));
         }
         let (exits, mut state, mut next) = (Exits::new(definition), vec![0; counts.len()], 0);
-        while let Some(mut code) = lister.codes.get(next).copied() {
+        while let Some(mut code) = lister.tape.codes.get(next).copied() {
             for (local, &count) in state.iter_mut().zip(&counts).rev() {
                 (*local, code) = ((code % count) as u32, code / count);
             }
             lister.tape.states.extend_from_slice(&state);
-            lister.visit(&exits, next as u32, &state).filter(|()| lister.codes.len() <= SMALL)?;
+            lister.visit(&exits, next as u32, &state)?;
+            let Tape { codes, values, edges, .. } = &lister.tape;
+            if codes.len() > most || values.len() + edges.len() > MAX_ENTRIES {
+                return None;
+            }
             next += 1;
         }
-        let (Lister { mut tape, codes, .. }, width) = (lister, counts.len());
-        let places = ranks(codes.len(), &|index| codes[index]);
-        tape.edges.iter_mut().for_each(|edge| *edge = (places[edge.0 as usize], places[edge.1 as usize]));
-        let mut locals = vec![0; tape.states.len()];
-        for (&place, state) in places.iter().zip(tape.states.chunks(width)) {
-            locals[place as usize * width..][..width].copy_from_slice(state);
-        }
-        let band = Some(Band::new(codes.len(), &tape.edges)).filter(|band| band.cost <= MAX_COST)?;
-        Some(Listing { tape, places, band, layout: Arc::new(Layout::of_list(width, locals)) })
+        Some(lister.tape)
     }
 
     /// Works out the values for other parameters, and says whether the same moves are still possible.
     pub fn update(&mut self, definition: &Definition, params: &[f64], compiled: Option<Compiled>) -> bool {
-        let (Tape { values, varying, states, .. }, width) = (&mut self.tape, definition.automata.len());
+        let (Tape { values, varying, states, .. }, width) = (self, definition.automata.len());
         let (mut evaluator, mut entered) = (Evaluator::new(definition, params, compiled), u32::MAX);
         varying.iter().all(|&(slot, state, expr, decides)| {
             if core::mem::replace(&mut entered, state) != state {
@@ -312,36 +302,6 @@ impl Listing {
             let new = evaluator.value(expr);
             let old = core::mem::replace(&mut values[slot as usize], new);
             new.is_finite() && (!decides || (new >= 0.0 && (new > 0.0) == (old > 0.0)))
-        })
-    }
-
-    pub fn long_run(&mut self, is_discrete: bool) -> Option<LongRun> {
-        let Tape { values, products, sums, edges, rates, measures, .. } = &mut self.tape;
-        products.iter().for_each(|it| values[it[0] as usize] = values[it[1] as usize] * values[it[2] as usize]);
-        let value = |&slot: &u32| values[slot as usize];
-        let is_whole =
-            |list: &[Option<u32>]| (list.iter().flatten().map(value).sum::<f64>() - 1.0).abs() <= SUM_TOLERANCE;
-        if !sums.split_inclusive(Option::is_none).all(is_whole) {
-            return None;
-        }
-        let shares = self.band.balance(rates.iter().map(value), &|_| true).filter(|it| it.is_exact)?.shares;
-        let mut flows = vec![(0.0, 0.0); shares.len()];
-        for (&(target, source), rate) in edges.iter().zip(rates.iter().map(value)) {
-            flows[target as usize].0 += rate * shares[source as usize];
-            flows[source as usize].1 += rate;
-        }
-        let fastest = flows.iter().fold(f64::MIN_POSITIVE, |fastest, flow| fastest.max(flow.1));
-        let imbalance: f64 = flows.iter().zip(&shares).map(|(flow, share)| (flow.0 - flow.1 * share).abs()).sum();
-        let count = measures.len() / shares.len();
-        let weigh = |measure| {
-            let terms = measures[measure..].iter().step_by(count).zip(&self.places);
-            crate::chain::numeric::total(terms.map(|(slot, &place)| value(slot) * shares[place as usize]))
-        };
-        let (expectations, residual) = ((0..count).map(weigh).collect(), imbalance / fastest);
-        (residual.is_finite() && (!is_discrete || fastest <= 1.0 + 1e-9)).then_some(LongRun {
-            shares,
-            expectations,
-            residual,
         })
     }
 }
