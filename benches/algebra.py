@@ -37,18 +37,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the cases whose names have one of these")
     parser.add_argument("--program", help="the built benchmark, in place of `cargo bench`")
+    parser.add_argument("--avx2", action="store_true", help="keep Kronmark from using AVX-512")
     arguments = parser.parse_args()
     program = [arguments.program] if arguments.program else "cargo bench --quiet --bench algebra --".split()
-    best, capped = ours(program, *arguments.words), ours(program, "--avx2", *arguments.words)
-    print("| Case | Kronmark | with AVX2 | Peer | Ratio | Peer's method |\n|---|--:|--:|--:|--:|---|")
-    for name, (mine, check) in best.items():
+    print("| Case | Kronmark | Peer | Ratio | Peer's method |\n|---|--:|--:|--:|---|")
+    for name, (mine, check) in ours(program, *arguments.words, *["--avx2"] * arguments.avx2).items():
         method, work = cases.peer(name)
         found = cases.check(work())
         tolerance = 0.05 if "simulation" in name else 1e-6
-        if not math.isnan(check) and not all(math.isclose(it, found, rel_tol=tolerance) for it in (check, capped[name][1])):
+        if not math.isnan(check) and not math.isclose(check, found, rel_tol=tolerance):
             raise SystemExit(f"{name}: Kronmark has {check}, and the peer {found}")
         peer = seconds(work)
-        cells = [name.split(": ")[1], spell(mine), spell(capped[name][0]), spell(peer), f"{peer / mine:.1f}", method]
+        cells = [name.split(": ")[1], spell(mine), spell(peer), f"{peer / mine:.1f}", method]
         print("| " + " | ".join(cells) + " |", flush=True)
 
 

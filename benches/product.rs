@@ -23,7 +23,7 @@ impl Rows {
         let mut entries: Vec<_> = descriptor.entries().map(|(from, to, rate)| (to as u32, from as u32, rate)).collect();
         entries.sort_unstable_by_key(|entry| (entry.0, entry.1));
         let starts =
-            (0..=descriptor.states() as u32).map(|row| entries.partition_point(|it| it.0 < row) as u32).collect();
+            (0..=descriptor.state_count() as u32).map(|row| entries.partition_point(|it| it.0 < row) as u32).collect();
         let (columns, values) = entries.iter().map(|entry| (entry.1, entry.2)).unzip();
         Rows { starts, columns, values }
     }
@@ -39,7 +39,7 @@ impl Rows {
 
 fn time_product(name: &str, network: &San) {
     let descriptor = network.descriptor().expect("the model is sound");
-    let (rows, states) = (Rows::new(&descriptor), descriptor.states());
+    let (rows, states) = (Rows::new(&descriptor), descriptor.state_count());
     let vector: Vec<f64> = (0..states).map(|state| 1.0 + (state % 97) as f64 / 97.0).collect();
     let (mut ours, mut theirs) = (vec![0.0; states], vec![0.0; states]);
     let sparse = timing::nanoseconds(&mut || rows.multiply(black_box(&vector), &mut theirs));
@@ -55,7 +55,7 @@ fn time_solution(name: &str, network: &San) {
     let began = Instant::now();
     let solution = network.steady_state().expect("the model is sound");
     let (seconds, quality) = (began.elapsed().as_secs_f64(), solution.quality);
-    println!("| {name} | {} | {seconds:.2} | {} | {:.1e} |", solution.states(), quality.iterations, quality.error);
+    println!("| {name} | {} | {seconds:.2} | {} | {:.1e} |", solution.state_count(), quality.iterations, quality.error);
 }
 
 fn main() {

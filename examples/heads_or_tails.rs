@@ -9,7 +9,7 @@ fn main() -> Result<(), kronmark::network::Error> {
     for game in [HeadsOrTails::default(), HeadsOrTails { toss_rate: 2.0, win_rate: 5.0, loss_rate: 10.0 }] {
         println!("{game:?}");
         let descriptor = game.descriptor()?;
-        let mut order: Vec<usize> = (0..descriptor.states()).collect();
+        let mut order: Vec<usize> = (0..descriptor.state_count()).collect();
         order.sort_by_key(|&index| descriptor.state(index));
         for &from in &order {
             // A row of the generator is its product with a unit vector.

@@ -52,4 +52,12 @@ mod manual {
     struct Language;
     #[doc = include_str!("../docs/formats.md")]
     struct Formats;
+    #[doc = include_str!("../docs/chains.md")]
+    struct Chains;
+    #[doc = include_str!("../docs/networks.md")]
+    struct Networks;
+    #[doc = include_str!("../docs/solvers.md")]
+    struct Solvers;
+    #[doc = include_str!("../docs/tensor.md")]
+    struct Tensor;
 }

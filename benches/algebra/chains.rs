@@ -52,7 +52,7 @@ pub fn run() {
     case("chain: stationary, line 3, generated", || Three, |it| it.stationary().unwrap(), |_, it| check(&it));
     let some = [dense[0], dense[2], sparse[0], sparse[3], random[1]];
     vector("passage times", &some, |chain| chain.mean_passage_times(0));
-    vector("reward until", &[dense[1], sparse[2]], |chain| chain.reward_until(|it| it == 0, |it| weight(it, 2)));
+    vector("reward until", &[dense[1], sparse[2]], |chain| chain.mean_rewards_until(|it| it == 0, |it| weight(it, 2)));
     vector("time 1", &[("line", 3), dense[1]], |chain| chain.distribution_at(1.0));
     case("chain: time 1, line 3, generated", || Three, |it| it.distribution_at(1.0).unwrap(), |_, it| check(&it));
     vector("time 100", &[sparse[0], sparse[3], ("grid", 1000), random[1]], |chain| chain.distribution_at(100.0));

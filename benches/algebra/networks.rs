@@ -54,18 +54,19 @@ fn simulation<N: Network>(model: &str, network: impl FnOnce() -> N, time: f64, m
 
 pub fn run() {
     questions("2 queues of 10, generated", |arrival| Tandem { arrival }, [TandemMeasure::Waiting, TandemMeasure::Lost]);
-    for (queues, states) in [(2, 10), (4, 10), (5, 10), (6, 10), (2, 300)] {
+    for (queues, states) in [(2, 10), (4, 10), (5, 10), (2, 300)] {
+        let shared = line(queues, states - 1).finish();
         let at = |arrival| {
-            let mut network = line(queues, states - 1).finish();
+            let mut network = shared.clone();
             network.set("arrival", arrival).map(|()| network).unwrap()
         };
         questions(&format!("{queues} queues of {states}"), at, [0, 1]);
     }
-    for (queues, states) in [(1, 100_000), (1, 1_000_000), (6, 10)] {
+    for (queues, states) in [(1, 100_000), (1, 1_000_000), (5, 10)] {
         let name = |question: &str| format!("network: {question}, {queues} apart of {states}");
         let network = || apart(queues, states - 1);
         case(&name("long run"), network, |it| it.steady_state().unwrap(), |_, it| it.measure(0));
-        case(&name("time 1000"), network, |it| it.transient(1000.0).unwrap(), |_, it| it.measure(0));
+        case(&name("time 100"), network, |it| it.transient(100.0).unwrap(), |_, it| it.measure(0));
     }
     simulation("2 queues of 10, generated", Tandem::default, 1e5, TandemMeasure::Waiting);
     for (queues, time) in [(2, 1e5), (8, 4e4), (80, 1e4)] {

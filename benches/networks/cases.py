@@ -89,9 +89,9 @@ def network(question: str, model: str, count: int, size: int) -> Peer:
         rates = shapes.queues(count, size, 0.9)
     match question.split():
         case ["long", _]:
-            peer = solvers.stationary(rates, is_wide)
+            peer = solvers.stationary(rates, is_wide, 1.0 if "apart" in model else 0.95)
         case ["two", *_]:
-            first, second = (solvers.stationary(it, is_wide) for it in (shapes.queues(count, size, 0.8), rates))
+            first, second = (solvers.stationary(it, is_wide, 0.95) for it in (shapes.queues(count, size, 0.8), rates))
             peer = then(first, lambda _: second[1]())
         case ["mean", _]:
             return then(solvers.reward_until(rates, is_full, np.ones(len(waiting)), is_wide), lambda it: it[0])

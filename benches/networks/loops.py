@@ -27,7 +27,7 @@ def mixture(starts: Array, sources: Array, values: Array, vector: Array, weights
 
 
 @njit(cache=True, fastmath=True)
-def sweeps(starts: Array, sources: Array, values: Array, exits: Array) -> Array:
+def sweeps(starts: Array, sources: Array, values: Array, exits: Array, share: float) -> Array:
     """The stationary distribution by Gauss-Seidel, until a sweep changes it by less than 1e-11."""
     vector = np.ones(len(exits))
     while True:
@@ -36,7 +36,7 @@ def sweeps(starts: Array, sources: Array, values: Array, exits: Array) -> Array:
             mass = 0.0
             for at in range(starts[state], starts[state + 1]):
                 mass += values[at] * vector[sources[at]]
-            mass /= exits[state]
+            mass = share * mass / exits[state] + (1 - share) * vector[state]
             change, total, vector[state] = change + abs(mass - vector[state]), total + mass, mass
         if change < 1e-11 * total:
             return vector / total

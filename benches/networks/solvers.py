@@ -42,10 +42,11 @@ def linear(system: Matrix, right: Any, is_wide: bool) -> Peer:
     return "`spsolve`", lambda: spsolve(by_column, right, permc_spec="MMD_AT_PLUS_A")
 
 
-def stationary(rates: Matrix, is_wide: bool) -> Peer:
+def stationary(rates: Matrix, is_wide: bool, share: float = 1.0) -> Peer:
+    """`share` damps the sweeps, which go round for ever on queues in series."""
     if is_wide and not is_dense(rates):
         entering, exits = rows(rates.T), rates.sum(axis=1)
-        return "Gauss-Seidel loop", lambda: loops.sweeps(*entering, exits)
+        return "Gauss-Seidel loop", lambda: loops.sweeps(*entering, exits, share)
     balance = generator(rates).T.tocsr()
     first = sparse.eye_array(1, rates.shape[0])
     name, solve = linear(sparse.vstack([first, balance[1:]], format="csr"), first.toarray()[0], False)

@@ -40,7 +40,11 @@
 //! | `mpi` | | `Mpi`, for solving, training and scoring across machines |
 #![no_std]
 
+#[cfg(feature = "alloc")]
+pub mod chain;
 mod macros;
+#[cfg(feature = "alloc")]
+pub mod network;
 
 pub use kronmark_runtime::{
     Component, Decoder, Drawn, Error, ErrorKind, Filter, Float, Inference, IntoSignal, Label, Model, Observation,
@@ -49,11 +53,11 @@ pub use kronmark_runtime::{
 };
 #[cfg(feature = "alloc")]
 pub use kronmark_runtime::{
-    Hmm, Path, Sample, Scorer, chain, conversion, log_likelihood_shared,
+    Hmm, Path, Sample, Scorer, conversion, log_likelihood_shared,
     model::{
         Custom, Definition, Distribution, DistributionFault, Family, Fault, ModelError, Precision, Row, Spread, Table,
     },
-    ndarray, network, rand_core, seeded, train,
+    ndarray, rand_core, seeded, train,
 };
 
 #[cfg(feature = "tensor")]
@@ -73,7 +77,7 @@ pub mod structure {
 pub mod prelude {
     pub use crate::{Inference, Model};
     #[cfg(feature = "alloc")]
-    pub use crate::{chain::prelude::*, network::prelude::*};
+    pub use crate::{chain::MarkovChain, network::Generated, network::Network};
 }
 
 /// What generated code refers to. None of it is stable.

@@ -34,7 +34,7 @@ fn the_forms_of_random_models_agree() {
 
         let solution = form.network().unwrap().steady_state().unwrap();
         let shares = pairs.iter().map(|&(state, signal)| solution.probability(&vec![state as u32, signal as u32]));
-        assert_eq!(solution.states(), pairs.len());
+        assert_eq!(solution.state_count(), pairs.len() as f64);
         assert_near(&Vec::from_iter(shares), &chain.long_run().unwrap(), 1e-9);
 
         // Two steps on, the pair holds the third signal.

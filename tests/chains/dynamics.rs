@@ -2,9 +2,9 @@
 
 use crate::structure::stiff;
 use crate::{assert_close, assert_near, assert_relative, continuous, discrete};
-use kronmark::chain::numeric::{Horizon, Poisson, squared};
 use kronmark::chain::{Chain, MarkovChain, Time};
 use kronmark::seeded;
+use kronmark_runtime::chain::numeric::{Horizon, Poisson, squared};
 
 #[test]
 fn a_switch_is_right_at_every_time() {

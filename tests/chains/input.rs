@@ -41,7 +41,7 @@ fn bad_questions_are_refused() {
     assert_eq!(chain.clone().with_start([(2, 1.0)]).unwrap_err().kind, ErrorKind::UnknownState);
     assert_eq!(chain.path_probability(&[0, 2]).unwrap_err().kind, ErrorKind::UnknownState);
     assert_eq!(chain.first_return_probabilities(0, usize::MAX).unwrap_err().kind, ErrorKind::TooLarge);
-    assert_eq!(chain.reward_until(|state| state == 1, |_| f64::NAN).unwrap_err().state, Some(0));
+    assert_eq!(chain.mean_rewards_until(|state| state == 1, |_| f64::NAN).unwrap_err().state, Some(0));
     for time in [-1.0, 0.5, 1e30, f64::INFINITY] {
         assert_eq!(chain.distribution_at(time).unwrap_err().kind, ErrorKind::InvalidTime(time));
     }

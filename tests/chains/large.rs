@@ -1,8 +1,8 @@
 //! Sparse chains of up to 10⁵ states, against closed forms.
 
 use crate::{assert_near, assert_relative};
-use kronmark::chain::numeric::elimination_cost;
 use kronmark::chain::{Chain, ErrorKind, MarkovChain, Time};
+use kronmark_runtime::chain::numeric::elimination_cost;
 
 const STATES: usize = 100_000;
 
@@ -98,5 +98,5 @@ fn a_stiff_chain_is_iterated_to_full_accuracy() {
     assert_eq!(elimination_cost(chain.moves(), 3e12), None);
     let share = |state: u32| 0.75_f64.powi(16) / 3_f64.powi(state.count_ones() as i32);
     assert_near(&chain.stationary().unwrap(), &Vec::from_iter((0..1 << 16).map(share)), 1e-10);
-    assert_relative(&[chain.reward_until(|state| state % 2 == 1, |_| 1.0).unwrap()[0]], &[1e9], 1e-9);
+    assert_relative(&[chain.mean_rewards_until(|state| state % 2 == 1, |_| 1.0).unwrap()[0]], &[1e9], 1e-9);
 }

@@ -2,10 +2,13 @@
 
 mod conversion;
 mod dynamics;
+mod extremes;
 mod input;
 mod large;
 mod random;
 mod structure;
+#[path = "../common/wide.rs"]
+mod wide;
 
 use kronmark::chain::{Chain, Time};
 use kronmark::ndarray::arr2;

@@ -1,10 +1,10 @@
 //! Seeded random chains, against the equations that define each answer.
 
 use crate::{assert_near, assert_relative};
-use kronmark::chain::numeric::{Components, Elimination, Horizon, Moves, squared};
 use kronmark::chain::{Chain, MarkovChain, Time};
 use kronmark::ndarray::Array2;
 use kronmark::{SimdLevel, limit_simd, seeded};
+use kronmark_runtime::chain::numeric::{Components, Horizon, Moves, Side, Way, solve_open, squared};
 use rand::RngExt;
 
 /// Rows with about `degree` rates each, spread over `decades` powers of ten.
@@ -33,10 +33,9 @@ fn elimination_balances_every_equation_at_every_simd_level() {
         for (seed, states) in (0..).zip([1, 2, 7, 24, 25, 33, 64, 65, 130, 301, 700]) {
             for degree in [1.5, 3.0, 12.0, 1000.0] {
                 let moves = Moves::from_rows(rates(seed, states, degree, 12.0));
-                let elimination = Elimination::new(&moves, &vec![1e-15; states]).unwrap();
-                let (mut right, mut left) = (vec![1.0; states], vec![1.0; states]);
-                elimination.solve_right(&mut right);
-                elimination.solve_left(&mut left);
+                let solve =
+                    |side| solve_open(&moves, &vec![1e-15; states], (side, Way::Any), &vec![1.0; states]).unwrap();
+                let (right, left) = (solve(Side::Right), solve(Side::Left));
                 assert_relative(&right, &vec![1e15; states], 1e-12);
                 assert_relative(&leaving(&moves, &left, 1e-15), &gathered(&moves.transposed(), &left, 1.0), 1e-12);
             }

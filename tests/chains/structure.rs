@@ -69,7 +69,7 @@ fn a_slow_switch_beside_a_fast_one_is_solved() {
 #[test]
 fn rewards_may_be_negative() {
     let chain = discrete([[0.75, 0.25], [0.0, 1.0]]);
-    assert_close(&chain.reward_until(|state| state == 1, |_| -2.0).unwrap(), &[-8.0, 0.0]);
+    assert_close(&chain.mean_rewards_until(|state| state == 1, |_| -2.0).unwrap(), &[-8.0, 0.0]);
 }
 
 #[test]

@@ -29,7 +29,7 @@ kronmark::san! {
 #[test]
 fn long_run_measures() {
     let sharing = Sharing::default().steady_state().unwrap();
-    assert_eq!(sharing.states(), 163);
+    assert_eq!(sharing.state_count(), 163.0);
     assert_close(sharing.measure(SharingMeasure::InUse), 3.0430979208389544);
     assert_close(sharing.measure(SharingMeasure::FirstServed), 0.4976609705254966);
     assert_close(Philosophers.steady_state().unwrap().measure(PhilosophersMeasure::Eating), 1.100669797570977);

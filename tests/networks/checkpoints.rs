@@ -20,7 +20,7 @@ fn solver(network: &San, options: Options, path: &Path, stop: Option<u64>) -> So
         Some(stop) if progress.iterations >= stop => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     };
-    network.solver().with(Options { checkpoint, progress: Some(Arc::new(observer)), ..options })
+    network.solver().with_options(Options { checkpoint, progress: Some(Arc::new(observer)), ..options })
 }
 
 #[test]
@@ -36,9 +36,9 @@ fn a_cancelled_solve_resumes_on_another_number_of_ranks() {
             assert!(stopped.iter().all(|it| matches!(it, Err(Error::Cancelled))));
             let resumed =
                 on_ranks(after, |options| ask(&mut solver(&network, options, &path, None), &network).unwrap());
-            let found = Vec::from_iter(resumed.iter().flat_map(Solution::probabilities).copied());
-            assert!(distance(&found, whole.probabilities()) < 2e-9);
-            let afresh = on_ranks(after, |options| ask(&mut network.solver().with(options), &network).unwrap());
+            let found = Vec::from_iter(resumed.iter().flat_map(|it| it.probabilities().unwrap()).copied());
+            assert!(distance(&found, whole.probabilities().unwrap()) < 2e-9);
+            let afresh = on_ranks(after, |options| ask(&mut network.solver().with_options(options), &network).unwrap());
             let [resumed, afresh] = [resumed, afresh].map(|ranks| ranks[0].quality.iterations);
             assert!(resumed < afresh - stop / 4, "{resumed} iterations after {stop}, and {afresh} afresh");
         }
@@ -53,7 +53,7 @@ fn a_solve_saves_as_it_goes_and_when_it_runs_out_of_iterations() {
         let checkpoint = Some(Checkpoint { path: path.clone(), every, resume: false });
         let first = network
             .solver()
-            .with(Options { checkpoint, max_iterations, method: Method::Anderson, ..Options::default() })
+            .with_options(Options { checkpoint, max_iterations, method: Method::Anderson, ..Options::default() })
             .mean_time_until(&network, 1);
         assert_eq!(first.is_ok(), max_iterations > 20);
         let resumed = solver(&network, Options::default(), &path, None).mean_time_until(&network, 1).unwrap();

@@ -2,8 +2,9 @@
 
 use crate::models::{Draft, line, philosophers, sharing};
 use crate::reference::{enumerate, outcomes, random_network};
-use kronmark::chain::numeric::{Components, Moves};
 use kronmark::network::*;
+use kronmark_runtime::chain::numeric::{Components, Moves};
+use kronmark_runtime::network::{BUILD_BUDGET, check};
 
 fn only_fault(definition: &Definition) -> Fault {
     let report = check(definition, BUILD_BUDGET);
@@ -40,7 +41,7 @@ fn a_negative_probability_comes_with_its_place_state_and_value() {
 #[test]
 fn a_bad_value_in_an_unreachable_state_is_no_fault() {
     assert_eq!(check(&routed(2).0, BUILD_BUDGET).faults, []);
-    assert_eq!(routed(2).finish().steady_state().unwrap().states(), 3);
+    assert_eq!(routed(2).finish().steady_state().unwrap().state_count() as usize, 3);
 }
 
 #[test]
@@ -158,7 +159,7 @@ fn what_the_budget_leaves_out_is_checked_at_the_solve() {
     let report = check(&routed(3).0, 10);
     assert_eq!((report.complete, report.faults.len(), report.reachable_states), (false, 0, None));
     let network = line(3, 7).finish();
-    let mut solver = network.solver().with(Options { budget: Some(1000), ..Options::default() });
+    let mut solver = network.solver().with_options(Options { budget: Some(1000), ..Options::default() });
     assert_eq!(solver.steady_state(&network).unwrap_err(), Error::OverBudget);
 }
 
@@ -168,7 +169,7 @@ fn parameters_are_checked_at_each_solve_and_explored_only_when_a_rate_vanishes()
     let mut solver = network.solver();
     let mut solve = |demand| {
         network.set("demand", demand).unwrap();
-        (solver.steady_state(&network).map(|solution| solution.states()), solver.explorations())
+        (solver.steady_state(&network).map(|solution| solution.state_count() as usize), solver.explorations())
     };
     assert_eq!([solve(1.0), solve(2.5), solve(0.0)], [(Ok(42), 1), (Ok(42), 1), (Ok(1), 2)]);
     assert!(matches!(solve(-1.0).0, Err(Error::Fault(fault)) if fault.kind == FaultKind::Rate && fault.value == -1.0));
@@ -179,6 +180,7 @@ fn parameters_are_checked_at_each_solve_and_explored_only_when_a_rate_vanishes()
 fn a_network_too_large_for_memory_is_refused_with_its_size() {
     let mut switches = Draft::new([2; 40]);
     (0..40).for_each(|switch| _ = switches.at(1.0, [(switch, 0, 1), (switch, 1, 0)]));
+    switches.at(1.0, (0..40).map(|switch| (switch, 1, 0)));
     let message = switches.finish().steady_state().unwrap_err().to_string();
     assert!(message.contains("1099511627776 reachable states") && message.contains("memory"), "{message}");
     assert!(matches!(sharing(60, 30).finish().transient(1.0), Err(Error::TooLarge { states, .. }) if states > 6e17));

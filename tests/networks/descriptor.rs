@@ -7,7 +7,7 @@ use kronmark::{SimdLevel, limit_simd};
 
 fn assert_matches_enumeration(definition: Definition, name: &str) {
     let (generator, descriptor) = (enumerate(&definition), San::new(definition).unwrap().descriptor().unwrap());
-    assert_eq!(descriptor.states(), generator.len(), "{name}");
+    assert_eq!(descriptor.state_count(), generator.len(), "{name}");
     let vector: Vec<f64> = (0..generator.len()).map(|index| 1.0 + (index * 37 % 101) as f64).collect();
     let (mut entries, mut product) = (Vec::new(), vec![0.0; vector.len()]);
     for (state, row) in &generator {

@@ -4,8 +4,8 @@ use crate::long_run::widen;
 use crate::models::{Draft, line, sharing};
 use crate::reference::random_network;
 use crate::{assert_near, by, distance};
-use kronmark::chain::numeric::{Horizon, Moves, squared};
 use kronmark::network::*;
+use kronmark_runtime::chain::numeric::{Horizon, Moves, squared};
 
 /// Off to on at 1, and back at 2. Measures: `off`, `on`.
 fn switch() -> Draft {
@@ -45,8 +45,9 @@ fn uniformization_is_within_its_bound_on_random_networks() {
         let first: Vec<u32> = definition.automata.iter().map(|automaton| automaton.start[0].0).collect();
         let network = San::new(definition).unwrap();
         let descriptor = network.descriptor().unwrap();
-        if descriptor.states() <= 300 {
-            let (mut rows, mut start) = (vec![Vec::new(); descriptor.states()], vec![0.0; descriptor.states()]);
+        if descriptor.state_count() <= 300 {
+            let (mut rows, mut start) =
+                (vec![Vec::new(); descriptor.state_count()], vec![0.0; descriptor.state_count()]);
             descriptor.entries().filter(|it| it.0 != it.1).for_each(|(from, to, rate)| rows[from].push((to, rate)));
             start[descriptor.index_of(&first).unwrap()] = 1.0;
             let moves = Moves::from_rows(rows);
@@ -54,7 +55,10 @@ fn uniformization_is_within_its_bound_on_random_networks() {
                 |is_accumulated| squared(&moves, &start, 1.0, Horizon { is_accumulated, is_discrete: false }).unwrap();
             for (found, expected) in [(network.transient(1.0), exact(false)), (network.accumulated(1.0), exact(true))] {
                 let found = found.unwrap();
-                assert!(distance(found.probabilities(), &expected) <= found.quality.error + 1e-13, "seed {seed}");
+                assert!(
+                    distance(found.probabilities().unwrap(), &expected) <= found.quality.error + 1e-13,
+                    "seed {seed}"
+                );
             }
         }
     }

@@ -44,7 +44,7 @@ fn the_estimate_is_never_below_the_true_error() {
         let exact = by(&network, Method::Gth).steady_state(&network).unwrap();
         match by(&network, Method::Anderson).steady_state(&network) {
             Ok(found) => {
-                let error = distance(found.probabilities(), exact.probabilities());
+                let error = distance(found.probabilities().unwrap(), exact.probabilities().unwrap());
                 assert!(error <= found.quality.error, "seed {seed}: {error:e}, {:?}", found.quality);
             }
             // Only the stiffest may be left to the automatic method's other steps.

@@ -16,6 +16,7 @@ pub fn widen(draft: &mut Draft) {
         let automaton = draft.0.add_automaton(&format!("Wheel[{wheel}]"), States::Range { first: 0, count: 8 });
         draft.at(1.0 + f64::from(wheel), (0..8).map(|state| (automaton, state, (state + 1) % 8)));
     }
+    draft.tie();
 }
 
 #[test]
@@ -28,7 +29,8 @@ fn every_method_gives_the_known_measures() {
         assert_near(exact.measure(0), expected, 1e-12);
         for method in ITERATIVE {
             let solution = by(&network, method).steady_state(&network).unwrap();
-            let (quality, error) = (solution.quality, distance(solution.probabilities(), exact.probabilities()));
+            let (quality, error) =
+                (solution.quality, distance(solution.probabilities().unwrap(), exact.probabilities().unwrap()));
             assert!(
                 quality.method == method && quality.iterations > 0 && error <= quality.error,
                 "{error:e}: {quality:?}"
@@ -44,10 +46,8 @@ fn iteration_agrees_with_elimination_on_random_networks() {
         let definition = random_network(seed);
         let network = San::new(definition.clone()).unwrap();
         let exact = by(&network, Method::Gth).steady_state(&network).unwrap();
-        // A limit on memory keeps a small network from being listed, and has it planned.
-        let planned = Options { memory: Some(1 << 40), method: Method::Gth, ..Options::default() };
-        let planned = network.solver().with(planned).steady_state(&network).unwrap();
-        assert!(distance(planned.probabilities(), exact.probabilities()) < 1e-13, "seed {seed}");
+        let planned = crate::planned(&network, Method::Gth).steady_state(&network).unwrap();
+        assert!(distance(planned.probabilities().unwrap(), exact.probabilities().unwrap()) < 1e-13, "seed {seed}");
         let function = definition.measures[0].formula.expr;
         let expectation: f64 = exact.distribution().map(|(state, it)| it * value(&definition, function, &state)).sum();
         assert_near(exact.measure(0), expectation, 1e-12);
@@ -55,7 +55,7 @@ fn iteration_agrees_with_elimination_on_random_networks() {
         for method in [Method::Anderson, Method::BiCgStab, ITERATIVE[seed as usize % 4]] {
             let solution =
                 by(&network, method).steady_state(&network).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            let error = distance(solution.probabilities(), exact.probabilities());
+            let error = distance(solution.probabilities().unwrap(), exact.probabilities().unwrap());
             assert!(error <= solution.quality.error + 1e-13, "seed {seed}: {error:e}, {:?}", solution.quality);
         }
     }
@@ -138,9 +138,10 @@ fn two_wells_with_no_small_rate_are_not_mistaken_for_one() {
         draft.at(1.0, (0..4).map(|state| (wheel, state, (state + 1) % 4)));
     }
     draft.at(1.0, (0..4).map(|state| (1, state, (state + 1) % 4)));
+    draft.tie();
     let network = draft.finish();
     let (found, exact) = (network.steady_state().unwrap(), by(&network, Method::Gth).steady_state(&network).unwrap());
-    assert!(distance(found.probabilities(), exact.probabilities()) < 1e-9);
+    assert!(distance(found.probabilities().unwrap(), exact.probabilities().unwrap()) < 1e-9);
     assert!(matches!(by(&network, Method::GaussSeidel).steady_state(&network), Err(Error::NotConverged { .. })));
 }
 
@@ -210,7 +211,7 @@ fn threads_and_short_memory_change_no_answer() {
     {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let solution = pool
-            .install(|| network.solver().with(Options { memory, ..Options::default() }).steady_state(&network))
+            .install(|| network.solver().with_options(Options { memory, ..Options::default() }).steady_state(&network))
             .unwrap();
         assert_eq!(solution.quality.method, method);
         assert_near(solution.measure(1), weights[9] / weights.iter().sum::<f64>(), 1e-9);
@@ -245,7 +246,8 @@ fn a_solver_follows_its_parameters() {
             network.set("arrival", arrival).unwrap();
             let (again, fresh) = (solver.steady_state(&network).unwrap(), network.steady_state().unwrap());
             assert!(
-                distance(again.probabilities(), fresh.probabilities()) <= again.quality.error + fresh.quality.error
+                distance(again.probabilities().unwrap(), fresh.probabilities().unwrap())
+                    <= again.quality.error + fresh.quality.error
             );
         }
         assert_eq!(solver.explorations(), 1);
@@ -287,6 +289,6 @@ fn many_closed_classes_are_each_given_their_share() {
         draft.at(2.0, [(1, 1, 0)]);
         let network = draft.finish();
         let (found, exact) = (by(&network, Method::Anderson).steady_state(&network), network.steady_state());
-        assert!(distance(found.unwrap().probabilities(), exact.unwrap().probabilities()) < 1e-9);
+        assert!(distance(found.unwrap().probabilities().unwrap(), exact.unwrap().probabilities().unwrap()) < 1e-9);
     }
 }

@@ -49,6 +49,12 @@ impl Draft {
         self.0.add_event("", rate, moves)
     }
 
+    /// Adds an event that never fires, which keeps the automata from being solved apart.
+    #[allow(dead_code, reason = "the benchmarks do not need it")]
+    pub fn tie(&mut self) {
+        self.at(0.0, (0..self.0.automata.len()).map(|automaton| (automaton, 0, 0)));
+    }
+
     pub fn finish(self) -> San {
         San::new(self.0).unwrap()
     }

@@ -18,13 +18,13 @@ fn compare(network: &San, sizes: &[usize], ask: impl Fn(&mut Solver<San>) -> Res
     let alone = ask(&mut network.solver()).unwrap();
     for &size in sizes {
         let shared = on_ranks(size, |options| {
-            let solution = ask(&mut network.solver().with(options)).unwrap();
+            let solution = ask(&mut network.solver().with_options(options)).unwrap();
             (solution.marginal(0).unwrap(), solution)
         });
-        let whole = Vec::from_iter(shared.iter().flat_map(|it| it.1.probabilities()).copied());
+        let whole = Vec::from_iter(shared.iter().flat_map(|it| it.1.probabilities().unwrap()).copied());
         let (marginal, first) = &shared[0];
         let allowed = (alone.quality.error + first.quality.error) * whole.iter().sum::<f64>();
-        assert!(distance(&whole, alone.probabilities()) <= allowed, "{size} ranks: {first:?}");
+        assert!(distance(&whole, alone.probabilities().unwrap()) <= allowed, "{size} ranks: {first:?}");
         assert!(distance(marginal, &alone.marginal(0).unwrap()) <= allowed);
         assert!(shared.iter().all(|it| it.1.measures().eq(first.measures()) && it.1.quality == first.quality));
         first.measures().zip(alone.measures()).for_each(|(found, expected)| assert_near(found.1, expected.1, 1e-8));
@@ -44,8 +44,9 @@ fn any_number_of_ranks_gives_the_same_answers() {
 fn ranks_with_threads_share_the_states_evenly() {
     let network = sharing(19, 9).finish();
     compare(&network, &[3], |solver| solver.steady_state(&network));
-    let held =
-        on_ranks(4, |options| network.solver().with(options).transient(&network, 0.0).unwrap().probabilities().len());
+    let held = on_ranks(4, |options| {
+        network.solver().with_options(options).transient(&network, 0.0).unwrap().probabilities().unwrap().len()
+    });
     assert!(held.iter().all(|&held| held < (1 << 18) * 3 / 10), "{held:?}");
 }
 
@@ -59,7 +60,7 @@ fn every_method_and_kind_of_chain_works_over_ranks() {
         });
     }
     let mean = network.mean_time_until(1).unwrap();
-    for found in on_ranks(3, |options| network.solver().with(options).mean_time_until(&network, 1)) {
+    for found in on_ranks(3, |options| network.solver().with_options(options).mean_time_until(&network, 1)) {
         assert_near(found.unwrap(), mean, 1e-8);
     }
     let (mut stiff, mut reducible) = (slow_switch(), Draft::new([3, 2]));
@@ -78,7 +79,7 @@ fn one_rank_cancels_them_all() {
         if options.communicator.as_ref().unwrap().rank() == 1 {
             options.progress = Some(Arc::new(|_| ControlFlow::Break(())));
         }
-        network.solver().with(options).steady_state(&network).map(drop)
+        network.solver().with_options(options).steady_state(&network).map(drop)
     });
     assert_eq!(outcomes, [const { Err(Error::Cancelled) }; 3]);
 }

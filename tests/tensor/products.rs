@@ -134,3 +134,23 @@ fn operators_that_are_factored_differently_add_up() {
         check_products(rng, &sums[0].clone().plus(&sums[1]).unwrap().plus(&sums[2]).unwrap());
     });
 }
+
+#[test]
+fn very_sparse_events_and_near_readers_match_their_entries() {
+    for_seeds(12, |rng| {
+        let sizes = Vec::from_iter((0..rng.random_range(6..=8)).map(|_| rng.random_range(2..=5)));
+        let mut event = |first: usize| {
+            let (second, mut place) = (rng.random_range(0..sizes.len()), |size| rng.random_range(0..size));
+            let factor = |(at, &size): (usize, &usize)| match at == first || at == second {
+                true => Factor::sparse((size, size), [(place(size), place(size), 3.0)]),
+                false => Factor::identity(size),
+            };
+            Operator::product(sizes.iter().enumerate().map(factor)).unwrap().scaled(0.5)
+        };
+        let events = (1..sizes.len()).fold(event(0), |sum, first| sum.plus(&event(first)).unwrap());
+        check_products(rng, &events);
+        let neighbour = |at: usize| [(at + 1) % sizes.len()];
+        let ring = Vec::from_iter((0..sizes.len()).map(|at| Random::new(rng, (sizes[at], sizes[at]), &neighbour(at))));
+        check_products(rng, &Operator::sum(ring.iter().map(Random::factor)).unwrap().plus(&events).unwrap());
+    });
+}

@@ -10,7 +10,7 @@ use kronmark::prelude::*;
 /// A network's generator, with its global states in the order of their local states.
 fn generator(network: &impl Network) -> Array2<f64> {
     let descriptor = network.descriptor().unwrap();
-    let states: Vec<_> = (0..descriptor.states()).map(|index| descriptor.state(index)).collect();
+    let states: Vec<_> = (0..descriptor.state_count()).map(|index| descriptor.state(index)).collect();
     let rank = |index: usize| states.iter().filter(|&other| *other < states[index]).count();
     let mut matrix = Array2::zeros([states.len(); 2]);
     descriptor.entries().for_each(|(row, column, value)| matrix[[rank(row), rank(column)]] = value);

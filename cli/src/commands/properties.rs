@@ -11,13 +11,13 @@ use serde_json::{Map, Value};
 /// What there is to print: `states`, and each property's value in `measures`.
 pub fn solve(compiled: &Compiled, options: Options, json: bool) -> Result<Fields> {
     let network = compiled.to_network()?;
-    let (mut answers, mut measures) = (Answers::new(&network, network.solver().with(options)), Map::new());
+    let (mut answers, mut measures) = (Answers::new(&network, network.solver().with_options(options)), Map::new());
     for property in &compiled.properties {
         measures.insert(property.name.clone(), number(answers.value(property).map_err(refusal(compiled))?, json));
     }
     let counted =
         || if let Model::Network(model) = &compiled.model { model.findings.as_ref()?.reachable_states } else { None };
-    let states = answers.solution().map(|solution| solution.states() as f64).or_else(counted);
+    let states = answers.solution().map(|solution| solution.state_count()).or_else(counted);
     let states = states.or_else(|| network.check().reachable_states);
     let mut fields = vec![("states", states.map_or(Value::Null, count))];
     if let (Some(solution), [_]) = (answers.solution(), &compiled.properties[..]) {

@@ -64,10 +64,11 @@ pub fn solve(compiled: &Compiled, arguments: &Solve, json: bool, out: &mut Out) 
     }
     let network = compiled.to_network()?;
     let at = if let Some(Times::One(time)) = arguments.at { Some(time) } else { None };
-    let answer = answer(&mut network.solver().with(options), &network, arguments, at, json);
+    let answer = answer(&mut network.solver().with_options(options), &network, arguments, at, json);
     let (fields, solution) = answer.map_err(refusal(compiled))?;
     let is_wanted = |solution: &Solution<San>| {
-        arguments.distribution || (declared(&network, arguments) == 0 && !json && solution.states() <= LOCAL_STATES)
+        arguments.distribution
+            || (declared(&network, arguments) == 0 && !json && solution.state_count() <= LOCAL_STATES as f64)
     };
     match solution.filter(is_wanted) {
         Some(solution) => write_with_distribution(out, json, &fields, &solution, &network.definition()),
@@ -106,7 +107,7 @@ pub fn answer(
         fields.push(("mean_time", number(mean_time, json)));
         fields.push(("probability", number(probability?, json)));
     }
-    let states = solution.as_ref().map(|solution| solution.states() as f64);
+    let states = solution.as_ref().map(|solution| solution.state_count());
     fields.insert(0, ("states", states.or_else(|| network.check().reachable_states).map_or(Value::Null, count)));
     let Some(solution) = solution else { return Ok((fields, None)) };
     let quality = &solution.quality;
@@ -152,7 +153,7 @@ fn write_with_distribution(
         write_fields(out, json, fields)?;
         writeln!(out, "\n{:<16}state", "probability")?;
     }
-    let own = solution.probabilities().len() as f64;
+    let own = solution.probabilities().map_or(0, <[f64]>::len) as f64;
     let mut is_begun = ranks::job().is_some_and(|job| job.gather(own)[..job.rank()].iter().any(|&held| held > 0.0));
     in_turn(out, |out| {
         for (state, probability) in solution.distribution() {
@@ -177,7 +178,7 @@ pub fn simulate(compiled: &Compiled, arguments: &Simulate, json: bool, out: &mut
     let Simulate { time, runs, seed, confidence, .. } = *arguments;
     let warm_up = arguments.warm_up.unwrap_or((time / 10.0).floor());
     let simulation = Simulation { time, warm_up, runs, seed, confidence };
-    let estimates = network.solver().with(with_progress()).simulate(&network, &simulation).map_err(&refuse)?;
+    let estimates = network.solver().with_options(with_progress()).simulate(&network, &simulation).map_err(&refuse)?;
     let measures = estimates.measures().map(|(name, estimate)| {
         let value = match json {
             true => json!({ "mean": estimate.mean, "half_width": estimate.half_width }),

@@ -10,6 +10,7 @@ mod limits;
 mod manual;
 mod networks;
 mod pictures;
+mod pitfalls;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod results;

@@ -153,7 +153,7 @@ fn answer(evaluator: &mut Evaluator, lowering: &Lowering, budget: Budget) -> Out
 /// The answers, or the first question that has none. The questions' subjects are the measures from `first` on.
 fn solve(definition: Definition, asked: &[Asked], first: usize, budget: Budget) -> Result<Vec<f64>, (usize, Error)> {
     let network = San::new(definition).map_err(|error| (0, error))?;
-    let mut solver = network.solver().with(Options { budget: budget.assertions, ..Options::default() });
+    let mut solver = network.solver().with_options(Options { budget: budget.assertions, ..Options::default() });
     let mut solutions = BTreeMap::new();
     let mut answer = |question: &Asked, measure: usize| {
         let time = match question.question {

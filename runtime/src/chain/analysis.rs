@@ -190,7 +190,7 @@ pub trait MarkovChain {
 
     /// From each state, the mean reward until the chain is in one that `is_target` accepts; infinite where that may
     /// never happen. `reward` is earned for each step or unit of time in a state.
-    fn reward_until(
+    fn mean_rewards_until(
         &self,
         is_target: impl FnMut(Self::State) -> bool,
         reward: impl FnMut(Self::State) -> f64,

@@ -1,7 +1,7 @@
 //! A chain whose numbers have been checked, and its conversions between the two kinds of time.
 
 use super::by_state::{ByState, Numbering};
-use super::numeric::{Evolution, Horizon, Moves, total};
+use super::numeric::{EXACT, Evolution, Horizon, Moves, total};
 use super::{Cow, ErrorKind, Result};
 use crate::model::rules::{SUM_TOLERANCE, is_probability, sums_to_one};
 use alloc::{vec, vec::Vec};
@@ -19,11 +19,13 @@ pub enum Time {
 /// A Markov chain with its start. [`MarkovChain`](super::MarkovChain) has its analyses.
 ///
 /// ```
-/// # use kronmark_runtime::chain::{Chain, MarkovChain, Time};
+/// # use kronmark_runtime as kronmark;
+/// use kronmark::chain::{Chain, MarkovChain, Time};
+///
 /// let switch = Chain::from_rows(Time::Continuous, [[(1, 1.0)], [(0, 2.0)]])?;
 /// assert!((switch.distribution_at(1.0)?[0] - 0.683262).abs() < 1e-6);
 /// assert!((switch.stationary()?[0] - 2.0 / 3.0).abs() < 1e-15);
-/// # Ok::<(), kronmark_runtime::chain::Error>(())
+/// # Ok::<(), kronmark::chain::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Chain<S = usize> {
@@ -109,7 +111,7 @@ fn check_row(time: Time, state: usize, entries: &[(usize, f64)], exit: f64) -> R
 
 /// The least entry of a small chain's answer that is not truly 0. A large one's far ends are not worth their steps.
 fn least_entry(moves: &Moves, start: &[f64], found: &[f64]) -> f64 {
-    if found.len() > 1024 {
+    if found.len() > EXACT {
         return f64::INFINITY;
     }
     let reachable = found.contains(&0.0).then(|| moves.reachable((0..start.len()).filter(|&state| start[state] > 0.0)));
@@ -157,6 +159,7 @@ impl<S: Copy> Chain<S> {
     }
 
     /// The entries off the diagonal.
+    #[doc(hidden)]
     pub fn moves(&self) -> &Moves {
         &self.moves
     }

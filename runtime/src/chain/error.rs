@@ -70,6 +70,7 @@ impl From<ErrorKind> for Error {
 impl Error {
     /// The same error, with a message that spells states by name and not by index.
     #[must_use]
+    #[doc(hidden)]
     pub fn named(self, name: impl Fn(usize) -> String) -> Error {
         let target = self.target.filter(|_| self.kind != ErrorKind::UnknownState);
         Error { names: [self.state.map(&name), target.map(&name)], ..self }

@@ -1,6 +1,4 @@
 //! Markov chains, in discrete and continuous time.
-//!
-//! A [`Chain`] is built at run time, and `chain!` generates a type. [`MarkovChain`] has the analyses of both.
 
 mod analysis;
 #[cfg(feature = "arrays")]
@@ -21,8 +19,3 @@ pub use classes::Class;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "arrays")]
 pub use simulation::{Visit, Visits};
-
-/// The traits that give chains their methods.
-pub mod prelude {
-    pub use super::MarkovChain;
-}

@@ -224,6 +224,7 @@ impl Definition {
 
     /// The parameters' default values.
     #[must_use]
+    #[doc(hidden)]
     pub fn defaults(&self) -> Vec<f64> {
         self.params.iter().map(|param| param.value).collect()
     }
@@ -249,6 +250,7 @@ impl Definition {
 
     /// A global state with the automata's names: `Queue = 3, Server = Busy`.
     #[must_use]
+    #[doc(hidden)]
     pub fn describe(&self, state: &[u32]) -> String {
         let name = |(it, &local): (&Automaton, _)| format!("{} = {}", it.name, it.states.name(local));
         self.automata.iter().zip(state).map(name).collect::<Vec<_>>().join(", ")
@@ -256,6 +258,7 @@ impl Definition {
 
     /// An event as a message names it: by its name, or else by its first move.
     #[must_use]
+    #[doc(hidden)]
     pub fn describe_event(&self, event: &Event) -> String {
         let first = event.parts.first().and_then(|part| self.automata.get(part.automaton).zip(part.moves.first()));
         match first {

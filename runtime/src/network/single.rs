@@ -3,7 +3,7 @@
 use super::definition::Definition;
 use super::evaluator::Evaluator;
 use crate::chain::{self, Chain, Time};
-use alloc::vec;
+use crate::sorting::sort_by;
 use alloc::vec::Vec;
 
 impl Definition {
@@ -17,14 +17,20 @@ impl Definition {
     #[doc(hidden)]
     pub fn to_chain(&self, params: &[f64]) -> chain::Result<Chain> {
         let (automaton, mut evaluator) = (&self.automata[0], Evaluator::new(self, params, None));
-        let mut rows = vec![Vec::new(); automaton.states.count()];
+        let (mut entries, mut listed) = (Vec::with_capacity(self.events.len()), 0);
         for event in &self.events {
             for step in &event.parts[0].moves {
                 evaluator.enter(&[step.from]);
                 let value = evaluator.value(event.rate.expr) * evaluator.value(step.probability.expr);
-                rows[step.from as usize].push((step.to as usize, value));
+                entries.push((step.from as usize, step.to as usize, value));
             }
         }
+        sort_by(&mut entries, |entry| entry.0 as u64);
+        let rows = (0..automaton.states.count()).map(|state| {
+            let first = listed;
+            listed += entries[first..].iter().take_while(|entry| entry.0 == state).count();
+            entries[first..listed].iter().map(|entry| (entry.1, entry.2))
+        });
         let start = automaton.start.iter().map(|&(state, probability)| (state as usize, probability));
         Chain::from_rows(if self.discrete { Time::Discrete } else { Time::Continuous }, rows)
             .and_then(|chain| chain.with_start(start))

@@ -4,13 +4,15 @@
 //! expanded, and whose [`Factor`]s may have elements that depend on the rows of the others.
 //!
 //! ```
-//! # use kronmark_runtime::{ndarray::arr2, tensor::{Factor, Operator}};
+//! # use kronmark_runtime as kronmark;
+//! use kronmark::{ndarray::arr2, tensor::{Factor, Operator}};
+//!
 //! let a = Factor::from(&arr2(&[[0.0, 1.0], [2.0, 0.0]]));
 //! // B(A): its elements read the row of factor 0.
 //! let b = Factor::functional((2, 2), &[0], |row, column, a| (row + column + 10 * a[0]) as f64);
 //! let product = Operator::product([a, b])?;
 //! assert_eq!(product.left_multiply(&[0.0, 0.0, 1.0, 0.0])?, [20.0, 22.0, 0.0, 0.0]);
-//! # Ok::<(), kronmark_runtime::tensor::Error>(())
+//! # Ok::<(), kronmark::tensor::Error>(())
 //! ```
 
 mod error;

@@ -44,7 +44,7 @@ struct Loaded {
 impl Loaded {
     fn new(compiled: Compiled, arguments: &Solve) -> Result<Loaded> {
         let network = (!arguments.properties.are_asked()).then(|| with_measures(&compiled)).transpose()?;
-        let solver = network.as_ref().map(|network| network.solver().with(options(arguments)));
+        let solver = network.as_ref().map(|network| network.solver().with_options(options(arguments)));
         Ok(Loaded { compiled, solving: network.zip(solver) })
     }
 

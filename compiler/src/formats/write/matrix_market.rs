@@ -21,7 +21,7 @@ pub(super) fn write(definition: &Definition, warnings: &mut Vec<String>) -> Writ
     }
     let descriptor = network.descriptor().map_err(|why| why.to_string())?;
     // The rows go in the order of the states, the last automaton varying fastest.
-    let mut states: Vec<_> = (0..descriptor.states()).map(|index| (descriptor.state(index), index)).collect();
+    let mut states: Vec<_> = (0..descriptor.state_count()).map(|index| (descriptor.state(index), index)).collect();
     states.sort_unstable();
     let mut rank = vec![0; states.len()];
     states.iter().enumerate().for_each(|(row, state)| rank[state.1] = row);

@@ -66,7 +66,7 @@ pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &
 
                 fn chain(&self) -> #krate::chain::Result<#krate::chain::Cow<'_, #krate::chain::Chain<#state>>> {
                     let params = __network::Generated::param_values(self);
-                    let chain = <Self as __network::Generated>::define().to_chain(&params)?;
+                    let chain = __network::Network::definition(self).to_chain(&params)?;
                     let state = |index| __local(&[index as u32], 0);
                     let index = |state| ::core::option::Option::Some(__index(state, 0) as usize);
                     ::core::result::Result::Ok(#krate::chain::Cow::Owned(chain.with_states(state, index)))

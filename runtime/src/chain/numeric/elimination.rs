@@ -2,7 +2,9 @@
 
 use super::cells::LANES;
 use super::plan::{Front, Plan};
+use super::system::Side;
 use super::vectors::{self, add, dot};
+use super::wide::WideElimination;
 use super::{Moves, front};
 use crate::chain::{ErrorKind, Result};
 use crate::number::wide::{self, Packed, Wide};
@@ -14,6 +16,12 @@ const LEAST_PIVOT: f64 = 1e-292;
 /// The most that underflow can have taken from an entry of the factors.
 const UNDERFLOW: f64 = 1e-310;
 
+/// Numbers above this can be multiplied without coming near underflow.
+const SAFE: f64 = 1e-140;
+
+/// The most multiply-adds that are redone with wide exponents: about a minute's worth.
+const MAX_WIDE: f64 = 2e10;
+
 /// The multiply-adds that eliminating these moves takes, or `None` if that is more than `limit` or would not fit.
 #[must_use]
 pub fn elimination_cost(moves: &Moves, limit: f64) -> Option<f64> {
@@ -23,11 +31,12 @@ pub fn elimination_cost(moves: &Moves, limit: f64) -> Option<f64> {
 /// The factors of `M = diag(row sums + exits) - moves`, by GTH elimination.
 ///
 /// Where a right-hand side has one sign, every entry of the solution has a small relative error.
-#[derive(Clone, Debug)]
-pub struct Elimination {
+pub(super) struct Elimination {
     factors: Vec<Factor>,
     /// The diagonal of `M`. The factors are of the rows divided by it, so that the unit of time does not matter.
     totals: Vec<f64>,
+    /// The multiply-adds that they took.
+    cost: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -73,17 +82,50 @@ impl Factor {
 }
 
 impl Elimination {
-    /// Eliminates every state. `exits` are the weights with which they leave the system, as each must be able to.
-    ///
-    /// # Errors
-    /// If the factors would not fit in memory, or leaving is too unlikely for `f64`.
-    pub fn new(moves: &Moves, exits: &[f64]) -> Result<Self> {
-        Self::planned(moves, exits, Plan::new(moves, None, f64::INFINITY).ok_or(ErrorKind::TooLarge)?)
+    /// `b M⁻¹` or `M⁻¹ b`. `exits` are the weights with which the states leave the system, as each must be able to.
+    pub fn solve(moves: &Moves, exits: &[f64], plan: Plan, side: Side, b: &[f64]) -> Result<Vec<f64>> {
+        let (elimination, mut solution) = (Self::factor(moves, exits, plan), b.to_vec());
+        elimination.apply(side, &mut solution);
+        if elimination.trapped().is_none() && elimination.is_unharmed(side, &solution) {
+            return Ok(solution);
+        }
+        WideElimination::new(moves, exits, &elimination.order()?).solve(side, b)
     }
 
-    pub(super) fn planned(moves: &Moves, exits: &[f64], plan: Plan) -> Result<Self> {
-        let elimination = Self::factor(moves, exits, plan);
-        if elimination.trapped().is_some() { Err(ErrorKind::OutOfRange.into()) } else { Ok(elimination) }
+    fn apply(&self, side: Side, b: &mut [f64]) {
+        match side {
+            Side::Left => self.solve_left(b),
+            Side::Right => self.solve_right(b),
+        }
+    }
+
+    /// Whether a solution is finite, and far above all that underflow can have taken from it.
+    fn is_unharmed(&self, side: Side, solution: &[f64]) -> bool {
+        let tiny = |value: f64, _| if value > 0.0 && value < SAFE { 1.0 } else { 0.0 };
+        if solution
+            .iter()
+            .zip(&self.totals)
+            .all(|(value, &total)| (SAFE..1.0 / SAFE).contains(&value.abs()) && total > SAFE)
+            && self.factors.iter().all(|it| vectors::total_over(&it.values, &it.values, tiny) == 0.0)
+        {
+            return true;
+        }
+        // Each jump can have lost a little, which the solve then magnifies as it does anything else.
+        let (mut losses, mut size) = (self.totals.clone(), solution.iter().fold(1.0, |size, it| it.abs().max(size)));
+        if let Side::Left = side {
+            losses.fill(1.0);
+            size = dot(solution, &self.totals).max(1.0);
+        }
+        self.apply(side, &mut losses);
+        let is_slight =
+            |(value, loss): (&f64, f64)| value.is_finite() && 1e-20 * loss * size <= 1e290 * value.abs() + 1.0;
+        solution.iter().zip(losses).all(|it| (it.1 * size).is_finite() && is_slight(it))
+    }
+
+    /// The states in the order of their elimination, if there is time to redo it with wide exponents.
+    fn order(&self) -> Result<Vec<u32>> {
+        let order = (self.cost <= MAX_WIDE).then(|| self.pivots().map(|(state, _)| state as u32).collect());
+        Ok(order.ok_or(ErrorKind::OutOfRange)?)
     }
 
     fn factor(moves: &Moves, exits: &[f64], plan: Plan) -> Self {
@@ -148,7 +190,7 @@ impl Elimination {
             remainders.push(remainder);
             factors.push(Factor { front, values: kept });
         }
-        Elimination { factors, totals }
+        Elimination { factors, totals, cost: plan.cost }
     }
 
     /// Each state with its pivot, in the order of elimination.
@@ -164,7 +206,7 @@ impl Elimination {
     }
 
     /// Replaces `b` by `M⁻¹ b`: from each state, the reward gathered until leaving, when `b` is the reward a unit of time.
-    pub fn solve_right(&self, b: &mut [f64]) {
+    fn solve_right(&self, b: &mut [f64]) {
         let local = &mut Vec::new();
         b.iter_mut().zip(&self.totals).for_each(|(value, total)| *value /= total);
         for factor in &self.factors {
@@ -187,7 +229,7 @@ impl Elimination {
     }
 
     /// Replaces `b` by `b M⁻¹`: the time spent in each state until leaving, when `b` is the start.
-    pub fn solve_left(&self, b: &mut [f64]) {
+    fn solve_left(&self, b: &mut [f64]) {
         let local = &mut Vec::new();
         for factor in &self.factors {
             factor.on(b, local, &|values| {
@@ -243,23 +285,23 @@ impl Elimination {
 
     /// The stationary distribution of an irreducible chain with two states or more.
     pub(super) fn stationary(moves: &Moves, mut plan: Plan) -> Result<Vec<f64>> {
-        let (exits, mut tried) = (vec![0.0; moves.states()], Vec::new());
+        let (exits, mut is_retried) = (vec![0.0; moves.states()], false);
         loop {
             let last = plan.fronts.last().and_then(|front| front.states.last()).map(|&state| state as usize);
             let elimination = Self::factor(moves, &exits, plan);
             // Only the last state need not escape. One that cannot is vastly likelier than the rest, so it goes last.
             let trapped = elimination.trapped();
-            match trapped {
-                Some(state) if trapped == last => return elimination.balance(state),
-                Some(state) if !tried.contains(&state) && tried.len() < 16 => tried.push(state),
-                _ => return Err(ErrorKind::OutOfRange.into()),
+            if let Some(shares) = trapped.filter(|_| trapped == last).and_then(|last| elimination.balance(last)) {
+                return Ok(shares);
+            } else if trapped == last || core::mem::replace(&mut is_retried, true) {
+                return Ok(WideElimination::new(moves, &exits, &elimination.order()?).stationary());
             }
             plan = Plan::new(moves, trapped, f64::INFINITY).ok_or(ErrorKind::TooLarge)?;
         }
     }
 
-    /// The shares of time, from the visits between two of the last state.
-    fn balance(&self, last: usize) -> Result<Vec<f64>> {
+    /// The shares of time, from the visits between two of the last state, unless underflow may have cost one its digits.
+    fn balance(&self, last: usize) -> Option<Vec<f64>> {
         let mut shares = vec![0.0; self.totals.len()];
         let times = |mut visits: Vec<Packed>| {
             visits
@@ -270,11 +312,13 @@ impl Elimination {
         };
         if let Some(visits) = self.visits(last) {
             wide::normalize(&times(visits), &mut shares);
-            return Ok(shares);
+            return Some(shares);
         }
         // The second has all that underflow may have taken, to see if that matters.
         let (least, most) = (times(self.wide_visits(last, 0.0)), times(self.wide_visits(last, UNDERFLOW)));
-        let doubt = (wide::sum(&most) / wide::normalize(&least, &mut shares)).ln();
-        if doubt < 1e-9 { Ok(shares) } else { Err(ErrorKind::OutOfRange.into()) }
+        let total = wide::normalize(&least, &mut shares);
+        let is_sure =
+            |(share, &most): (&f64, &Packed)| (Wide::from(most) / total) <= Wide::new(share * (1.0 + 1e-10) + 1e-300);
+        shares.iter().zip(&most).all(is_sure).then_some(shares)
     }
 }

@@ -1,7 +1,8 @@
 //! Where a chain spends its time in the long run.
 
+use super::elimination::Elimination;
 use super::system::{self, Side, Way, solve_within};
-use super::{Components, Elimination, Moves, krylov, rescale, total};
+use super::{Components, Moves, krylov, rescale, total};
 use crate::chain::Result;
 use alloc::{vec, vec::Vec};
 

@@ -25,15 +25,16 @@ mod stepper;
 mod system;
 mod transient;
 pub(crate) mod vectors;
+mod wide;
 
 pub use components::Components;
-pub use elimination::{Elimination, elimination_cost};
+pub use elimination::elimination_cost;
 pub use hitting::{reach_probabilities, reward_until};
 pub use long_run::{long_run, stationary};
 pub use moves::Moves;
 pub use poisson::Poisson;
 pub use squaring::squared;
-pub use system::Way;
+pub use system::{Side, Way, solve_open};
 pub use transient::Horizon;
 
 pub(crate) use band::{Band, Edge};
@@ -41,7 +42,7 @@ pub(crate) use long_run::{absorption, long_run_over};
 pub(crate) use squaring::error as squaring_error;
 #[cfg(feature = "arrays")]
 pub(crate) use transient::transition_matrix;
-pub(crate) use {poisson::Mixture, stepper::Stepper, transient::Evolution};
+pub(crate) use {poisson::Mixture, stepper::Stepper, transient::EXACT, transient::Evolution};
 
 use crate::number::Total;
 

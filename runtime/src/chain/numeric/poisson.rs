@@ -106,6 +106,11 @@ impl Mixture {
     /// The weight after `step` steps. They are asked for in order.
     pub fn weight(&mut self, step: u64) -> Result<f64> {
         let (exactly, beyond) = match &mut self.weights {
+            // Too short a time for any jump is all spent at the start.
+            _ if self.steps < 1e-300 => {
+                self.is_done = true;
+                (1.0, 1.0)
+            }
             _ if self.horizon.is_discrete => {
                 self.is_done = step as f64 >= self.steps;
                 (f64::from(self.is_done), f64::from(!self.is_done))

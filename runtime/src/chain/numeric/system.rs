@@ -1,7 +1,8 @@
 //! Chooses between elimination and iteration.
 
+use super::elimination::Elimination;
 use super::plan::{Plan, breadth};
-use super::{Elimination, Moves, krylov};
+use super::{Moves, krylov};
 use crate::chain::{ErrorKind, Result};
 use alloc::vec::Vec;
 
@@ -49,7 +50,7 @@ pub(super) fn solve(
 
 /// The side of `M⁻¹` on which a vector stands.
 #[derive(Clone, Copy)]
-pub(super) enum Side {
+pub enum Side {
     /// A start, which gives the time spent in each state.
     Left,
     /// Rewards, which give the total from each state.
@@ -64,17 +65,16 @@ pub(super) fn solve_within(
     b: &dyn Fn(usize) -> f64,
 ) -> Result<Vec<f64>> {
     let (inner, exits) = moves.within(members);
-    let b: Vec<f64> = members.iter().map(|&state| b(state)).collect();
-    let eliminate = |plan| {
-        let (elimination, mut solution) = (Elimination::planned(&inner, &exits, plan)?, b.clone());
-        match side {
-            Side::Left => elimination.solve_left(&mut solution),
-            Side::Right => elimination.solve_right(&mut solution),
-        }
-        Ok(solution)
-    };
-    solve(&inner, way, &eliminate, &|| match side {
-        Side::Left => krylov::solve_left(&inner, &exits, &b),
-        Side::Right => krylov::solve_right(&inner, &exits, &b),
+    solve_open(&inner, &exits, (side, way), &Vec::from_iter(members.iter().map(|&state| b(state))))
+}
+
+/// Solves with `M = diag(row sums + exits) - moves`, for states that can all leave the system.
+///
+/// # Errors
+/// If the chain is beyond the ways allowed, or the answer is beyond `f64`.
+pub fn solve_open(moves: &Moves, exits: &[f64], (side, way): (Side, Way), b: &[f64]) -> Result<Vec<f64>> {
+    solve(moves, way, &|plan| Elimination::solve(moves, exits, plan, side, b), &|| match side {
+        Side::Left => krylov::solve_left(moves, exits, b),
+        Side::Right => krylov::solve_right(moves, exits, b),
     })
 }

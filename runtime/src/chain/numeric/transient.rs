@@ -8,8 +8,12 @@ use alloc::{vec, vec::Vec};
 /// The most work that is undertaken, in rough nanoseconds.
 const MAX_WORK: f64 = 2e11;
 
-/// How near the long run a distribution must be for the remaining steps to be skipped. It can only come nearer.
+/// How near the long run a distribution must be for the remaining steps to be skipped. It can only come nearer, both
+/// in total and in the ratio of each entry.
 const SETTLED: f64 = 1e-10;
+
+/// Up to this many states, even the least entry of an answer is given its digits.
+pub(crate) const EXACT: usize = 1024;
 
 /// The most that the Poisson weights leave out, as a share of the least number that is wanted.
 const SLIGHT: f64 = 1e-10;
@@ -72,7 +76,7 @@ impl<'a> Evolution<'a> {
 
     /// From the distribution `start`. `least` gives the least share of an answer that must have all its digits.
     pub fn at(&self, start: &[f64], times: &[f64], least: &dyn Fn(&[f64]) -> f64) -> Result<Evolved> {
-        let (mut stepper, mut cut) = (self.stepper(), if start.len() > 1024 { 1e-30 } else { 1e-19 });
+        let (mut stepper, mut cut) = (self.stepper(), if start.len() > EXACT { 1e-30 } else { 1e-19 });
         let longest = Mixture::new(self.rate * times.iter().copied().fold(0.0, f64::max), self.horizon, cut);
         let (step, dense) = (stepper.cost(), times.iter().map(|&time| self.squaring_cost(time)).sum::<f64>());
         let (can_square, mut limit) = (dense <= MAX_WORK, u64::MAX);
@@ -98,6 +102,13 @@ impl<'a> Evolution<'a> {
         Ok(Evolved { vectors: times.iter().map(|&time| self.square(Some(start), time)).collect(), steps: None, error })
     }
 
+    /// A slow mode can hide among the tiny entries, so a small chain is held to each of them.
+    fn is_near(&self, long_run: &[f64], vector: &[f64]) -> bool {
+        let has_digits = |(limit, value): (&f64, &f64)| (limit - value).abs() <= SETTLED * limit + 1e-290;
+        vectors::distance(long_run, vector) <= SETTLED
+            && (vector.len() > EXACT || long_run.iter().zip(vector).all(has_digits))
+    }
+
     /// Uniformization, unless that has neither ended nor settled within `limit` steps.
     fn by_steps(&self, stepper: &mut Stepper, times: &[f64], cut: f64, limit: u64) -> Result<Option<Evolved>> {
         let point = |&time: &f64| (Mixture::new(self.rate * time, self.horizon, cut), vec![0.0; self.stays.len()]);
@@ -106,9 +117,7 @@ impl<'a> Evolution<'a> {
         loop {
             let (support, mut is_done) = (stepper.support(), true);
             for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {
-                // Too short a time for any jump is all spent at the start.
-                let weight = if mixture.steps < 1e-290 { 1.0 } else { mixture.weight(step)? };
-                mixture.is_done |= mixture.steps < 1e-290;
+                let weight = mixture.weight(step)?;
                 is_done &= mixture.is_done;
                 if weight > 0.0 {
                     vectors::add(&mut sum[support.clone()], weight, &stepper.vector()[support.clone()]);
@@ -125,8 +134,7 @@ impl<'a> Evolution<'a> {
                 if stepper.change() <= 2.0 * SETTLED
                     && let Ok(long_run) =
                         settled.get_or_insert_with(|| long_run(self.moves, stepper.vector(), Way::Any))
-                    && vectors::distance(long_run, stepper.vector()) <= SETTLED
-                {
+                    && self.is_near(long_run, stepper.vector()) {
                     for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {
                         vectors::add(sum, mixture.remaining.max(0.0), long_run);
                     }

@@ -53,14 +53,14 @@ impl Descriptor {
 
     /// The number of reachable states.
     #[must_use]
-    pub fn states(&self) -> usize {
+    pub fn state_count(&self) -> usize {
         self.plan.states()
     }
 
     /// The global state at an index of a vector.
     ///
     /// # Panics
-    /// If the index is not below [`states`](Self::states).
+    /// If the index is not below [`state_count`](Self::state_count).
     #[must_use]
     pub fn state(&self, index: usize) -> Vec<u32> {
         self.plan.layout.state(index)
@@ -73,9 +73,9 @@ impl Descriptor {
     }
 
     fn expect_vectors(&self, lengths: [usize; 2]) -> Result<()> {
-        match lengths.into_iter().find(|&length| length != self.states()) {
+        match lengths.into_iter().find(|&length| length != self.state_count()) {
             Some(found) => {
-                Err(Error::Argument(format!("expected a vector of length {}, found {found}", self.states())))
+                Err(Error::Argument(format!("expected a vector of length {}, found {found}", self.state_count())))
             }
             None => Ok(()),
         }
@@ -167,6 +167,9 @@ impl fmt::Display for Descriptor {
 
 impl fmt::Debug for Descriptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Descriptor").field("states", &self.states()).field("terms", &self.terms).finish_non_exhaustive()
+        f.debug_struct("Descriptor")
+            .field("states", &self.state_count())
+            .field("terms", &self.terms)
+            .finish_non_exhaustive()
     }
 }

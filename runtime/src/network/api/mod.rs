@@ -135,24 +135,31 @@ pub trait Generated: Sized {
     /// The struct of a global state.
     type State;
     /// The functional rates, probabilities and measures as machine code.
+    #[doc(hidden)]
     const COMPILED: Option<Compiled>;
 
     /// Builds the definition.
+    #[doc(hidden)]
     fn define() -> Definition;
 
     /// Where the definition is kept once it is built.
+    #[doc(hidden)]
     fn kept() -> &'static Kept;
 
     /// The fields, in the order of the definition's parameters.
+    #[doc(hidden)]
     fn param_values(&self) -> Vec<f64>;
 
     /// The place of a measure in the definition.
+    #[doc(hidden)]
     fn index_of_measure(measure: Self::Measure) -> usize;
 
     /// The global state in which each automaton is in the state with the given index.
+    #[doc(hidden)]
     fn state_from_locals(locals: &[u32]) -> Self::State;
 
     /// The index of each automaton's state.
+    #[doc(hidden)]
     fn locals_of_state(state: &Self::State) -> Vec<u32>;
 
     /// A solver, for solving again as the parameters change.

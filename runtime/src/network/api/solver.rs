@@ -77,6 +77,7 @@ impl<N: Network> Solver<N> {
 
     /// How many times it has had to find a set of reachable states.
     #[must_use]
+    #[doc(hidden)]
     pub fn explorations(&self) -> u64 {
         self.engine.explorations
     }

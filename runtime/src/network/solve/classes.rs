@@ -2,7 +2,7 @@
 
 use super::balance::{Balance, Classes, Restart};
 use super::{Answer, Problem};
-use crate::chain::numeric::{Components, Elimination, Moves};
+use crate::chain::numeric::{Components, Moves, Side, Way, solve_open};
 use crate::network::error::{Error, Result};
 use crate::network::options::Quality;
 use crate::network::plan::observable::Observable;
@@ -19,14 +19,15 @@ impl Problem<'_> {
     /// The mean time in each state before `ended` is not 0, as it surely will be. Those states are absorbing.
     pub fn occupancy(&mut self, ended: &Observable) -> Result<Answer> {
         let layout = &*self.plan.layout;
-        let eliminate = |moves: &Moves, mut times: Vec<f64>| {
+        let eliminate = |moves: &Moves, start: Vec<f64>| {
             let mut exits = Vec::new();
             ended.for_each(layout, 0..layout.states, &mut |_, value| exits.push(f64::from(value != 0.0)));
-            Elimination::new(moves, &exits)?.solve_left(&mut times);
+            let mut times = solve_open(moves, &exits, (Side::Left, Way::Elimination(f64::MAX)), &start)?;
             times.iter_mut().zip(&exits).filter(|it| *it.1 > 0.0).for_each(|it| *it.0 = 0.0);
             Ok(times)
         };
-        self.choose(&eliminate, &|problem| problem.iterate_occupancy(ended))
+        // Sweeps are slow to find a rare goal, so a larger plane is eliminated than for the long run.
+        self.choose(1e6, &eliminate, &|problem| problem.iterate_occupancy(ended))
     }
 
     /// Sends whatever leaves the active states back to the start. The times are then in proportion to the long run.

@@ -95,13 +95,16 @@ type Eliminate<'a> = &'a dyn Fn(&Moves, Vec<f64>) -> crate::chain::Result<Vec<f6
 impl Problem<'_> {
     /// The share of time in each state in the long run, from the start.
     pub fn long_run(&mut self) -> Result<Answer> {
-        let (vector, mut quality) =
-            self.choose(&|moves, start| numeric::long_run(moves, &start, Way::Elimination(f64::MAX)), &|problem| {
-                match problem.plan.states() > 1 && problem.reachable.is_irreducible(problem.symbols, problem.meter)? {
-                    true => problem.iterate(Balance::default()),
-                    false => problem.iterate_by_class(),
-                }
-            })?;
+        let (vector, mut quality) = self.choose(
+            1e5,
+            &|moves, start| numeric::long_run(moves, &start, Way::Elimination(f64::MAX)),
+            &|problem| match problem.plan.states() > 1
+                && problem.reachable.is_irreducible(problem.symbols, problem.meter)?
+            {
+                true => problem.iterate(Balance::default()),
+                false => problem.iterate_by_class(),
+            },
+        )?;
         if quality.method == Method::Gth {
             let mut flows = [vec![0.0; vector.len()], vec![0.0; vector.len()]];
             self.plan.multiply(self.space, &vector, &mut flows[0]);
@@ -147,8 +150,13 @@ impl Problem<'_> {
         Ok(self.plan.moves())
     }
 
-    /// Eliminates where that is cheap or all else fails, and otherwise iterates.
-    fn choose(&mut self, eliminate: Eliminate<'_>, iterate: &dyn Fn(&mut Self) -> Result<Answer>) -> Result<Answer> {
+    /// Eliminates where that is cheap or all else fails, and otherwise iterates. `plane` is the most states of that shape.
+    fn choose(
+        &mut self,
+        plane: f64,
+        eliminate: Eliminate<'_>,
+        iterate: &dyn Fn(&mut Self) -> Result<Answer>,
+    ) -> Result<Answer> {
         let (states, entries) = (self.plan.states() as f64, self.plan.entries as f64);
         let within = |problem: &mut Self, limit: f64| -> Result<Option<Answer>> {
             let moves = problem.moves()?;
@@ -164,9 +172,15 @@ impl Problem<'_> {
                 Error::Argument(alloc::format!("eliminating these {states} states would fill too much memory"))
             }),
             Method::Automatic => {
-                let is_flat = self.shape == Shape::Line || (self.shape == Shape::Plane && states <= 2e4);
-                if states <= 2000.0 || (is_flat && entries <= 2e7) {
-                    match within(self, if is_flat { 3e8 + 1e5 * states } else { 3e8 }) {
+                let is_flat = self.shape == Shape::Line || (self.shape == Shape::Plane && states <= plane);
+                let limit = match states {
+                    _ if is_flat && entries <= 2e7 => 3e8 + 1e5 * states,
+                    ..=3e4 if self.is_stiff() => 3e10,
+                    ..=2000.0 => 3e8,
+                    _ => 0.0,
+                };
+                if limit > 0.0 {
+                    match within(self, limit) {
                         Ok(Some(answer)) => return Ok(answer),
                         Err(error) if is_fatal(&error) || matches!(error, Error::Numeric(_)) => return Err(error),
                         _ => {}
