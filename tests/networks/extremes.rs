@@ -36,7 +36,6 @@ fn queues(seed: u64, sizes: &[u32], rarity: u32, starts_last: bool) -> (San, Ref
     (draft.finish(), Reference::new(&rows), watched)
 }
 
-macro_rules! check { ($c:expr, $($t:tt)*) => { if !$c { println!($($t)*) } } }
 const SIZES: [&[u32]; 4] = [&[2, 2], &[3, 2, 2], &[12, 4], &[3, 3, 3, 4]];
 
 #[test]
@@ -103,7 +102,7 @@ fn transient_measures_keep_their_digits_listed_and_planned() {
 /// With too little memory to eliminate, as on a much larger network.
 #[test]
 fn the_default_iteration_is_right_or_refused_on_stiff_networks() {
-    let (seeds, mut answered) = (std::env::var("N").map_or(12, |it| it.parse().unwrap()), 0);
+    let (seeds, mut answered) = (12, 0);
     for seed in 0..seeds {
         let (network, _, _) = queues(seed, &[3; 7][seed as usize % 4 / 2..], 1, true);
         let (mut exact, mut solver) = (planned(&network, Method::Gth), network.solver());
@@ -112,16 +111,20 @@ fn the_default_iteration_is_right_or_refused_on_stiff_networks() {
         if let Ok(found) = solver.steady_state(&network) {
             let expected = exact.steady_state(&network).unwrap();
             let error = crate::distance(found.probabilities().unwrap(), expected.probabilities().unwrap());
-            check!(error <= 1e-9 && found.quality.method != Method::Gth, "seed {seed}: {error:e}, {:?}", found.quality);
+            assert!(
+                error <= 1e-9 && found.quality.method != Method::Gth,
+                "seed {seed}: {error:e}, {:?}",
+                found.quality
+            );
             answered += 1;
         }
         if let Ok(found) = solver.mean_time_until(&network, 0) {
             let expected = exact.mean_time_until(&network, 0).unwrap();
-            check!(has_digits(found, expected, 1e-8), "seed {seed}: {found:e} for {expected:e}");
+            assert!(has_digits(found, expected, 1e-8), "seed {seed}: {found:e} for {expected:e}");
             answered += 1;
         }
     }
-    check!(answered >= 2 * seeds, "only {answered} were answered");
+    assert!(answered >= seeds / 2, "only {answered} were answered");
 }
 
 #[test]

@@ -118,11 +118,12 @@ impl Matrix<'_> {
 
     /// One sweep each way.
     fn sweep(&self, x: &mut [f64], b: &[f64]) {
-        let mut relax = |state: usize| {
+        let states = self.totals.len();
+        // The way back need not redo the state at which it turns.
+        for turn in 1..2 * states {
+            let state = if turn <= states { turn - 1 } else { 2 * states - 1 - turn };
             x[state] = (b.get(state).unwrap_or(&0.0) + self.moves.weigh(state, x)) * (1.0 / self.totals[state]);
-        };
-        (0..self.totals.len()).for_each(&mut relax);
-        (0..self.totals.len()).rev().for_each(relax);
+        }
     }
 
     /// Improves a solution until its error is down to `goal`, or that stops helping. Returns it with its error, which

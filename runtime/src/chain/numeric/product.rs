@@ -6,8 +6,9 @@ use crate::number::vector::{Vector, cells, cells_mut};
 use crate::threads;
 use alloc::{vec, vec::Vec};
 
-/// The most rows of the right factor that are packed at once, so that they stay in the nearest cache.
+/// The most rows and columns of the right factor that are packed at once, so that they stay in the second cache.
 const DEPTH: usize = 128;
+const BREADTH: usize = 256;
 
 /// A product of more multiply-adds than this is shared among the threads.
 const SHARED: usize = 1 << 23;
@@ -52,7 +53,8 @@ impl Task<f64> for Product<'_> {
 
     #[inline(always)]
     fn run<V: Vector<Float = f64>, Row>(mut self, token: V::Token) {
-        let mut buffer: Vec<f64> = vec![0.0; (DEPTH.min(self.depth) * 4 + 1) * V::WIDTH];
+        let mut buffer: Vec<f64> =
+            vec![0.0; DEPTH.min(self.depth) * BREADTH.min(self.columns.next_multiple_of(V::WIDTH)) + V::WIDTH];
         let aligned = buffer.as_ptr().align_offset(size_of::<V::Array>()).min(V::WIDTH);
         let packed = &mut buffer[aligned..];
         for inner in (0..self.depth).step_by(DEPTH) {
@@ -75,7 +77,8 @@ impl Product<'_> {
     fn add(self) {
         Processor::current().run(self);
     }
-    /// Adds the part for up to `N` vectors of columns, and returns how many columns that was.
+
+    /// Adds the part for some strips of `N` vectors of columns, and returns how many columns that was.
     #[cfg_attr(optimized, inline(always))]
     fn panel<V: Vector<Float = f64>, const N: usize>(
         &mut self,
@@ -85,33 +88,46 @@ impl Product<'_> {
         column: usize,
     ) -> usize {
         const TILE_ROWS: usize = 6;
-        let (depth, width) = (DEPTH.min(self.depth - inner), (N * V::WIDTH).min(self.columns - column));
-        for (step, to) in packed.chunks_exact_mut(N * V::WIDTH).take(depth).enumerate() {
-            to[..width].copy_from_slice(&self.right.0[(inner + step) * self.right.1 + column..][..width]);
+        let (depth, rest, each) = (DEPTH.min(self.depth - inner), self.columns - column, N * V::WIDTH);
+        let strips = rest.min(BREADTH).div_ceil(V::WIDTH) / N;
+        let width = rest.min(strips * each);
+        for step in 0..depth {
+            let row = &self.right.0[(inner + step) * self.right.1 + column..][..width];
+            for strip in 0..width / each {
+                packed[(strip * depth + step) * each..][..each].copy_from_slice(&row[strip * each..][..each]);
+            }
+            if width < strips * each {
+                packed[((strips - 1) * depth + step) * each..][..width % each]
+                    .copy_from_slice(&row[width / each * each..]);
+            }
         }
-        let packed = cells::<V>(packed, depth * N).as_chunks::<N>().0;
+        let packed = cells::<V>(packed, strips * depth * N).as_chunks::<N>().0;
         for first in (0..self.rows).step_by(TILE_ROWS) {
-            let left: [&[f64]; TILE_ROWS] = core::array::from_fn(|row| {
-                &self.left.0[(first + row).min(self.rows - 1) * self.left.1 + inner..][..packed.len()]
-            });
-            let mut tile = [[V::fill(token, 0.0); N]; TILE_ROWS];
-            for (step, right) in packed.iter().enumerate() {
-                for row in 0..TILE_ROWS {
-                    let factor = V::fill(token, left[row][step]);
-                    for (sum, term) in tile[row].iter_mut().zip(right) {
-                        *sum = V::load(token, term).times_plus(factor, *sum);
+            let mut left: [&[f64]; TILE_ROWS] = [&[]; TILE_ROWS];
+            for (row, left) in left.iter_mut().enumerate() {
+                *left = &self.left.0[(first + row).min(self.rows - 1) * self.left.1 + inner..][..depth];
+            }
+            for strip in 0..strips {
+                let (right, mut tile) = (&packed[strip * depth..][..depth], [[V::fill(token, 0.0); N]; TILE_ROWS]);
+                for step in 0..depth {
+                    for row in 0..TILE_ROWS {
+                        let factor = V::fill(token, left[row][step]);
+                        for (sum, term) in tile[row].iter_mut().zip(&right[step]) {
+                            *sum = V::load(token, term).times_plus(factor, *sum);
+                        }
                     }
                 }
-            }
-            for (row, terms) in (first..self.rows).zip(tile) {
-                let sums = &mut self.sum.0[row * self.sum.1 + column..][..width];
-                if width == N * V::WIDTH {
-                    for (sum, term) in cells_mut::<V>(sums, N).iter_mut().zip(terms) {
-                        *sum = V::load(token, sum).plus(term).array();
-                    }
-                } else {
-                    for (sums, term) in sums.chunks_mut(V::WIDTH).zip(terms) {
-                        add_here(sums, 1.0, term.array().as_ref());
+                let (start, len) = (column + strip * each, each.min(width - strip * each));
+                for (row, terms) in (first..self.rows).zip(tile) {
+                    let sums = &mut self.sum.0[row * self.sum.1 + start..][..len];
+                    if len == each {
+                        for (sum, term) in cells_mut::<V>(sums, N).iter_mut().zip(terms) {
+                            *sum = V::load(token, sum).plus(term).array();
+                        }
+                    } else {
+                        for (sums, term) in sums.chunks_mut(V::WIDTH).zip(terms) {
+                            add_here(sums, 1.0, term.array().as_ref());
+                        }
                     }
                 }
             }

@@ -134,7 +134,8 @@ impl<'a> Evolution<'a> {
                 if stepper.change() <= 2.0 * SETTLED
                     && let Ok(long_run) =
                         settled.get_or_insert_with(|| long_run(self.moves, stepper.vector(), Way::Any))
-                    && self.is_near(long_run, stepper.vector()) {
+                    && self.is_near(long_run, stepper.vector())
+                {
                     for (mixture, sum) in points.iter_mut().filter(|point| !point.0.is_done) {
                         vectors::add(sum, mixture.remaining.max(0.0), long_run);
                     }

@@ -89,7 +89,9 @@ impl<'a> Walker<'a> {
             event.parts.iter_mut().for_each(|part| *part = part.sorted());
             let (Part { automaton, moves }, mut rate) = (&event.parts[0], lowered.of(event.rate.expr));
             if let [Move { from, .. }] = moves[..] {
-                rate = residuals.fix(rate, *automaton as u32, from);
+                // A function of many automata is better left whole, for other events to share.
+                let fixed = residuals.fix(rate, *automaton as u32, from);
+                rate = if residuals.span(fixed).first >= residuals.span(fixed).last { fixed } else { rate };
             }
             factors.push(residuals.common_factor(rate));
             functional[*automaton] += usize::from(residuals.value(rate).is_none());
