@@ -18,7 +18,9 @@ from networks.solvers import Work
 
 def ours(program: list[str], *arguments: str) -> dict[str, tuple[float, float]]:
     """By case, the seconds and the number to check."""
-    run = subprocess.run([*program, *arguments], cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True)
+    run = subprocess.run(
+        [*program, *arguments], cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True
+    )
     lines = (line.split("\t") for line in run.stdout.splitlines())
     return {name: (float(nanoseconds) / 1e9, float(check)) for name, nanoseconds, check in lines}
 

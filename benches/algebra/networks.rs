@@ -30,7 +30,8 @@ fn questions<N: Network>(model: &str, at: impl Fn(f64) -> N, [waiting, lost]: [N
     case(&name, || (Solver::new(&at(0.9)), [at(0.8), at(0.9)]), again, |_, values| values[1]);
     ask("time 10", &|it| it.transient(10.0).unwrap().measure(waiting));
     ask("accumulated to 10", &|it| it.accumulated(10.0).unwrap().measure(waiting));
-    ask("mean time", &|it| it.mean_time_until(lost).unwrap());
+    // With fewer arrivals, a long queue fills so rarely that the peer's answer has no correct digit.
+    case(&format!("network: mean time, {model}"), || at(1.0), |it| it.mean_time_until(lost).unwrap(), |_, it| it);
     ask("reach by 10", &|it| it.probability_of(Reach::goal(lost).by(10.0)).unwrap());
 }
 
@@ -62,6 +63,10 @@ pub fn run() {
         };
         questions(&format!("{queues} queues of {states}"), at, [0, 1]);
     }
+    let mut plain = line(2, 299);
+    plain.0.measures.truncate(1);
+    let name = "network: time 10, 2 queues of 300, no rare measure";
+    case(name, || plain.finish(), |it| it.transient(10.0).unwrap(), |_, it| it.measure(0));
     for (queues, states) in [(1, 100_000), (1, 1_000_000), (5, 10)] {
         let name = |question: &str| format!("network: {question}, {queues} apart of {states}");
         let network = || apart(queues, states - 1);

@@ -86,7 +86,7 @@ def network(question: str, model: str, count: int, size: int) -> Peer:
     if "apart" in model:
         rates = kron_sum(shapes.walk(size, 1.001 + queue) for queue in range(count))
     else:
-        rates = shapes.queues(count, size, 0.9)
+        rates = shapes.queues(count, size, 1.0 if question == "mean time" else 0.9)
     match question.split():
         case ["long", _]:
             peer = solvers.stationary(rates, is_wide, 1.0 if "apart" in model else 0.95)

@@ -99,7 +99,7 @@ def simulate_sharing(clients: int, resources: int, end: float) -> float:
         for client in range(clients):
             total += 2 + client / 4 if using[client] else (1 + client / 2) * (busy < resources)
             sums[client] = total
-        stay, client = np.random.exponential(1.0) / total, np.searchsorted(sums, np.random.random() * total)
+        stay, client = np.random.exponential(1.0) / total, int(np.searchsorted(sums, np.random.random() * total))
         now, area, using[client] = now + stay, area + stay * busy, not using[client]
         busy += 1 if using[client] else -1
     return area / now

@@ -45,8 +45,13 @@ def chain(shape: str, size: int) -> Matrix:
         rates = sparse.csr_array(banded(size, size))
     else:
         states = np.arange(size)
-        leaps = [((states * (2 * by * by + 1) + states // (by + 2) + by) % size, weight(states, by)) for by in range(1, 5)]
-        rates = sum(sparse.csr_array((rate, (states, to)), shape=(size, size)) for to, rate in [*leaps, ((states + 1) % size, np.ones(size))])
+        leaps = [
+            ((states * (2 * by * by + 1) + states // (by + 2) + by) % size, weight(states, by)) for by in range(1, 5)
+        ]
+        rates = sum(
+            sparse.csr_array((rate, (states, to)), shape=(size, size))
+            for to, rate in [*leaps, ((states + 1) % size, np.ones(size))]
+        )
     return rates - sparse.diags_array(rates.diagonal())
 
 
