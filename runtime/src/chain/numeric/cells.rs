@@ -61,8 +61,8 @@ impl<V: Vector<Float = f64>> Pack<V> {
     #[cfg_attr(optimized, inline(always))]
     pub fn sum(self) -> f64 {
         let mut sum = self.0[0];
-        for at in 1..LANES / V::WIDTH {
-            sum = sum.plus(self.0[at]);
+        for &vector in &self.0[1..LANES / V::WIDTH] {
+            sum = sum.plus(vector);
         }
         sum.sum_of_lanes()
     }
@@ -70,8 +70,8 @@ impl<V: Vector<Float = f64>> Pack<V> {
     #[cfg_attr(optimized, inline(always))]
     pub fn cell(self) -> Cell {
         let mut cell = Cell::ZERO;
-        for at in 0..LANES / V::WIDTH {
-            store(self.0[at], &mut cell.0, at * V::WIDTH);
+        for (at, &vector) in self.0[..LANES / V::WIDTH].iter().enumerate() {
+            store(vector, &mut cell.0, at * V::WIDTH);
         }
         cell
     }

@@ -85,7 +85,7 @@ impl<'a> Evolution<'a> {
             let patience = if can_square { dense / 4.0 } else { MAX_WORK / 20.0 };
             limit = if patience > 1e7 { (patience / step) as u64 } else { 0 };
         }
-        while limit > 0 {
+        loop {
             stepper.begin(0, start);
             let Some(found) = self.by_steps(&mut stepper, times, cut, limit)? else { break };
             let shares = found.vectors.iter().zip(times).filter(|it| *it.1 > 0.0 && !self.horizon.is_discrete);
@@ -111,6 +111,9 @@ impl<'a> Evolution<'a> {
 
     /// Uniformization, unless that has neither ended nor settled within `limit` steps.
     fn by_steps(&self, stepper: &mut Stepper, times: &[f64], cut: f64, limit: u64) -> Result<Option<Evolved>> {
+        if limit == 0 {
+            return Ok(None);
+        }
         let point = |&time: &f64| (Mixture::new(self.rate * time, self.horizon, cut), vec![0.0; self.stays.len()]);
         let (mut points, mut settled, mut error) = (Vec::from_iter(times.iter().map(point)), None, cut);
         let (expected, mut step) = (points.iter().map(|it| it.0.length()).fold(0.0, f64::max), 0);
