@@ -129,3 +129,10 @@ fn a_part_may_be_large_enough_to_iterate() {
     assert_eq!((solution.quality.method, solution.state_count()), (Method::Anderson, 2.0 * alone.state_count()));
     (0..3).for_each(|measure| assert_near(solution.measure(measure), alone.measure(measure), 1e-8));
 }
+
+#[test]
+fn an_automaton_that_never_moves_is_no_part_of_its_own() {
+    let mut draft = line(4, 7);
+    draft.0.add_automaton("Idle", States::Range { first: 0, count: 3 });
+    assert_eq!(draft.finish().steady_state().unwrap().probabilities().map(<[f64]>::len), Some(4096));
+}

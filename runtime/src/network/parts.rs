@@ -71,7 +71,10 @@ fn leaders(definition: &Definition) -> Vec<usize> {
 /// A part's measures are the pieces of the whole's that read only it, so that its solver takes care of their digits.
 pub(super) fn split(definition: &Definition) -> Vec<(Vec<usize>, Definition)> {
     let (leaders, nodes) = (leaders(definition), &definition.expressions.nodes);
-    if !definition.joint_start.is_empty() || leaders.iter().all(|&leader| leader == 0) {
+    // An automaton that no event moves adds no states, so setting it apart would save nothing.
+    let mut active = definition.events.iter().map(|event| leaders[event.parts[0].automaton]);
+    let first = active.next();
+    if !definition.joint_start.is_empty() || active.all(|leader| Some(leader) == first) {
         return Vec::new();
     }
     // For each automaton: its part, and its place in that.
