@@ -1,6 +1,6 @@
 //! Writes a checked model in another format.
 
-use super::file::Compiled;
+use super::compiled::Compiled;
 use crate::diagnostics::Error;
 use crate::formats::{Format, write};
 use crate::model::Model;

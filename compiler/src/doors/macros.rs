@@ -1,12 +1,12 @@
 //! The expansions of `hmm!`, `chain!`, `san!` and `include_model!`.
 
 use super::build::{FACADE, output_path};
-use super::file::Compiled;
+use super::compiled::Compiled;
 use super::inline::Inline;
 use super::overrides::Overrides;
 use super::reading::{Reading, analyze};
-use super::settings;
 use super::text::read;
+use super::with_clause;
 use crate::check::{Settings, check};
 use crate::diagnostics::{Diagnostic, Failed, Outcome, Place, Report, Severity};
 use crate::generate::{Declaration, generate};
@@ -40,7 +40,7 @@ fn everywhere() -> (Span, Span) {
 
 fn model(kind: ModelKind, krate: &TokenStream, input: TokenStream) -> TokenStream {
     let mut overrides = Overrides::new().with_budget(Budget::MACRO);
-    let input = match settings::take(input, &mut overrides) {
+    let input = match with_clause::take(input, &mut overrides) {
         Ok(trees) => TokenStream::from_iter(trees),
         Err((why, span)) => return error(why, (span, span)),
     };

@@ -1,23 +1,25 @@
 //! The ways in: a file, a build script and the macros.
 
 mod build;
-mod conversion;
+mod compiled;
 #[cfg(feature = "write")]
 mod convert;
 mod file;
+mod hmm_network;
 mod inline;
 mod macros;
 mod overrides;
 mod reading;
 #[cfg(feature = "rust-files")]
 mod rust_file;
-mod settings;
 mod text;
+mod with_clause;
 
 pub use build::Build;
+pub use compiled::Compiled;
 #[cfg(feature = "write")]
 pub use convert::Converted;
-pub use file::{Compiled, compile, load};
+pub use file::{compile, load};
 pub use macros::expand_macro;
 pub use overrides::Overrides;
 

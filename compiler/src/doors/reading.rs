@@ -1,6 +1,6 @@
 //! Checks the text of a model in any format.
 
-use super::file::Compiled;
+use super::compiled::Compiled;
 use super::overrides::{Overrides, consts};
 use super::text::{rust_path, without_mark};
 use crate::check::check;

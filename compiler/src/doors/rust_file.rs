@@ -1,7 +1,7 @@
 //! Finds a model among the macro invocations of a Rust file.
 
 use super::overrides::Overrides;
-use super::settings;
+use super::with_clause;
 use crate::diagnostics::{Error, list_names};
 use crate::syntax::tree::ModelKind;
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -24,7 +24,7 @@ pub(super) fn find(path: &str, text: &str, wanted: Option<&str>, overrides: &Ove
     for (kind, input) in invocations(tokens) {
         let mut overrides = overrides.clone();
         let trees =
-            settings::take(input.stream(), &mut overrides).map_err(|(why, span)| refuse(span.start().line, why))?;
+            with_clause::take(input.stream(), &mut overrides).map_err(|(why, span)| refuse(span.start().line, why))?;
         let start = input.span_open().byte_range().end;
         let range = start..trees.last().map_or(start, |last| last.span().byte_range().end);
         models.push((name(&trees), input.span().start().line, kind, range, overrides));
