@@ -19,7 +19,7 @@ pub enum Kind<'a> {
 /// What each component is. There are none where the observation is one signal.
 pub fn kinds(model: &HmmModel) -> Vec<Kind<'_>> {
     let (definition, plain) = (&model.definition, |is_count| if is_count { Kind::Count } else { Kind::Number });
-    match definition.structure.as_ref().zip(model.structure.as_ref()) {
+    match model.structured() {
         Some((structure, names)) if structure.outputs.len() > 1 => {
             let kinds = structure.outputs.iter().zip(&names.alphabets).flat_map(|(output, signals)| match output {
                 Output::Signals { first, .. } => vec![Kind::Signal(signals, *first as f64)],

@@ -2,7 +2,7 @@
 
 use super::labels::Labels;
 use super::literal::{self, Element, number};
-use super::{Declaration, docs, engine};
+use super::{Companions, Declaration, docs, engine};
 use crate::limits::CONST_ARRAY_ENTRIES;
 use crate::model::HmmModel;
 use kronmark_runtime::model::{Precision, Row};
@@ -22,14 +22,16 @@ pub(super) fn generate(
         None,
         krate,
     );
-    let (mut types, mut impls) = (vec![states.declaration(&declaration.visibility)], vec![states.implementations()]);
-    let signal_size = Observed::of(model).generate(model, declaration, krate, &mut types, &mut impls);
+    let mut companions = Companions::default();
+    companions.add_labels(&states, &declaration.visibility);
+    let signal_size = Observed::of(model).generate(model, declaration, krate, &mut companions);
     let engine = engine::generate(&model.definition, krate, &name, &states.name, &signal)?;
     let arrays = match model.definition.precision {
         Precision::F64 => arrays(model, |value| value, krate),
         Precision::F32 => arrays(model, |value| value as f32, krate),
     };
     let state_count = number(model.states.count);
+    let Companions { types, impls } = companions;
     let hidden = quote! {
         impl #name {
             /// The number of hidden states.
@@ -70,15 +72,13 @@ impl Observed {
         model: &HmmModel,
         declaration: &Declaration,
         krate: &TokenStream,
-        types: &mut Vec<TokenStream>,
-        impls: &mut Vec<TokenStream>,
+        companions: &mut Companions,
     ) -> TokenStream {
         let (signal, visibility) = (declaration.ident("Signal"), &declaration.visibility);
         if self.dimension == 0 {
             let labels =
                 Labels::new(&model.signals, signal, format!("A signal of `{}`.", declaration.name), model.other, krate);
-            types.push(labels.declaration(visibility));
-            impls.push(labels.implementations());
+            companions.add_labels(&labels, visibility);
             let count = number(model.signals.count);
             return quote! {
                 /// The number of signals.
@@ -86,7 +86,7 @@ impl Observed {
             };
         }
         let (doc, alias) = (format!(" What `{}` observes at one step.", declaration.name), self.value_type(model));
-        types.push(quote!(#[doc = #doc] #visibility type #signal = #alias;));
+        companions.types.push(quote!(#[doc = #doc] #visibility type #signal = #alias;));
         let dimension = number(self.dimension);
         quote! {
             /// The number of components in an observation.

@@ -11,6 +11,7 @@ mod states;
 mod structured;
 
 use crate::model::Model;
+use labels::Labels;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use std::collections::HashSet;
@@ -25,6 +26,21 @@ pub(crate) struct Declaration {
     pub attributes: TokenStream,
     /// The `#[cfg]` attributes, for every item.
     pub conditions: TokenStream,
+}
+
+/// What is generated beside a model's own type.
+#[derive(Default)]
+struct Companions {
+    /// Those that the user can name.
+    types: Vec<TokenStream>,
+    impls: Vec<TokenStream>,
+}
+
+impl Companions {
+    fn add_labels(&mut self, labels: &Labels, visibility: &TokenStream) {
+        self.types.push(labels.declaration(visibility));
+        self.impls.push(labels.implementations());
+    }
 }
 
 /// Rust's keywords, other than those that the model language reserves too.
@@ -57,7 +73,7 @@ fn restyle<'a>(names: impl Iterator<Item = &'a str>, case: fn(&str) -> String) -
 /// All the items of a model. `krate` is the path of the `kronmark` crate.
 pub(crate) fn generate(model: &Model, declaration: &Declaration, krate: &TokenStream) -> Result<TokenStream, String> {
     match model {
-        Model::Hmm(hmm) => match hmm.definition.structure.as_ref().zip(hmm.structure.as_ref()) {
+        Model::Hmm(hmm) => match hmm.structured() {
             Some(parts) => structured::generate(hmm, parts, declaration, krate),
             None => hmm::generate(hmm, declaration, krate),
         },

@@ -2,7 +2,7 @@
 
 use crate::generate::labels::Labels;
 use crate::generate::literal::number;
-use crate::generate::{Declaration, identifier, restyle};
+use crate::generate::{Companions, Declaration, identifier, restyle};
 use crate::model::Set;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Literal, Span, TokenStream};
@@ -23,13 +23,12 @@ impl Composite<'_> {
         &self,
         declaration: &Declaration,
         krate: &TokenStream,
-        types: &mut Vec<TokenStream>,
-        impls: &mut Vec<TokenStream>,
+        companions: &mut Companions,
     ) -> (TokenStream, Vec<TokenStream>) {
         let (global, visibility, automata) =
             (declaration.ident("State"), &declaration.visibility, number(self.locals.len()));
         let firsts = self.locals.iter().map(|set| Literal::u64_unsuffixed(set.first_number.unwrap_or(0)));
-        impls.push(quote! {
+        companions.impls.push(quote! {
             static __FIRST: [u64; #automata] = [#(#firsts),*];
 
             fn __local<T: #krate::Label>(locals: &[u32], automaton: usize) -> T {
@@ -42,8 +41,7 @@ impl Composite<'_> {
         });
         let mut declare = |set: &Set, name, owner: &str| {
             let labels = Labels::new(set, name, format!("A state of `{owner}`."), None, krate);
-            types.push(labels.declaration(visibility));
-            impls.push(labels.implementations());
+            companions.add_labels(&labels, visibility);
         };
         if self.noun.is_empty() {
             declare(&self.locals[0], global.clone(), &declaration.name);
@@ -76,12 +74,12 @@ impl Composite<'_> {
             });
         }
         let doc = format!(" A global state of `{}`: the state of each {}.", declaration.name, self.noun);
-        types.push(quote! {
+        companions.types.push(quote! {
             #[doc = #doc]
             #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
             #visibility struct #global { #(#fields),* }
         });
-        impls.push(quote! {
+        companions.impls.push(quote! {
             impl ::core::fmt::Display for #global {
                 fn fmt(&self, formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     let (state, mut comma) = (self, "");

@@ -4,7 +4,7 @@ use super::hmm::Observed;
 use super::labels::Labels;
 use super::literal::number;
 use super::states::{Composite, widest};
-use super::{Declaration, docs, engine, identifier, restyle};
+use super::{Companions, Declaration, docs, engine, identifier, restyle};
 use crate::diagnostics::counted;
 use crate::model::{HmmModel, StructureNames};
 use heck::{ToSnakeCase, ToUpperCamelCase};
@@ -19,16 +19,16 @@ pub(super) fn generate(
     krate: &TokenStream,
 ) -> Result<TokenStream, String> {
     let (name, state, signal) = (declaration.ident(""), declaration.ident("State"), declaration.ident("Signal"));
-    let (mut types, mut impls) = (Vec::new(), Vec::new());
+    let mut companions = Companions::default();
     let joint = Composite { parts: &names.chains, locals: &names.states, noun: "chain" };
-    let (value, members) = joint.generate(declaration, krate, &mut types, &mut impls);
+    let (value, members) = joint.generate(declaration, krate, &mut companions);
     let size = if structure.outputs.len() == 1 {
-        Observed::of(model).generate(model, declaration, krate, &mut types, &mut impls)
+        Observed::of(model).generate(model, declaration, krate, &mut companions)
     } else {
-        observation(model, (structure, names), declaration, krate, &mut types, &mut impls)
+        observation(model, (structure, names), declaration, krate, &mut companions)
     };
     let (chains, sizes) = (number(structure.chains.len()), structure.sizes().into_iter().map(number));
-    impls.push(quote! {
+    companions.impls.push(quote! {
         impl #name {
             /// The number of states of each chain.
             pub const CHAINS: [usize; #chains] = [#(#sizes),*];
@@ -55,11 +55,13 @@ pub(super) fn generate(
         }
     });
     if model.is_approximate {
-        impls.push(engine::tables(&Layout::describing(structure).map_err(|error| error.to_string())?.tables(), krate)?);
+        companions
+            .impls
+            .push(engine::tables(&Layout::describing(structure).map_err(|error| error.to_string())?.tables(), krate)?);
     } else {
         let (states, last) = (number(structure.states()), number(structure.states() - 1));
-        impls.push(engine::generate(&model.definition, krate, &name, &state, &signal)?);
-        impls.push(quote! {
+        companions.impls.push(engine::generate(&model.definition, krate, &name, &state, &signal)?);
+        companions.impls.push(quote! {
             impl #name {
                 /// The number of joint states.
                 pub const STATES: usize = #states;
@@ -103,6 +105,7 @@ pub(super) fn generate(
         });
     }
     let derives = quote!(Clone, Copy, Debug, Default, PartialEq, Eq, Hash);
+    let Companions { types, impls } = companions;
     Ok(declaration.items(&summary(model, structure, names), &derives, &quote!(;), &types, &quote!(#(#impls)*)))
 }
 
@@ -112,8 +115,7 @@ fn observation(
     (structure, names): (&Structure, &StructureNames),
     declaration: &Declaration,
     krate: &TokenStream,
-    types: &mut Vec<TokenStream>,
-    impls: &mut Vec<TokenStream>,
+    companions: &mut Companions,
 ) -> TokenStream {
     let (signal, visibility) = (declaration.ident("Signal"), &declaration.visibility);
     let groups: Vec<_> = names.outputs.groups.iter().filter(|group| !group.members().is_empty()).collect();
@@ -135,8 +137,7 @@ fn observation(
                 None,
                 krate,
             );
-            types.push(labels.declaration(visibility));
-            impls.push(labels.implementations());
+            companions.add_labels(&labels, visibility);
             let name = labels.name;
             quote!(#name)
         } else {
@@ -170,10 +171,10 @@ fn observation(
     }
     let (doc, dimension) =
         (format!(" What `{}` observes at one step: each of its outputs.", declaration.name), number(dimension));
-    types.push(
+    companions.types.push(
         quote!(#[doc = #doc] #[derive(Clone, Copy, Debug, PartialEq)] #visibility struct #signal { #(#fields),* }),
     );
-    impls.push(quote! {
+    companions.impls.push(quote! {
         impl #krate::Observation for #signal {
             #[inline]
             fn components(&self, dimension: usize, mut put: impl ::core::ops::FnMut(usize, f64)) -> #krate::Result<(), #krate::ErrorKind> {

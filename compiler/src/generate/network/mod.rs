@@ -6,7 +6,7 @@ mod functions;
 use super::docs::escape;
 use super::labels::Labels;
 use super::literal::{self, Element, number};
-use super::{Declaration, identifier};
+use super::{Companions, Declaration, identifier};
 use crate::diagnostics::counted;
 use crate::limits::CONST_ARRAY_ENTRIES;
 use crate::model::{NetworkModel, Set};
@@ -16,10 +16,10 @@ use quote::{format_ident, quote};
 
 pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &TokenStream) -> TokenStream {
     let (name, state, measure) = (declaration.ident(""), declaration.ident("State"), declaration.ident("Measure"));
-    let (mut types, mut impls) = (Vec::new(), Vec::new());
+    let mut companions = Companions::default();
     let noun = if model.is_chain { "" } else { "automaton" };
     let composite = super::states::Composite { parts: &model.automata, locals: &model.locals, noun };
-    let (value, members) = composite.generate(declaration, krate, &mut types, &mut impls);
+    let (value, members) = composite.generate(declaration, krate, &mut companions);
     let conversions = quote! {
         fn state_from_locals(locals: &[u32]) -> #state {
             #value
@@ -35,13 +35,12 @@ pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &
         let (name, visibility) = (declaration.ident(noun), &declaration.visibility);
         if set.count == 0 {
             let doc = format!(" {doc} There are none.");
-            return types.push(
+            return companions.types.push(
                 quote!(#[doc = #doc] #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] #visibility enum #name {}),
             );
         }
         let labels = Labels::new(set, name, doc, None, krate).in_camel_case();
-        types.push(labels.declaration(visibility));
-        impls.push(labels.implementations());
+        companions.add_labels(&labels, visibility);
     };
     enumerate(&model.measures, "Measure", format!("A measure or a result of `{}`.", declaration.name));
     if !model.is_chain {
@@ -75,6 +74,7 @@ pub(super) fn generate(model: &NetworkModel, declaration: &Declaration, krate: &
         }
     });
     let derives = quote!(Clone, Copy, Debug, PartialEq);
+    let Companions { types, impls } = companions;
     let hidden = quote! {
         #krate::__needs_alloc!();
         extern crate alloc as __alloc;
