@@ -1,4 +1,4 @@
-"""Times the command on large data, results and models, beside the fastest way to do each job in Python."""
+"""Times the command's start, and large data, results and models, beside the fastest way to do each job in Python."""
 
 import argparse
 import subprocess
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from command import models, reading, writing
+from command import models, reading, starting, writing
 from command.job import Job
 from networks.processes import build_kronmark
 
@@ -21,10 +21,20 @@ def run_ours(command: list[str | Path], output: Path) -> float:
         return time.perf_counter() - began
 
 
+def wants_more(times: list[float]) -> bool:
+    """Quick jobs run many times, and slow ones once."""
+    return sum(times) < (5 if len(times) < 2 else 0.3)
+
+
+def spell(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.1f} ms"
+
+
 def compare(job: Job, kronmark: Path, folder: Path) -> str:
-    output, times = folder / "ours", list[float]()
-    ours = min(run_ours([kronmark, *job.arguments], output) for _ in range(2))
-    while len(times) < 2 and sum(times) < 5:
+    output, ours, times = folder / "ours", list[float](), list[float]()
+    while wants_more(ours):
+        ours.append(run_ours([kronmark, *job.arguments], output))
+    while wants_more(times):
         (folder / "peer").unlink(missing_ok=True)
         began = time.perf_counter()
         answer = job.peer()
@@ -32,17 +42,18 @@ def compare(job: Job, kronmark: Path, folder: Path) -> str:
     found, wanted = job.digest(output), job.digest(answer) if isinstance(answer, Path) else answer
     if abs(found / wanted - 1) > job.tolerance:
         raise SystemExit(f"{job.name}: {found}, where the peer gives {wanted}")
-    return f"| {job.name} | {ours:.2f} s | {min(times):.2f} s | {min(times) / ours:.1f} |"
+    return f"| {job.name} | {spell(min(ours))} | {spell(min(times))} | {min(times) / min(ours):.1f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run data", description=__doc__)
-    parser.add_argument("--only", choices=["reading", "writing", "models"], help="one of the three tables")
+    parser.add_argument("--only", choices=["starting", "reading", "writing", "models"], help="one of the tables")
     parser.add_argument("--megabytes", type=int, default=1000, help="the size of a data file, which scales the rest")
     parser.add_argument("--kronmark", type=Path, help="the command, if it is not to be built")
     arguments = parser.parse_args()
     kronmark = arguments.kronmark or build_kronmark()
     tables: dict[str, Callable[[Path, int], Iterator[Job]]] = {
+        "starting": starting.jobs,
         "reading": reading.jobs,
         "writing": writing.jobs,
         "models": partial(models.jobs, kronmark=kronmark),

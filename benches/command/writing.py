@@ -113,7 +113,7 @@ def jobs(folder: Path, size: int) -> Iterator[Job]:
     yield Job("posteriors as a table", decode, lambda: write_steps(data, out, 6), size_of, 0.5)
 
     write_drinks(data, 5 * steps)
-    ends = column_sum("column_3", separator="\t", has_header=False)
+    ends = column_sum("end", separator="\t", has_header=False, new_columns=["line", "start", "end", "state"])
     # Paths that tie may differ.
     yield Job(
         "short runs as BED", ["decode", MODELS / "soda.km", data, "--bed"], lambda: write_runs(data, out), ends, 0.1
