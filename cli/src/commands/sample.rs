@@ -4,14 +4,15 @@ use super::loaded::{Visited, by_index, exact};
 use crate::arguments::Sample;
 use crate::data::{Alphabet, usual_columns};
 use crate::failure::{Failure, Result};
-use crate::memory;
 use crate::output::{Listing, Names, Out, Pending, Spelling, Style, csv_text, in_pieces, unwritable};
+use crate::{memory, ranks};
 use kronmark_compiler::HmmModel;
 use kronmark_runtime::model::Structure;
 use kronmark_runtime::{Hmm, seeded};
 use rand_core::Rng;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::sync::mpsc::sync_channel;
 
 /// About how many values are drawn before they are written.
 const VALUES: usize = 1 << 19;
@@ -42,18 +43,44 @@ impl Source {
         }
     }
 
-    fn draw(&self, steps: usize, random: &mut impl Rng, write: &mut dyn FnMut(&Block) -> Result<()>) -> Result<()> {
+    /// A long sequence is drawn on a thread of its own, while its last block is written.
+    fn draw(
+        &self,
+        steps: usize,
+        random: &mut (impl Rng + Send),
+        write: &mut dyn FnMut(&Block) -> Result<()>,
+    ) -> Result<()> {
+        let mut written = Ok(());
+        let mut send = |block: Block| {
+            written = write(&block);
+            written.is_ok()
+        };
+        let drawn = if steps <= VALUES || ranks::threads() == 1 {
+            self.blocks(steps, random, &mut send)
+        } else {
+            std::thread::scope(|scope| {
+                let (sender, blocks) = sync_channel(1);
+                let drawer = scope.spawn(move || self.blocks(steps, random, &mut |block| sender.send(block).is_ok()));
+                blocks.into_iter().all(send);
+                drawer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        };
+        written.and(drawn)
+    }
+
+    /// Goes on for as long as `send` wants more.
+    fn blocks(&self, steps: usize, random: &mut impl Rng, send: &mut dyn FnMut(Block) -> bool) -> Result<()> {
         let refuse = |why: &dyn std::fmt::Display| Failure::Refused(format!("cannot sample {steps} steps: {why}"));
-        let (mut block, mut written) = (Block::default(), Ok(()));
+        let (mut block, mut is_wanted) = (Block::default(), true);
         let take = |states: &[u32], values: &[f64]| {
             block.states.extend_from_slice(states);
             block.values.extend_from_slice(values);
             if block.values.len() >= VALUES {
-                written = write(&block);
-                block.before += block.states.drain(..).len();
-                block.values.clear();
+                let (states, values) = (Vec::with_capacity(block.states.len()), Vec::with_capacity(block.values.len()));
+                let next = Block { before: block.before + block.states.len(), states, values, visited: None };
+                is_wanted = send(std::mem::replace(&mut block, next));
             }
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         match self {
             Source::Exact(hmm) => hmm.sample_in_blocks(steps, random, take).map_err(|error| refuse(&error.kind))?,
@@ -66,7 +93,10 @@ impl Source {
                 block = Block { before: 0, states, values: values.into_raw_vec_and_offset().0, visited: Some(visited) };
             }
         }
-        written.and_then(|()| write(&block))
+        if is_wanted {
+            send(block);
+        }
+        Ok(())
     }
 }
 
@@ -143,6 +173,8 @@ struct Layout {
     spelling: Spelling,
     dimension: usize,
     separator: &'static str,
+    /// Each signal's byte, if they are run together and all have just one.
+    letters: Option<Vec<u8>>,
 }
 
 impl Layout {
@@ -157,7 +189,9 @@ impl Layout {
         };
         columns.extend((columns.len()..dimension).map(|at| format!("x{}", at + 1)));
         let heading = format!("sequence,{}\n", columns.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","));
+        let letters = spelling.signals.as_bytes().filter(|_| separator.is_empty());
         Ok(Layout {
+            letters,
             listing: Listing::new(json, if dimension > 1 { &heading } else { "" }, ""),
             spelling,
             dimension,
@@ -166,6 +200,9 @@ impl Layout {
     }
 
     fn write(&self, out: &mut Out, sequence: usize, block: &Block) -> io::Result<()> {
+        if let Some(letters) = &self.letters {
+            return out.write_all(&Vec::from_iter(block.values.iter().map(|&signal| letters[signal as u32 as usize])));
+        }
         let (open, close) = match (self.listing.json, self.dimension) {
             (_, 0 | 1) => (String::new(), ""),
             (true, _) => ("[".into(), "]"),

@@ -58,6 +58,12 @@ impl Names {
         }
     }
 
+    /// The byte of each name, if none has more or fewer.
+    pub fn as_bytes(&self) -> Option<Vec<u8>> {
+        let Names::Known(names) = self else { return None };
+        names.iter().map(|name| name.as_bytes().as_array().map(|&[byte]| byte)).collect()
+    }
+
     pub fn write_joined(&self, out: &mut impl Write, members: &[impl Label], separator: &str) -> io::Result<()> {
         joined(out, members, separator, |out, &member| self.write(out, member))
     }
@@ -110,7 +116,13 @@ impl Spelling {
     }
 
     /// Any that is NaN, or past the end, is missing.
+    #[inline]
     pub fn write_numbers(&self, out: &mut Out, numbers: &[f64]) -> io::Result<()> {
+        if let ([Component::Number], &[number]) = (&self.components[..], numbers)
+            && !number.is_nan()
+        {
+            return json_number(out, number);
+        }
         let numbers = (0..).map(|at| numbers.get(at).copied().filter(|number: &f64| !number.is_nan()));
         joined(out, self.components.iter().zip(numbers), self.separator, |out, pair| match pair {
             (_, None) => out.write_all(self.gap.as_bytes()),
