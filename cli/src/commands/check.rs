@@ -3,8 +3,8 @@
 use crate::failure::Result;
 use crate::output::{Fields, Out, count, write_fields};
 use kronmark_compiler::{Compiled, HmmModel, Model, NetworkModel};
-use kronmark_runtime::chain::MarkovChain;
-use kronmark_runtime::network::Definition;
+use kronmark_runtime::chain::{Class, MarkovChain};
+use kronmark_runtime::network::{ClosedClass, Definition, Report};
 use serde_json::{Value, json};
 
 pub fn run(compiled: &Compiled, json: bool, out: &mut Out) -> Result<()> {
@@ -51,9 +51,10 @@ fn network(model: &NetworkModel) -> Fields {
     fields.push(("states", findings.reachable_states.map_or(Value::Null, count)));
     fields.push(("irreducible", findings.irreducible.into()));
     if model.is_chain {
-        fields.push(("classes", classes(definition).into()));
+        fields.push(("classes", classes(definition, findings).into()));
     } else {
-        let class = |class: &kronmark_runtime::network::ClosedClass| json!({ "states": count(class.states), "example": definition.spell(&class.example) });
+        let class =
+            |class: &ClosedClass| json!({ "states": count(class.states), "example": definition.spell(&class.example) });
         let closed = findings.closed_classes.as_ref().map(|classes| Vec::from_iter(classes.iter().map(class)));
         fields.push(("closed_classes", closed.into()));
         fields.extend(findings.more_classes.then_some(("more_classes", true.into())));
@@ -66,12 +67,18 @@ fn network(model: &NetworkModel) -> Fields {
 }
 
 /// All the communicating classes of a chain, reachable or not.
-fn classes(definition: &Definition) -> Option<Vec<Value>> {
+fn classes(definition: &Definition, findings: &Report) -> Option<Vec<Value>> {
+    let describe = |kind: &str, states: &[usize]| json!({ "kind": kind, "states": Vec::from_iter(states.iter().map(|&state| definition.spell(&[state as u32]))) });
+    // The check has already found the only class, and continuous time has no periods.
+    let count = definition.automata[0].states.count();
+    let is_one_class = findings.irreducible == Some(true) && findings.reachable_states == Some(count as f64);
+    if is_one_class && count > 1 && !definition.discrete {
+        return Some(vec![describe("recurrent", &Vec::from_iter(0..count))]);
+    }
     let classes = definition.to_chain(&definition.defaults()).and_then(|chain| chain.classes()).ok()?;
-    let describe = |class: &kronmark_runtime::chain::Class| {
-        let states: Vec<_> = class.states.iter().map(|&state| definition.spell(&[state as u32])).collect();
+    let describe = |class: &Class| {
         let kind = if class.is_recurrent { "recurrent" } else { "transient" };
-        let mut described = json!({ "kind": if class.is_absorbing() { "absorbing" } else { kind }, "states": states });
+        let mut described = describe(if class.is_absorbing() { "absorbing" } else { kind }, &class.states);
         if let (true, Some(period)) = (definition.discrete, class.period) {
             described["period"] = period.into();
         }

@@ -74,3 +74,19 @@ fn check_prints_sizes_classes_and_deadlocks() {
     );
     flip.fails("sample model.km", 1, "is not an `hmm`");
 }
+
+#[test]
+fn the_classes_of_a_chain_include_those_that_it_cannot_reach() {
+    let desk = Desk::with_model(
+        "chain M { param back = 1; const N = 2; states 0..N; start 0; rates { 0 => { 1: 1 }, _ => { 0: back } } }",
+    );
+    for (settings, classes) in [
+        ("", vec![("recurrent", vec!["0", "1"])]),
+        ("--set back=0", vec![("absorbing", vec!["1"]), ("transient", vec!["0"])]),
+        ("--set N=3", vec![("recurrent", vec!["0", "1"]), ("transient", vec!["2"])]),
+    ] {
+        let mut found = desk.json(&format!("check model.km {settings}"))["classes"].as_array().unwrap().clone();
+        found.sort_by_key(|class| class["kind"].to_string());
+        assert_eq!(found, Vec::from_iter(classes.iter().map(|it| json!({ "kind": it.0, "states": it.1 }))));
+    }
+}

@@ -57,7 +57,7 @@ pub(super) fn lower(evaluator: &mut Evaluator, lowering: &mut Lowering) {
         let origin = lowering.origin(row.place);
         let formula = |(member, value, place)| match value {
             // A number that has been checked can cause no fault, and so needs no place of its own.
-            Value::Number(Number::Float(value)) => (member, Formula { expr: this.graph.constant(value), origin }),
+            Value::Number(Number::Float(value)) => (member, Formula { expr: this.graph.entry(value), origin }),
             _ => (member, lowering.formula(this, Ok(value), place, Reads::State)),
         };
         Ok(values.into_iter().map(formula).collect::<Row>())

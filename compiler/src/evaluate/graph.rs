@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 /// Whole numbers below this, and their sums, are exact in `f64`.
 pub(super) const EXACT: f64 = (1_u64 << 52) as f64;
 
+const SHARED_ENTRIES: usize = 1 << 14;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts {
     pub reads_state: bool,
@@ -22,7 +24,7 @@ pub(crate) struct Graph {
     pub definition: Definition,
     facts: Vec<Facts>,
     known: FxHashMap<Vec<u64>, Expr>,
-    /// By their bits. A chain may have millions.
+    /// By their bits.
     constants: FxHashMap<u64, Expr>,
 }
 
@@ -38,6 +40,16 @@ impl Graph {
     pub fn constant(&mut self, value: f64) -> Expr {
         let expressions = &mut self.definition.expressions;
         let expr = *self.constants.entry(value.to_bits()).or_insert_with(|| expressions.push(Node::Constant(value)));
+        self.learn();
+        expr
+    }
+
+    /// A number from a table, which is shared only while there are few: a search of millions would miss the cache.
+    pub fn entry(&mut self, value: f64) -> Expr {
+        if self.constants.len() < SHARED_ENTRIES {
+            return self.constant(value);
+        }
+        let expr = self.definition.expressions.push(Node::Constant(value));
         self.learn();
         expr
     }

@@ -59,3 +59,16 @@ fn a_large_chain_has_the_findings_of_the_general_check() {
         assert!(read(&wrong).unwrap_err().to_string().contains(words));
     }
 }
+
+#[test]
+fn a_chain_of_too_many_different_rates_to_share_keeps_each() {
+    let (count, rate) = (20_000, |state: u32| f64::from(state % 19_000) + 0.5);
+    let rows = (0..count).map(|state| format!("{state} => {{ {}: {} }},", (state + 1) % count, rate(state)));
+    let text = format!("chain M {{ states 0..{count}; start 0; rates {{ {} }} }}", String::from_iter(rows));
+    let Model::Network(chain) = compile("m.km", &text, &Overrides::new()).unwrap().model else { panic!("not a chain") };
+    assert_eq!(chain.definition.events.len(), count as usize);
+    for event in &chain.definition.events {
+        let found = &chain.definition.expressions.nodes[event.rate.expr.0 as usize];
+        assert_eq!(*found, network::Node::Constant(rate(event.parts[0].moves[0].from)));
+    }
+}
