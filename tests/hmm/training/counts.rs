@@ -109,6 +109,29 @@ fn sharded_counts_merge_serialize_and_give_the_same_update() {
 }
 
 #[test]
+fn stored_counts_are_checked_before_they_are_used() {
+    use serde_json::json;
+
+    let model = discrete([0.5; 2], [[0.5; 2]; 2], [[0.9, 0.1], [0.2, 0.8]]);
+    let sound = model.counts(&[[0, 0, 1, 1, 0]]).unwrap();
+    for (place, wrong) in [
+        ("/fingerprint", json!(1)),
+        ("/rows", json!([])),
+        ("/statistics", json!([1.0])),
+        ("/rows/1/fill", json!(1.0)),
+        ("/rows/1/entries", json!([[0, -1.0]])),
+        ("/rows/1/entries", json!([[1, 1.0], [0, 1.0]])),
+        ("/rows/1/entries", json!([[7, 1.0]])),
+        ("/rows/3/entries", json!([[7, 1.0]])),
+    ] {
+        let mut stored = serde_json::to_value(&sound).unwrap();
+        *stored.pointer_mut(place).unwrap() = wrong;
+        let counts: Counts = serde_json::from_value(stored).unwrap();
+        assert_eq!(model.updated(&counts, &Options::default()).err(), Some(TrainError::ForeignCounts), "{counts:?}");
+    }
+}
+
+#[test]
 fn labels_give_plain_frequencies_and_some_labels_are_enough() {
     let model = discrete([0.5; 2], [[0.5; 2]; 2], [[0.5; 2]; 2]);
     let fit = model.train_labelled(&[[0, 0, 1, 1, 0]], &[[0, 0, 0, 1, 1]], &Options::default()).unwrap();

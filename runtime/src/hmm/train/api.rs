@@ -98,8 +98,9 @@ impl<State: Label, Signal: Observation> Hmm<State, Signal> {
             Data { evidence: &Missing { len: 0, signals: 0 }, count: 0, is_labelled: false, ranks: &Alone },
         );
         let space = Space::new(&definition, options)?;
-        let own = nothing.collect(lay_out(definition)?.tables(), Paths::None, &mut Workspace::new())?;
-        counts.check_like(&own)?;
+        let layout = lay_out(definition)?;
+        counts.check_like(&nothing.collect(layout.tables(), Paths::None, &mut Workspace::new())?)?;
+        counts.check_columns(&layout.tables())?;
         let keeps_forms = space
             .start
             .parts

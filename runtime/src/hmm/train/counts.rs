@@ -99,6 +99,18 @@ impl Counts {
         if is_like { Ok(()) } else { Err(TrainError::ForeignCounts) }
     }
 
+    /// Refuses a count of a state, a signal or a component that the model does not have.
+    pub(super) fn check_columns(&self, tables: &Tables<'_>) -> Result<(), TrainError> {
+        let (states, signals) = (tables.shape.states, tables.shape.signals);
+        let exists = |row: usize, column: u32| match entry(row, column as usize, states) {
+            Entry::Start(state) | Entry::Transition(_, state) => state < states,
+            Entry::Emission(state, part) if signals == 0 => part < tables.components(state).len(),
+            Entry::Emission(_, signal) => signal < signals,
+        };
+        let fits = self.rows.iter().enumerate().all(|(at, row)| row.entries.iter().all(|it| exists(at, it.0)));
+        if fits { Ok(()) } else { Err(TrainError::ForeignCounts) }
+    }
+
     /// The counts of all the ranks together.
     pub(super) fn summed_over(self, ranks: &dyn Communicator) -> Result<Counts, TrainError> {
         if ranks.size() == 1 {
