@@ -45,6 +45,9 @@ pub(crate) const VARIABLES: usize = 1 << 12;
 /// The moves of a network or the entries of a chain, and also the named events.
 pub(crate) const MOVES: usize = 1 << 22;
 
+/// The events of a PEPS model, each of which is spelled out.
+pub(crate) const PEPS_EVENTS: usize = 1 << 20;
+
 /// The measures and results of a network.
 pub(crate) const MEASURES: usize = 1 << 16;
 
@@ -67,8 +70,12 @@ impl Budget {
         advice: "compile the model with `kronmark_compiler::Build`, whose budget is larger and can be raised",
     };
 
-    /// For `load` and `compile`.
-    pub const RUN_TIME: Budget = Budget { checks: 20 * BUILD_BUDGET, assertions: None, advice: "" };
+    /// For `load` and `compile`. A fuzzer would take a long solve for a hang.
+    pub const RUN_TIME: Budget = Budget {
+        checks: 20 * BUILD_BUDGET,
+        assertions: if cfg!(fuzzing) { Some(1_000_000) } else { None },
+        advice: "",
+    };
 
     pub const fn for_build(operations: u64) -> Budget {
         let advice = "raise it with `Build::budget`, and set `opt-level = 2` under `[profile.dev.build-override]`";

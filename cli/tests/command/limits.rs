@@ -18,6 +18,11 @@ impl Desk {
         assert!(matches!(status.code(), Some(1 | 2)) && stderr.contains(words), "{line}: {status}: {stderr:.2000}");
         assert!(stderr.len() < 10_000, "{line}: the message has {} bytes", stderr.len());
     }
+
+    #[track_caller]
+    fn refuses_model(&self, name: &str, text: &str, words: &str) {
+        self.write(name, text).refuses_within(500, &format!("kronmark check {name}"), words);
+    }
 }
 
 const HMM: &str = "start uniform; signals 0..2; emissions { _ => uniform }";
@@ -46,6 +51,144 @@ fn huge_consts() {
     for (model, value, words) in models {
         let desk = Desk::with_model(&format!("{model} const N = 2; }}"));
         desk.refuses_within(300, &format!("kronmark check model.km --set 'N={value}'"), words);
+    }
+}
+
+fn repeated(count: usize, item: fn(usize) -> String) -> String {
+    (0..count).map(item).collect()
+}
+
+#[test]
+fn huge_tables_and_parameters() {
+    let desk = Desk::example("soda");
+    let refuses = |sets: &str, row: &str, words: &str| {
+        let body = format!("{sets} start uniform; transitions {{ _ => uniform }} emissions {{ _ => {row} }}");
+        desk.refuses_model("m.km", &format!("hmm M {{ {body} }}"), words);
+    };
+    refuses("states 0..1e5; signals 0..1000;", "normalize [for k in signals { k }]", "16777216 stored entries");
+    for (distribution, words) in [
+        (&*format!("dirichlet(alpha: [{}])", "1, ".repeat(1025)), "from 2 to 1024 components"),
+        (&*format!("normal(mean: [{}], sd: 1)", "1, ".repeat(1025)), "from 1 to 1024 components"),
+        ("normal(mean: 0, sd: 1e-151)", "`sd` must be between 1e-150 and 1e150"),
+        ("exponential(rate: 1e151)", "`rate` must be between 1e-150 and 1e150"),
+        ("poisson(mean: 1e151)", "`mean` must be between 1e-150 and 1e150"),
+        ("dirichlet(alpha: [1, 1e151])", "`alpha` must be between 1e-150 and 1e150"),
+        ("normal(mean: -1e151, sd: 1)", "`mean` must be between -1e150 and 1e150"),
+        ("normal(mean: [0], covariance: [[1e301]])", "between -1e300 and 1e300"),
+    ] {
+        refuses("states 0..2;", distribution, words);
+    }
+}
+
+#[test]
+fn huge_structures() {
+    let desk = Desk::example("soda");
+    for (chains, states, row, mean, words) in [
+        (4097, 2, "uniform", "0", "the chains pass the limit of 4096"),
+        (1, 4097, "uniform", "0", "a chain's states pass the limit of 4096"),
+        (30, 2, "uniform", "max(k in 0..30: C[k])", "joint states pass the limit of 16777216"),
+        (23, 2, "uniform", "0", "passes the limit of 4194304 joint states"),
+        (1100, 2, "uniform", "0", "over 1e308 joint states"),
+        (65, 1, "uniform", "0", "passes the limit of 64 chains"),
+        (2, 2048, "uniform", "0", "passes the limit of 33554432 stored weights"),
+        (4, 45, "{ (C[(i + 1) % 4] + C[(i + 2) % 4]) % 45: 1 }", "0", "limit of 16777216 entries in a tensor"),
+    ] {
+        let chain =
+            format!("chain C[i in 0..{chains}] {{ states 0..{states}; start 0; transitions {{ _ => {row} }} }}");
+        desk.refuses_model(
+            "m.km",
+            &format!("hmm M {{ {chain} emissions {{ _ => normal(mean: {mean}, sd: 1) }} }}"),
+            words,
+        );
+    }
+}
+
+#[test]
+fn huge_networks() {
+    let desk = Desk::example("soda");
+    for (items, words) in [
+        ("automaton B { states 0..2e6; 0 -> 1 at 1; }", "the states pass the limit of 1048576"),
+        ("measure m[i in 0..1e5] = A;", "the measures pass the limit of 65536"),
+        ("event e[i in 0..1e7] = 1;", "the events pass the limit of 4194304"),
+        (&(repeated(300, |n| format!("const C{n} = sum(i in 0..1: C{});", n + 1)) + "const C300 = 1;"), "256 levels"),
+    ] {
+        desk.refuses_model("m.km", &format!("san M {{ automaton A {{ states 0..2; 0 -> 1 at 1; }} {items} }}"), words);
+    }
+}
+
+#[test]
+fn checks_past_their_budget_are_left_for_the_first_solve() {
+    let rate = "sum(j in 0..60: A[j] * A[(7 * j + i) % 60]) % 7 != 3";
+    let automata = format!("automaton A[i in 0..60] {{ states 0..20; for k in 0..19 {{ k -> k + 1 at {rate}; }} }}");
+    let output = Desk::with_model(&format!("san M {{ {automata} }}")).capped(1000, "kronmark check model.km");
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("unknown"), "{output:?}");
+}
+
+#[test]
+fn only_the_first_mistakes_are_shown() {
+    let desk =
+        Desk::with_model(&format!("hmm M {{ {HMM} states 0..1; transitions {{ _ => [{}] }} }}", "X,".repeat(5000)));
+    let stderr = String::from_utf8(desk.capped(200, "kronmark check model.km").stderr).unwrap();
+    assert!(stderr.matches("unknown name").count() == 100 && stderr.contains("stopping after 100"), "{stderr:.2000}");
+}
+
+#[test]
+fn huge_peps_models() {
+    let desk = Desk::example("soda");
+    let results = format!("aut A stt s to (t) e stt t results {}", repeated(66_000, |n| format!("m{n} = 1;")));
+    for (event, network, words) in [
+        ("e", "aut A[D] stt s", "the automata pass the limit of 1000"),
+        ("e", "aut A stt s[D][D]", "the states pass the limit of 1048576"),
+        ("e[D][D]", "aut A stt s", "the events pass the limit of 1048576"),
+        ("e", &results, "the measures pass the limit of 65536"),
+        ("e", &format!("aut A stt s to (t) e stt t results m = 1{};", " / st A".repeat(3000)), "2048 operations"),
+    ] {
+        let head = format!("identifiers D = [0..2999]; events loc {event} (1); reachability = 1;");
+        desk.refuses_model("m.san", &format!("{head} network N (continuous) {network}"), words);
+    }
+}
+
+#[test]
+fn huge_prism_models() {
+    let desk = Desk::example("soda");
+    let (variables, guards) =
+        (repeated(4097, |n| format!("x{n} : bool;")), repeated(1000, |n| format!("[] x * x + x = -1 - {n} -> true;")));
+    for (text, words) in [
+        (format!("module M {variables} endmodule"), "the variables pass the limit of 4096"),
+        (repeated(4097, |n| format!("module M{n} endmodule ")), "the modules pass the limit of 4096"),
+        (repeated(1001, |n| format!("module M{n} x{n} : bool; endmodule ")), "from 1 to 1000 automata"),
+        (format!("module M x : int; [] true -> (x' = x + 1); {guards} endmodule"), "limit of 1000000000 steps"),
+    ] {
+        desk.refuses_model("m.sm", &format!("ctmc {text}"), words);
+    }
+}
+
+#[test]
+fn a_stored_model_is_checked_like_any_other() {
+    let desk = Desk::example("soda");
+    desk.stdout("convert model.km -o sound.json");
+    for (sound, wrong, words) in [
+        ("0.6", "0.5", "0.9"),
+        ("[2,0.2]", "[7,0.2]", "7"),
+        (r#""PrefersTea""#, r#"{"name": "Many", "indices": [[0, 2000000]]}"#, "the limit of 1048576"),
+    ] {
+        desk.refuses_model("m.json", &desk.read("sound.json").replace(sound, wrong), words);
+    }
+}
+
+#[test]
+fn huge_pictures() {
+    let desk = Desk::with_model(
+        "san M { const N = 2; const STEPS = 1;
+            automaton A { states 0..N; for i in states, step in 1..=STEPS { i -> (i + step) % N at 1; } } }",
+    );
+    for (options, words) in [
+        ("--set N=1001", "a picture takes 1000"),
+        ("--set N=1000 --set STEPS=6", "more than 5000 moves"),
+        ("--set N=100001 --dot", "a picture takes 100000"),
+        ("--set N=2000 --set STEPS=501 --dot", "more than 1000000 moves"),
+    ] {
+        desk.refuses_within(1000, &format!("kronmark graph model.km {options}"), words);
     }
 }
 
@@ -78,7 +221,7 @@ fn huge_models_in_other_formats() {
         ),
     ];
     for (name, text, words) in files {
-        desk.write(name, text).refuses_within(500, &format!("kronmark check {name}"), words);
+        desk.refuses_model(name, &text, words);
     }
 }
 
@@ -138,6 +281,7 @@ fn huge_options() {
         ("decode model.km a.txt --best 99999999999", "pass the limit of 268435456"),
         ("simulate model.km --runs 99999999999", "must be from 2 to 10000000"),
         ("solve model.km --at 0..1e12", "at most 100000 points"),
+        ("solve model.km --set N=1..1000 --at 1..1000", "more than 100000 points together"),
     ] {
         desk.refuses_within(200, &format!("kronmark {line}"), words);
     }

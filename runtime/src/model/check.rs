@@ -256,7 +256,7 @@ impl fmt::Display for ModelError {
             Fault::TooLarge { counted, found, limit } => write!(f, "has {found} {counted}; the limit is {limit}"),
             Fault::NoLabel(number) => write!(f, "has a member numbered {number}, which its type cannot hold"),
             Fault::Cycle(state) => write!(f, "has a cycle through state {state}, which would take no step"),
-            Fault::TooCostly(cost) => write!(f, "need {cost}, which is too much for exact inference"),
+            Fault::TooCostly(cost) => write!(f, "would need, for exact inference, {cost}"),
             Fault::NotFlat(reason) => f.write_str(reason),
         }
     }

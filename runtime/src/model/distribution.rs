@@ -199,7 +199,8 @@ impl Spread {
             Spread::Covariance(rows) => {
                 let is_square = rows.len() == dimension && rows.iter().all(|row| row.len() == dimension);
                 require(is_square, "covariance", "must have a row and a column for each component of `mean`")?;
-                require(rows.iter().flatten().all(|value| value.abs() <= 1e300), "covariance", "must be finite")?;
+                let is_bounded = rows.iter().flatten().all(|value| value.abs() <= 1e300);
+                require(is_bounded, "covariance", "must have entries between -1e300 and 1e300")?;
                 let agree = |i: usize, j: usize| {
                     (rows[i][j] - rows[j][i]).abs()
                         <= 1e-12 * libm::sqrt(rows[i][i].abs()) * libm::sqrt(rows[j][j].abs())

@@ -71,7 +71,7 @@ fn check_size(evaluator: &mut Evaluator, header: &Header, structure: &Structure)
     }
     let cost = structure.cost();
     if !cost.is_feasible && !header.is_approximate {
-        let message = format!("exact inference on `{}` would need {cost}, which is past the limits", header.name);
+        let message = format!("exact inference on `{}` would need {cost}", header.name);
         let help = "put `#[approximate]` on the model to draw its hidden paths by Gibbs sampling instead";
         evaluator.report.error_with_help(header.place, message, help);
     }

@@ -36,10 +36,16 @@ impl<'a> Families<'a> {
         self.names.len()
     }
 
-    pub fn add(&mut self, name: Token<'a>, domains: Vec<Vec<i64>>, limit: usize, report: &mut Report) -> Outcome<()> {
+    pub fn add(
+        &mut self,
+        name: Token<'a>,
+        domains: Vec<Vec<i64>>,
+        (noun, limit): (&str, usize),
+        report: &mut Report,
+    ) -> Outcome<()> {
         let first = self.count();
         if domains.iter().map(Vec::len).fold(1, usize::saturating_mul) > limit - first {
-            return Err(report.error(name.place, format!("with `{}`, these pass the limit of {limit}", name.text)));
+            return Err(report.past_limit(name.place, noun, limit));
         }
         for indices in combinations(&domains) {
             self.names.push(spell(name.text, &indices));

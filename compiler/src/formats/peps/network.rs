@@ -30,7 +30,7 @@ fn add_family(set: &mut Set, family: &Family, families: &Families) {
 pub(super) fn declare<'a>(scope: &mut Scope<'a>, file: &File<'a>, notes: &Notes) -> Outcome<()> {
     for automaton in &file.automata {
         let domains = scope.domains(&automaton.family)?;
-        scope.automata.add(automaton.family.name, domains, limits::AUTOMATA, scope.report)?;
+        scope.automata.add(automaton.family.name, domains, ("automata", limits::AUTOMATA), scope.report)?;
     }
     for family in &scope.automata.all {
         add_family(&mut scope.draft.automata, family, &scope.automata);
@@ -39,7 +39,7 @@ pub(super) fn declare<'a>(scope: &mut Scope<'a>, file: &File<'a>, notes: &Notes)
         for _ in scope.automata.all[at].members.clone() {
             let (mut states, mut set) = (Families::default(), Set::default());
             for state in automaton.states.iter().filter(|state| state.is_new) {
-                states.add(state.family.name, scope.domains(&state.family)?, MAX_STATES, scope.report)?;
+                states.add(state.family.name, scope.domains(&state.family)?, ("states", MAX_STATES), scope.report)?;
             }
             let name = automaton.family.name;
             scope.spend(8 * states.count(), name.place)?;
@@ -91,7 +91,7 @@ impl File<'_> {
 pub(super) fn add_events<'a>(scope: &mut Scope<'a>, file: &File<'a>, warns: bool) -> Outcome<()> {
     let mut events = Families::default();
     for event in &file.events {
-        events.add(event.family.name, scope.domains(&event.family)?, MAX_STATES, scope.report)?;
+        events.add(event.family.name, scope.domains(&event.family)?, ("events", limits::PEPS_EVENTS), scope.report)?;
     }
     let mut uses: Uses = vec![BTreeMap::new(); events.count()];
     for (at, declared) in file.automata.iter().enumerate() {

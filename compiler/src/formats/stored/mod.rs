@@ -77,10 +77,10 @@ impl Reader<'_> {
         for range in family.list_at("indices", self.report)? {
             let ends = range.numbers(2, self.report)?;
             axes.push(Axis { first: ends[0] as i64, count: (ends[1] - ends[0] + 1.0) as usize });
-            if ends.iter().any(|end| end.fract() != 0.0 || end.abs() > 1e15)
-                || !(1..=MAX_SIGNALS).contains(&member_count(&axes))
-            {
-                return Err(self.report.error(range.place, "these indices are fractional, empty or too many"));
+            if ends.iter().any(|end| end.fract() != 0.0 || end.abs() > 1e15) || ends[1] < ends[0] {
+                return Err(self.report.error(range.place, "these indices are fractional, empty or beyond 1e15"));
+            } else if member_count(&axes) > MAX_SIGNALS {
+                return Err(self.report.past_limit(range.place, "members", MAX_SIGNALS));
             }
         }
         Ok(axes)

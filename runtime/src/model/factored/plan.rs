@@ -31,6 +31,8 @@ pub struct Cost {
     pub bytes: f64,
     /// Whether all this is within the limits of exact inference.
     pub is_feasible: bool,
+    /// The first limit that it passes, and what that counts.
+    passed: Option<(u64, &'static str)>,
 }
 
 /// One pass.
@@ -65,7 +67,7 @@ impl Structure {
     pub(super) fn plan(&self) -> (Cost, Result<Vec<Step>, ModelError>) {
         let states: f64 = self.chains.iter().map(|chain| chain.states as f64).product();
         let products = states * self.chains.iter().map(|chain| chain.states as f64).sum::<f64>();
-        let mut cost = Cost { states, products, largest_tensor: states, bytes: 0.0, is_feasible: false };
+        let mut cost = Cost { states, products, largest_tensor: states, bytes: 0.0, is_feasible: false, passed: None };
         let (mut steps, mut weights) = (None, 0.0);
         if self.chains.len() <= MOST_DIGITS {
             let graph = Graph::new(self);
@@ -84,7 +86,15 @@ impl Structure {
         }
         cost.products = libm::round(cost.products);
         cost.bytes = 8.0 * (2.0 * weights + 15.0 * states + 4.0 * cost.largest_tensor);
-        let steps = steps.filter(|_| weights <= MAX_WEIGHTS as f64 && cost.products <= MAX_PRODUCTS as f64);
+        let limits = [
+            (states, MAX_JOINT_STATES as u64, "joint states"),
+            (self.chains.len() as f64, MOST_DIGITS as u64, "chains"),
+            (cost.largest_tensor, MAX_TENSOR as u64, "entries in a tensor"),
+            (weights, MAX_WEIGHTS as u64, "stored weights"),
+            (cost.products, MAX_PRODUCTS, "products"),
+        ];
+        cost.passed = limits.into_iter().find_map(|(found, limit, of)| (found > limit as f64).then_some((limit, of)));
+        let steps = steps.filter(|_| cost.passed.is_none());
         cost.is_feasible = steps.is_some();
         (cost, steps.ok_or(ModelError::new(Table::Transitions, None, Fault::TooCostly(cost))))
     }
@@ -92,10 +102,14 @@ impl Structure {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let figure =
-            |value: f64| if value < 1e12 { alloc::format!("{value:.0}") } else { alloc::format!("{value:.2e}") };
+        let figure = |value: f64| match value {
+            ..1e12 => alloc::format!("{value:.0}"),
+            f64::INFINITY => "over 1e308".into(),
+            _ => alloc::format!("{value:.2e}"),
+        };
         let [states, products, megabytes] = [self.states, self.products, libm::ceil(self.bytes / 1e6)].map(figure);
-        write!(f, "{states} joint states, {products} products a step and {megabytes} MB")
+        write!(f, "{states} joint states, {products} products a step and {megabytes} MB")?;
+        self.passed.map_or(Ok(()), |(limit, of)| write!(f, ", which passes the limit of {limit} {of}"))
     }
 }
 
