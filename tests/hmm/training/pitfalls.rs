@@ -2,7 +2,7 @@
 
 use super::{discrete, exactly, numbers};
 use crate::battery::{assert_all_close, assert_close};
-use crate::continuous::{full, sticky};
+use crate::continuous::{families, full, sticky};
 use kronmark::prelude::*;
 use kronmark::train::{Entry, Method, Note, Options, Parameter, Part, Status, TrainError};
 use kronmark::{Distribution, ErrorKind};
@@ -51,6 +51,16 @@ fn a_singular_covariance_is_regularized() {
         1e-8,
     );
     assert_eq!(fit.notes[0].to_string(), "the covariance of state 0 was regularized to be positive definite");
+}
+
+#[test]
+fn points_that_differ_only_by_rounding_still_give_a_covariance() {
+    let model = sticky(families().remove(2));
+    for steps in 1..=10 {
+        let points: Vec<_> = (0..steps).map(|step| vec![5e-324, if step == 0 { -5e-324 } else { 5e-324 }]).collect();
+        let fit = model.train(&[points], &exactly(3, Method::BaumWelch)).unwrap();
+        assert!(fit.notes.iter().any(|note| matches!(note, Note::Regularized(_))), "{:?}", fit.notes);
+    }
 }
 
 #[test]

@@ -197,7 +197,14 @@ pub(super) fn regularize(covariance: &mut [f64], floors: &[f64]) -> bool {
     if cholesky::factor(&mut shifted(covariance, -1.0), size) {
         return false;
     }
-    let times = (0..24)
+    // Where the data has no spread, rounding can leave a negative variance, or a correlation far beyond 1.
+    let deviations: Vec<f64> =
+        covariance.iter().step_by(size + 1).map(|variance| libm::sqrt(variance.max(0.0))).collect();
+    for (at, entry) in covariance.iter_mut().enumerate() {
+        let most = deviations[at / size] * deviations[at % size];
+        *entry = if at / size == at % size { entry.max(0.0) } else { entry.max(-most).min(most) };
+    }
+    let times = (0..32)
         .map(|power| libm::scalbn(1.0, 2 * power))
         .find(|&times| cholesky::factor(&mut shifted(covariance, times / 2.0), size));
     covariance.copy_from_slice(&shifted(covariance, times.unwrap_or(1.0)));
