@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--program", help="the built benchmark, in place of `cargo bench`")
     parser.add_argument("--avx2", action="store_true", help="keep Kronmark from using AVX-512")
     arguments = parser.parse_args()
-    program = [arguments.program] if arguments.program else "cargo bench --quiet --bench algebra --".split()
+    program = [arguments.program] if arguments.program else ["cargo", "bench", "--quiet", "--bench", "algebra", "--"]
     print("| Case | Kronmark | Peer | Ratio | Peer's method |\n|---|--:|--:|--:|---|")
     for name, (mine, check) in ours(program, *arguments.words, *["--avx2"] * arguments.avx2).items():
         method, work = cases.peer(name)

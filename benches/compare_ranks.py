@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +11,11 @@ from pathlib import Path
 
 from networks.processes import ROOT, Run, timed
 
-LOCAL = "--oversubscribe --bind-to none --mca btl self,vader --mca oob_tcp_if_include lo".split()
+LOCAL = shlex.split("--oversubscribe --bind-to none --mca btl self,vader --mca oob_tcp_if_include lo")
 #: Has Open MPI write each rank's traffic to a file.
-MONITOR = "--mca pml_monitoring_enable 2 --mca pml_monitoring_enable_output 3 --mca pml_monitoring_filename".split()
+MONITOR = shlex.split(
+    "--mca pml_monitoring_enable 2 --mca pml_monitoring_enable_output 3 --mca pml_monitoring_filename"
+)
 DENSE = """hmm Dense {
     states 0..16; signals { A, C, G, T } start uniform;
     transitions { for i in 0..16 { i => normalize [for j in 0..16 { 1 + (3 * i + 7 * j) % 11 }] } }
