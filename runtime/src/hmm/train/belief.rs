@@ -193,8 +193,8 @@ impl GammaBelief {
     pub fn divergence(self, prior: GammaBelief) -> f64 {
         (self.shape - prior.shape) * self.shape.digamma() - libm::lgamma(self.shape)
             + libm::lgamma(prior.shape)
-            + prior.shape * libm::log(self.rate / prior.rate)
-            + self.shape * (prior.rate - self.rate) / self.rate
+            + prior.shape * (libm::log(self.rate) - libm::log(prior.rate))
+            + self.shape * ((prior.rate - self.rate) / self.rate)
     }
 
     pub fn draw(self, rng: &mut dyn Rng) -> f64 {

@@ -22,6 +22,9 @@ pub(super) const WORK: usize = 6 * CHUNK;
 /// Distances stop here, so that their squares are finite.
 const FARTHEST: f64 = 1e140;
 
+/// Times stop here, so that their sum is finite.
+const LONGEST: f64 = 1e290;
+
 /// Where each component's sums start, and where the last one's end.
 pub(super) fn offsets(tables: &Tables<'_>) -> Vec<usize> {
     let (size, count) = (tables.shape.dimension, tables.shape.components.1 / 2);
@@ -199,7 +202,7 @@ fn add_component<V: Doubles>(
                 weights,
                 [0; 2],
                 #[inline(always)]
-                |value, _| [value],
+                |value, _| [value.lesser(value.constant(LONGEST))],
             )[0]
         }
         Kind::Full if !block.has_partial => {
