@@ -132,3 +132,34 @@ fn a_left_to_right_step_costs_its_moves_alone() {
     assert_close("log-likelihood", model.log_likelihood(&[0; 20]).unwrap(), 20.0 * 0.5f64.ln(), DOUBLE);
     assert_eq!(model.viterbi(&[0; 20]).unwrap().states, [0; 20]);
 }
+
+/// State 1 is far behind the others, and is reached best through an emission that is too small for a float.
+#[test]
+fn a_state_far_behind_is_fed_by_an_emission_below_every_float() {
+    let moves = arr2(&[[0.0, 1.0, 0.0], [0.0, 1.0, 0.0], [0.5, 0.0, 0.5]]);
+    let model = Hmm::new(&arr1(&[0.5, 1e-200, 0.5]), &moves, &arr2(&[[1.0]; 3])).unwrap();
+    let logs = [vec![-720.0, -350.0, 0.0], vec![f64::NEG_INFINITY, 0.0, f64::NEG_INFINITY]];
+    let model = model.with_log_likelihoods();
+    assert_close("log-likelihood", model.log_likelihood(&logs).unwrap(), 0.5f64.ln() - 720.0, DOUBLE);
+    assert_close("posterior", model.posteriors(&logs).unwrap()[[0, 0]], 1.0, DOUBLE);
+}
+
+#[test]
+fn a_filter_in_f32_keeps_what_an_emission_below_its_floats_passes_on() {
+    kronmark::hmm! {
+        #[float(f32)]
+        Fed {
+            states 0..3;
+            signals 0..1;
+            start [0, 1e-20, _];
+            transitions { 0 => [0, 1, 0], 1 => [0, 1, 0], 2 => [0.5, 0, 0.5] }
+            emissions { _ => [1] }
+        }
+    }
+    let mut filter = Fed.with_log_likelihoods::<[f64; 3]>().filter();
+    for logs in [[0.0; 3], [-87.1, -41.5, 0.0], [f64::NEG_INFINITY, 0.0, f64::NEG_INFINITY]] {
+        filter.push(logs).unwrap();
+    }
+    let expected = (0.5 * (-87.1f64).exp() + 1e-20 * (-41.5f64).exp()).ln();
+    assert_close("log-likelihood", filter.log_likelihood(), expected, 1e-6);
+}

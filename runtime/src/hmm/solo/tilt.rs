@@ -19,8 +19,8 @@ const TOP: i32 = 600;
 const CEILING: i32 = 700;
 /// Smaller weights are raised to this. The error is below 2^-80 of any entry in bounds, and a term is 0 only if it truly is.
 const LEAST_WEIGHT: f64 = -780.0;
-/// A greater weight could lift what underflowed back into bounds.
-const GREATEST_WEIGHT: f64 = 800.0;
+/// A computed emission below 2^-1021 becomes 0. The term that it loses is then below 2^-64 of any entry in bounds.
+const GREATEST_WEIGHT: f64 = 256.0;
 /// With emissions at least this, the least term is still normal.
 const LEAST_EMISSION: i32 = -230;
 

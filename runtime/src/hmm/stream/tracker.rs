@@ -282,7 +282,10 @@ impl<F: KernelFloat> Narrow<'_, F> {
             *entries = product.array();
         }
         let sum = sum.sum_of_lanes();
-        if !(sum >= bounds.floor && watch.least.least_lane() >= bounds.floor) {
+        // An emission that would be subnormal became 0 above, and what that lost must be below the rounding of every entry.
+        let lost = if logs.is_some() { F::TOP + F::LEAST_EXPONENT + 25 } else { F::FLOOR };
+        let floor = F::power_of_two(lost.max(F::FLOOR));
+        if !(sum >= floor && watch.least.least_lane() >= floor) {
             return None;
         }
         let (inverse, top) = (V::fill(token, F::ONE / sum), V::fill(token, F::power_of_two(F::TOP)));
