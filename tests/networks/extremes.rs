@@ -38,41 +38,61 @@ fn queues(seed: u64, sizes: &[u32], rarity: u32, starts_last: bool) -> (San, Ref
 
 const SIZES: [&[u32]; 4] = [&[2, 2], &[3, 2, 2], &[12, 4], &[3, 3, 3, 4]];
 
+/// Solves by default, planned, and by an iterative method, which alone may refuse.
+fn expect_right_or_refused(seed: u64, sizes: &[u32], rarity: u32, (method, iterations): (Method, u64)) {
+    let (network, reference, watched) = queues(seed, sizes, rarity, true);
+    let (shares, last) = (reference.stationary(), watched[3]);
+    let reward = |state: usize| (state as u32 % sizes[sizes.len() - 1]).into();
+    let expected =
+        [reference.until(&[0.0], |_| 1.0), reference.until(&[0.0], reward), reference.until(&[1.0, 0.0], |_| 0.0)];
+    let is_endless = expected[0][last] > 1e290;
+    let mut forced = planned(&network, method);
+    forced.options.max_iterations = iterations;
+    for (way, mut solver) in [network.solver(), planned(&network, Method::Automatic), forced].into_iter().enumerate() {
+        // Iteration holds a probability to its tolerance, and not to its digits.
+        let (slack, may_refuse) = if way == 2 { (1e-8, true) } else { (0.0, false) };
+        let judge = |what: &str, found: Result<f64>, expected: f64, slack: f64| match found {
+            Ok(found) => {
+                let is_right = has_digits(found, expected, 1e-8) || (found - expected).abs() < slack;
+                assert!(is_right, "{what}, seed {seed}, way {way}: {found:e} for {expected:e}");
+            }
+            Err(error) => {
+                assert!(may_refuse || (is_endless && what != "long run"), "{what}, seed {seed}, way {way}: {error}")
+            }
+        };
+        let solution = solver.steady_state(&network);
+        for (measure, state) in watched.into_iter().enumerate() {
+            judge("long run", solution.clone().map(|it| it.measure(measure)), shares[state], slack);
+        }
+        judge("time", solver.mean_time_until(&network, 0), expected[0][last], 0.0);
+        judge("reward", solver.mean_reward_until(&network, 4, 0), expected[1][last], 0.0);
+        judge("reaching", solver.probability_of(&network, Reach::goal(0).holding(5)), expected[2][last], slack);
+    }
+}
+
 #[test]
 fn long_runs_and_first_passages_are_right_or_refused_by_every_method() {
     let iterative = [Method::Anderson, Method::BiCgStab, Method::GaussSeidel, Method::Power];
     for seed in 0..160 {
-        let sizes = SIZES[seed as usize % 4];
-        let (network, reference, watched) = queues(seed, sizes, [1, 1, 6][seed as usize % 3], true);
-        let (shares, last) = (reference.stationary(), watched[3]);
-        let reward = |state: usize| (state as u32 % sizes[sizes.len() - 1]).into();
-        let expected =
-            [reference.until(&[0.0], |_| 1.0), reference.until(&[0.0], reward), reference.until(&[1.0, 0.0], |_| 0.0)];
-        let is_endless = expected[0][last] > 1e290;
-        let mut forced = planned(&network, iterative[seed as usize / 4 % 4]);
-        forced.options.max_iterations = 2000;
-        for (way, mut solver) in
-            [network.solver(), planned(&network, Method::Automatic), forced].into_iter().enumerate()
-        {
-            // Iteration holds a probability to its tolerance, and not to its digits.
-            let (slack, may_refuse) = if way == 2 { (1e-8, true) } else { (0.0, false) };
-            let judge = |what: &str, found: Result<f64>, expected: f64, slack: f64| match found {
-                Ok(found) => {
-                    let is_right = has_digits(found, expected, 1e-8) || (found - expected).abs() < slack;
-                    assert!(is_right, "{what}, seed {seed}, way {way}: {found:e} for {expected:e}");
-                }
-                Err(error) => {
-                    assert!(may_refuse || (is_endless && what != "long run"), "{what}, seed {seed}, way {way}: {error}")
-                }
-            };
-            let solution = solver.steady_state(&network);
-            for (measure, state) in watched.into_iter().enumerate() {
-                judge("long run", solution.clone().map(|it| it.measure(measure)), shares[state], slack);
-            }
-            judge("time", solver.mean_time_until(&network, 0), expected[0][last], 0.0);
-            judge("reward", solver.mean_reward_until(&network, 4, 0), expected[1][last], 0.0);
-            judge("reaching", solver.probability_of(&network, Reach::goal(0).holding(5)), expected[2][last], slack);
-        }
+        let method = (iterative[seed / 4 % 4], 2000);
+        expect_right_or_refused(seed as u64, SIZES[seed % 4], [1, 1, 6][seed % 3], method);
+    }
+}
+
+/// In these, two trials agree on an empty well, a rare reward, or the wrong way out.
+#[test]
+fn an_answer_that_both_trials_get_wrong_is_not_given() {
+    let cases: [(u64, &[u32], u32, Method); 7] = [
+        (192, &[3, 2, 2], 1, Method::BiCgStab),
+        (199, &[12, 4], 6, Method::BiCgStab),
+        (333, &[4, 4, 4, 3], 6, Method::Anderson),
+        (378, &[3, 2, 2], 6, Method::BiCgStab),
+        (477, &[4, 4, 4, 3], 6, Method::Anderson),
+        (487, &[12, 4], 6, Method::BiCgStab),
+        (1074, &[12, 4], 6, Method::GaussSeidel),
+    ];
+    for (seed, sizes, rarity, method) in cases {
+        expect_right_or_refused(seed, sizes, rarity, (method, 20_000));
     }
 }
 
@@ -103,8 +123,10 @@ fn transient_measures_keep_their_digits_listed_and_planned() {
 #[test]
 fn the_default_iteration_is_right_or_refused_on_stiff_networks() {
     let (seeds, mut answered) = (12, 0);
-    for seed in 0..seeds {
-        let (network, _, _) = queues(seed, &[3; 7][seed as usize % 4 / 2..], 1, true);
+    // The last two have mean times of 1e200 and 1e300.
+    let cases = (0..seeds).map(|seed| (seed, 7 - seed as usize % 4 / 2, 1)).chain([(13, 6, 6), (22, 6, 6)]);
+    for (seed, count, rarity) in cases {
+        let (network, _, _) = queues(seed, &[3; 7][..count], rarity, true);
         let (mut exact, mut solver) = (planned(&network, Method::Gth), network.solver());
         (solver.options.memory, solver.options.max_iterations) =
             (Some(500 * network.check().product_states as u64), 3000);

@@ -11,6 +11,8 @@ pub struct Restart<'a> {
     pub start: &'a [(usize, f64)],
     /// Each state's rate into the states that are not active.
     pub leaks: &'a [f64],
+    /// Whether it matters where the flow leaves, and not only how much does.
+    pub is_traced: bool,
 }
 
 /// The total that each closed class must have.

@@ -14,7 +14,10 @@ use hashbrown::HashMap;
 const NONE: u32 = u32::MAX;
 
 /// Added to every value, so that a basin that is still empty has a shape.
-const TRACE: f64 = 1e-150;
+const TRACE: f64 = 1e-305;
+
+/// The fastest rate in the chain of basins. It leaves room below for a slow move out of an unlikely state.
+const PACE: f64 = 1e200;
 
 /// Which moves carry a state to its basin.
 #[derive(Clone, Copy)]
@@ -25,24 +28,44 @@ pub enum Slope<'a> {
     Likeliest(&'a [f64]),
 }
 
+/// Where the states go that only run down into a basin.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sides {
+    Joined,
+    /// They count as a basin of their own, since what spills onto them from elsewhere can outweigh the floor below.
+    Apart,
+}
+
 pub struct Basins {
     /// For all the states, on every rank.
     pub basin_of: Vec<u32>,
     pub count: usize,
+    /// How many of them are not the sides of another.
+    pub floors: usize,
     /// A place for each pair of basins that a move joins.
     pairs: HashMap<(u32, u32), usize>,
 }
 
 impl Basins {
-    /// The basins under the moves that `slope` picks. `None` if there is only one, or too many to eliminate or hold.
-    pub fn find(problem: &mut Problem<'_>, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
-        match Self::search(problem, balance, slope) {
+    /// The basins under the moves that `slope` picks. `None` if there are too many to eliminate or hold.
+    pub fn find(
+        problem: &mut Problem<'_>,
+        balance: &Balance<'_>,
+        slope: Slope<'_>,
+        sides: Sides,
+    ) -> Result<Option<Basins>> {
+        match Self::search(problem, balance, slope, sides) {
             Err(Error::TooLarge { .. }) => Ok(None),
             found => found,
         }
     }
 
-    fn search(problem: &mut Problem<'_>, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
+    fn search(
+        problem: &mut Problem<'_>,
+        balance: &Balance<'_>,
+        slope: Slope<'_>,
+        sides: Sides,
+    ) -> Result<Option<Basins>> {
         let (plan, states) = (problem.plan, problem.plan.states() as f64);
         problem.buffers.clear();
         problem.meter.reserve(states, 64.0 * states)?;
@@ -76,11 +99,20 @@ impl Basins {
             });
         }
         // What is left runs quickly out of the active states.
-        let mut rest =
-            (0..basin_of.len()).filter(|&state| active[state] && basin_of[state] == NONE).collect::<Vec<_>>();
-        let count = count as usize + usize::from(!rest.is_empty());
-        rest.drain(..).for_each(|state| basin_of[state] = count as u32 - 1);
-        if !(2..=plan.states() / 2).contains(&count) {
+        let (mut outlet, mut side_of) = (NONE, vec![NONE; count as usize]);
+        for state in (0..basin_of.len()).filter(|&state| active[state]) {
+            let number = match basin_of[state] {
+                NONE => &mut outlet,
+                basin if sides == Sides::Apart && !is_closed[class_of[state] as usize] => &mut side_of[basin as usize],
+                _ => continue,
+            };
+            if *number == NONE {
+                (*number, count) = (count, count + 1);
+            }
+            basin_of[state] = *number;
+        }
+        let (count, floors) = (count as usize, side_of.len() + usize::from(outlet != NONE));
+        if floors > plan.states() / 2 {
             return Ok(None);
         }
         let mut pairs = HashMap::new();
@@ -90,9 +122,10 @@ impl Basins {
                 pairs.entry(pair).or_insert(next);
             }
         });
-        let basins = Basins { basin_of, count, pairs };
+        let basins = Basins { basin_of, count, floors, pairs };
         let chain = basins.chain(plan, balance, &strongest[plan.shares.states()]).0;
-        Ok(numeric::elimination_cost(&chain, 1e9 + 1e3 * plan.entries as f64).map(|_| basins))
+        let allowance = (1e9 + 1e3 * plan.entries as f64) * count as f64 / floors.max(1) as f64;
+        Ok(numeric::elimination_cost(&chain, allowance).map(|_| basins))
     }
 
     /// The basins of this rank's states.
@@ -114,13 +147,14 @@ impl Basins {
 
     /// The rates between basins when each has the shape that `vector` gives it, and their weights there.
     fn chain(&self, plan: &Plan, balance: &Balance<'_>, vector: &[f64]) -> (Moves, Vec<f64>) {
+        let flow = |place: usize, rate: f64| (vector[place] + TRACE) * PACE * (rate / plan.exit_bound);
         let mut flows = vec![Total::ZERO; self.pairs.len()];
         plan.for_each_move(|source, target, rate| {
             let pair = (self.basin_of[source], self.basin_of[target]);
             if pair.0 != pair.1
                 && let (Some(place), Some(&at)) = (plan.shares.place(source), self.pairs.get(&pair))
             {
-                flows[at] += (vector[place] + TRACE) * rate;
+                flows[at] += flow(place, rate);
             }
         });
         let (flows, weights) = (over_ranks(plan, flows), self.sums(plan, |place| vector[place] + TRACE));
@@ -130,9 +164,9 @@ impl Basins {
         }
         if let Some(restart) = balance.restart {
             // One more state stands for the way back to the start.
-            let leaving = self.sums(plan, |place| (vector[place] + TRACE) * restart.leaks[place]);
+            let leaving = self.sums(plan, |place| flow(place, restart.leaks[place]));
             (0..self.count).for_each(|from| rows[from].push((self.count, leaving[from] / weights[from])));
-            rows.push(restart.start.iter().map(|&(state, it)| (self.basin_of[state] as usize, it)).collect());
+            rows.push(restart.start.iter().map(|&(state, it)| (self.basin_of[state] as usize, PACE * it)).collect());
         }
         (Moves::from_rows(rows), weights)
     }

@@ -27,11 +27,11 @@ impl Problem<'_> {
             Ok(times)
         };
         // Sweeps are slow to find a rare goal, so a larger plane is eliminated than for the long run.
-        self.choose(1e6, &eliminate, &|problem| problem.iterate_occupancy(ended))
+        self.choose(1e6, &eliminate, &|problem| problem.iterate_occupancy(ended, false))
     }
 
     /// Sends whatever leaves the active states back to the start. The times are then in proportion to the long run.
-    fn iterate_occupancy(&mut self, ended: &Observable) -> Result<Answer> {
+    fn iterate_occupancy(&mut self, ended: &Observable, is_traced: bool) -> Result<Answer> {
         let (plan, shares) = (self.plan, &self.plan.shares);
         self.reserve(3.0)?;
         let (mut active, mut leaks) = (Vec::new(), vec![0.0; shares.states().len()]);
@@ -50,7 +50,7 @@ impl Problem<'_> {
         }
         let mass: f64 = start.iter().map(|start| start.1).sum();
         start.iter_mut().for_each(|start| start.1 /= mass);
-        let restart = Some(Restart { start: &start, leaks: &leaks });
+        let restart = Some(Restart { start: &start, leaks: &leaks, is_traced });
         let (mut times, quality) = self.iterate(Balance { active: Some(&active), restart, classes: None })?;
         let scale = mass / shares.dot(&times, &leaks);
         shares.scale(&mut times, scale);
@@ -92,7 +92,7 @@ impl Problem<'_> {
         let mut arrivals = None;
         if !is_single {
             let watched = core::mem::take(&mut self.watched);
-            let answer = self.iterate_occupancy(&numbers);
+            let answer = self.iterate_occupancy(&numbers, true);
             self.watched = watched;
             let (times, mut inflows) = (answer?, self.buffer());
             plan.multiply(self.space, &times.0, &mut inflows);

@@ -10,6 +10,8 @@ use super::margins::Margins;
 use crate::chain::numeric::vectors;
 use crate::network::error::Result;
 use crate::network::plan::{Relaxation, Swept};
+use crate::number::Total;
+use crate::number::chance::uniform;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
@@ -84,6 +86,24 @@ impl<'a, 'b> Smoother<'a, 'b> {
             is_damped: false,
             spare,
         }
+    }
+
+    /// For the flow back to the start and each watched function: its value and its size.
+    pub fn values(&self, vector: &[f64]) -> Vec<f64> {
+        let Problem { plan, watched, .. } = &*self.problem;
+        let flow = self.balance.restart.map_or(1.0, |restart| plan.shares.dot(vector, restart.leaks));
+        // With a random weight for each state, the flow also shows a change in where it leaves.
+        let traced = self.balance.restart.filter(|restart| restart.is_traced).map(|restart| {
+            let [weighed] = plan.shares.run([], |share, []| {
+                let flows = share.of(vector).iter().zip(share.of(restart.leaks)).map(|(value, leak)| value * leak);
+                let states = plan.shares.states().start + share.states.start..;
+                let mut total = Total::ZERO;
+                flows.zip(states).for_each(|(flow, state)| total += flow * uniform(0, state));
+                [total.value()]
+            });
+            [weighed, weighed]
+        });
+        [[flow; 2]].into_iter().chain(watched.iter().map(|it| it.weigh(plan, vector))).chain(traced).flatten().collect()
     }
 
     fn sweep(&mut self, vector: &mut [f64], is_damped: bool) -> Result<Swept> {

@@ -246,11 +246,8 @@ impl<'a, 'b> Iteration<'a, 'b> {
         })
     }
 
-    /// For the flow back to the start and each watched function: its value and its size.
     fn values(&self) -> Vec<f64> {
-        let Trial { smoother: Smoother { problem, balance, .. }, vector, .. } = &self.trial;
-        let flow = balance.restart.map_or(1.0, |restart| problem.plan.shares.dot(vector, restart.leaks));
-        [flow; 2].into_iter().chain(problem.watched.iter().flat_map(|it| it.weigh(problem.plan, vector))).collect()
+        self.trial.smoother.values(&self.trial.vector)
     }
 
     /// The earlier trial's error, if this one has come near enough to show that no slow mode is hiding more.
@@ -298,12 +295,12 @@ impl<'a, 'b> Iteration<'a, 'b> {
             return self.converge(Some(MEASURES * tolerance / leverage / 1.5));
         }
         // A small value needs more for its relative accuracy.
-        let mut spent = 0;
+        let (mut spent, balance) = (0, *balance);
         loop {
             let (Trial { smoother, vector, .. }, cycles) = (&mut self.trial, 2 + spent / 16);
             (0..cycles).try_for_each(|_| smoother.plain(vector, 4).map(drop))?;
             let before = core::mem::replace(&mut values, self.values());
-            let (needed, wanted) = differences(&before, &values);
+            let (needed, wanted) = differences(&before, &values, &balance);
             spent += 4 * cycles;
             let limit = if needed > tolerance / 10.0 { 50 * allowance } else { allowance };
             if (needed <= tolerance / 10.0 && wanted <= tolerance) || spent >= limit {
@@ -319,17 +316,19 @@ impl<'a, 'b> Iteration<'a, 'b> {
             true => 2.0 * plan.shares.distance(&earlier.vector, vector),
             false => digest::distance(plan, &earlier.vector, vector, 0.0)[0],
         };
-        let flow = 2.0 * differences(&earlier.values[..2], &values[..2]).0;
-        (apart.max(flow).max(self.trial.error()).max(earlier.error), differences(&earlier.values, values).0)
+        let balance = &self.trial.smoother.balance;
+        let flow = 2.0 * differences(&earlier.values[..2], &values[..2], balance).0;
+        (apart.max(flow).max(self.trial.error()).max(earlier.error), differences(&earlier.values, values, balance).0)
     }
 }
 
-/// The greatest relative difference in the flow and in measures above 1, and that in any of them.
-fn differences(one: &[f64], other: &[f64]) -> (f64, f64) {
+/// The greatest difference that the tolerance applies to, and the greatest relative one. A measure below 1 is held to
+/// it absolutely, unless the vector is yet to be divided by the flow.
+pub fn differences(one: &[f64], other: &[f64], balance: &Balance<'_>) -> (f64, f64) {
     let (mut needed, mut wanted) = (0.0_f64, 0.0_f64);
-    for (index, (one, other)) in one.chunks(2).zip(other.chunks(2)).enumerate() {
+    for (one, other) in one.chunks(2).zip(other.chunks(2)) {
         let (gap, size) = ((one[0] - other[0]).abs(), one[1].max(f64::MIN_POSITIVE));
-        needed = needed.max(gap / if index == 0 { size } else { size.max(1.0) });
+        needed = needed.max(gap / if balance.restart.is_some() { size } else { size.max(1.0) });
         wanted = wanted.max(gap / size);
     }
     (needed, wanted)

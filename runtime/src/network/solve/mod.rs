@@ -8,6 +8,7 @@ pub(super) mod checkpoint;
 mod checkpoint_file;
 mod classes;
 mod coarse;
+mod confirmation;
 mod cycle;
 mod digest;
 mod iteration;

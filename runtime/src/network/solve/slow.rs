@@ -4,7 +4,7 @@
 //! of the basins then follow a small chain of their own, which squaring takes to any time.
 
 use super::balance::Balance;
-use super::basins::{Basins, Slope, over_ranks};
+use super::basins::{Basins, Sides, Slope, over_ranks};
 use super::iteration::scattered;
 use super::transient::Asked;
 use super::{Answer, Problem};
@@ -87,8 +87,8 @@ impl<'a> Problem<'a> {
     /// Steps every basin's vector until a probe that began elsewhere lies in their space. Also gives the steps taken.
     fn settle(&mut self, rate: f64, allowance: f64) -> Result<Option<(Basis<'a>, f64)>> {
         let plan = self.plan;
-        let Some(basins) =
-            Basins::find(self, &Balance::default(), Slope::Fast(1e-3))?.filter(|it| it.count <= MAX_BASINS)
+        let Some(basins) = Basins::find(self, &Balance::default(), Slope::Fast(1e-3), Sides::Joined)?
+            .filter(|it| (2..=MAX_BASINS).contains(&it.count))
         else {
             return Ok(None);
         };

@@ -2,7 +2,7 @@
 
 use super::anderson::{Anderson, MAX_DEPTH};
 use super::balance::Balance;
-use super::basins::{Basins, Slope};
+use super::basins::{Basins, Sides, Slope};
 use super::cycle::{Accelerator, DAMPING, Smoother};
 use super::iteration::{Iteration, Saved};
 use super::margins::Margins;
@@ -20,9 +20,6 @@ const SPARE_BYTES: f64 = 20e6;
 
 /// What it takes to keep the first trial's vector in place of its digest.
 const SECOND: f64 = 1.0 - digest::SIZE;
-
-/// With a move this much slower than the fastest state, the margins can give both trials the same wrong answer.
-const HIDDEN: f64 = 1e-7;
 
 /// The automatic method's attempts.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -53,24 +50,19 @@ impl Problem<'_> {
                 }
                 Attempt::Accelerated => (Method::Anderson, None),
                 Attempt::Krylov if !self.is_stiff() => (krylov, None),
-                Attempt::Krylov => (krylov, Basins::find(self, &balance, Slope::Fast(1e-3))?),
-                Attempt::SmallerBasins => (krylov, Basins::find(self, &balance, Slope::Fast(0.05))?),
+                Attempt::Krylov => (krylov, self.several_basins(&balance, Slope::Fast(1e-3))?),
+                Attempt::SmallerBasins => (krylov, self.several_basins(&balance, Slope::Fast(0.05))?),
                 // The flows between wells pass through unlikely states, which only plain sweeps get right.
                 Attempt::Wells => {
                     let Some(guess) = self.guess(balance)? else { continue };
-                    (Method::GaussSeidel, Basins::find(self, &balance, Slope::Likeliest(&guess))?)
+                    (Method::GaussSeidel, self.several_basins(&balance, Slope::Likeliest(&guess))?)
                 }
             };
             if attempt > Attempt::Krylov && basins.is_none() {
                 continue;
             }
             answer = self.attempt(balance, (attempt, method), basins, saved.take());
-            if method == Method::Anderson
-                && attempt == Attempt::Accelerated
-                && self.plan.slowest < HIDDEN * self.plan.exit_bound
-            {
-                answer = answer.and_then(|answer| self.confirm_by_basins(&balance, answer));
-            }
+            answer = answer.and_then(|answer| self.confirm(&balance, answer));
             let is_spent = self.meter.iterations >= self.options.max_iterations;
             if !is_automatic || is_spent || !matches!(answer, Err(Error::NotConverged { .. })) {
                 break;
@@ -79,18 +71,8 @@ impl Problem<'_> {
         answer
     }
 
-    /// Fails if the flows between the basins of the fast moves ask for other weights than the answer gives them.
-    fn confirm_by_basins(&mut self, balance: &Balance<'_>, (vector, mut quality): Answer) -> Result<Answer> {
-        if let basins @ Some(_) = Basins::find(self, balance, Slope::Fast(1e-3))? {
-            // One correction goes only part of the way, since the basins' shapes change with their weights.
-            let mut smoother = Smoother { basins, ..Smoother::new(self, *balance, Relaxation::Successive(DAMPING)) };
-            let mut corrected = vector.clone();
-            (0..8).try_for_each(|_| smoother.plain(&mut corrected, 4).map(drop))?;
-            quality.error = quality.error.max(4.0 * self.plan.shares.distance(&vector, &corrected));
-        }
-        quality.iterations = self.meter.iterations;
-        self.meter.error = Some(quality.error);
-        if quality.error <= self.options.tolerance { Ok((vector, quality)) } else { Err(self.meter.not_converged()) }
+    fn several_basins(&mut self, balance: &Balance<'_>, slope: Slope<'_>) -> Result<Option<Basins>> {
+        Ok(Basins::find(self, balance, slope, Sides::Apart)?.filter(|basins| basins.floors > 1))
     }
 
     /// The whole of a vector that has roughly the right shape within each well; nothing if that does not fit.
