@@ -122,3 +122,18 @@ fn a_rare_and_slow_state_is_not_taken_as_settled() {
     let rare = chain.distribution_at(1e6).unwrap()[600];
     assert!(has_digits(rare, -1e-12 * (-0.01_f64).exp_m1(), 1e-9), "{rare:e}");
 }
+
+/// Each side of the well is 2,000 steps against the drift, and the first of them is three times as likely on the right.
+#[test]
+fn the_way_out_of_a_well_is_found_where_the_time_in_it_overflows() {
+    let row = |state: usize| match state {
+        0 | 4000 => vec![],
+        2000 => vec![(1999, 0.1), (2001, 0.3)],
+        ..2000 => vec![(state - 1, 0.2), (state + 1, 0.4)],
+        _ => vec![(state + 1, 0.2), (state - 1, 0.4)],
+    };
+    for chain in both_times(&(0..=4000).map(row).collect()) {
+        let ends = chain.starting_in(2000).unwrap().long_run().map(|shares| vec![shares[0], shares[4000]]);
+        compare("ends", 0, ends, &[0.25, 0.75]);
+    }
+}

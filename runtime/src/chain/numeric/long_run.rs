@@ -3,8 +3,12 @@
 use super::elimination::Elimination;
 use super::system::{self, Side, Way, solve_within};
 use super::{Components, Moves, krylov, rescale, total};
-use crate::chain::Result;
+use crate::chain::{ErrorKind, Result};
+use crate::sorting::sort_distinct;
 use alloc::{vec, vec::Vec};
+
+/// The most closed classes that are solved for one by one.
+const MOST_SOLVES: usize = 64;
 
 /// The stationary distribution of an irreducible chain.
 ///
@@ -51,10 +55,26 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64], 
         return Ok(shares);
     }
     ends.iter().for_each(|&state| shares[class(state)] += start[state]);
-    let times = solve_within(moves, &passing, (Side::Left, way), &|state| start[state])?;
-    for (&state, time) in passing.iter().zip(times) {
-        for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
-            shares[class(target)] += time * weight;
+    match solve_within(moves, &passing, (Side::Left, way), &|state| start[state]) {
+        Ok(times) => {
+            for (&state, time) in passing.iter().zip(times) {
+                for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
+                    shares[class(target)] += time * weight;
+                }
+            }
+        }
+        // The time in a deep well can overflow where the chances do not, but they take a solve for each class.
+        Err(error) => {
+            let mut classes = Vec::from_iter(ends.iter().map(|&state| components.class_of[state]));
+            sort_distinct(&mut classes);
+            if error.kind != ErrorKind::OutOfRange || classes.len() > MOST_SOLVES {
+                return Err(error);
+            }
+            for end in classes.into_iter().map(|end| end as usize) {
+                let entering = |state| total(moves.row(state).filter(|it| class(it.0) == end).map(|it| it.1));
+                let chances = solve_within(moves, &passing, (Side::Right, way), &entering)?;
+                shares[end] += total(passing.iter().zip(chances).map(|(&state, chance)| start[state] * chance));
+            }
         }
     }
     rescale(&mut shares, total(start.iter().copied()));
