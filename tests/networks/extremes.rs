@@ -157,3 +157,18 @@ fn a_rare_stay_in_discrete_time_is_not_taken_for_none() {
     draft.at(1.0, [(0, 0, 1)]);
     assert!(has_digits(draft.finish().transient(2.0).unwrap().probability(&vec![0]), 1e-60, 1e-12));
 }
+
+/// Arrivals fall a hundredfold with each customer, so most of the queue is below every float. No basin hangs on that.
+#[test]
+fn a_tail_that_underflows_does_not_stop_a_stiff_iteration() {
+    let mut draft = Draft::new([40, 2, 2, 2, 2, 2]);
+    let arrival = draft.table(0, &Vec::from_iter((0..40).map(|length| 0.01_f64.powi(length))));
+    draft.0.add_event("", arrival, (0..39).map(|length| (0, length, length + 1)));
+    draft.at(1.0, (0..39).map(|length| (0, length + 1, length)));
+    for switch in 1..6 {
+        draft.at(1e-9, [(switch, 0, 1)]);
+        draft.at(switch as f64 * 1e-9, [(switch, 1, 0)]);
+    }
+    draft.tie();
+    crate::iterate_and_compare(&draft.finish());
+}

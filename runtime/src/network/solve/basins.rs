@@ -7,6 +7,7 @@ use crate::chain::numeric::{self, Components, Moves, Way};
 use crate::network::error::{Error, Result};
 use crate::network::plan::Plan;
 use crate::number::Total;
+use crate::sorting::sort_distinct;
 use alloc::vec;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
@@ -169,6 +170,20 @@ impl Basins {
             rows.push(restart.start.iter().map(|&(state, it)| (self.basin_of[state] as usize, PACE * it)).collect());
         }
         (Moves::from_rows(rows), weights)
+    }
+
+    /// Whether the floors communicate as they do without the flows below `least` times the fastest rate.
+    pub fn are_joined_above(&self, plan: &Plan, balance: &Balance<'_>, vector: &[f64], least: f64) -> bool {
+        let (moves, weights) = self.chain(plan, balance, vector);
+        let classes = |least: f64| {
+            let is_kept = |from: usize, rate: f64| weights.get(from).is_none_or(|weight| weight * rate >= least * PACE);
+            let row = |from: usize| Vec::from_iter(moves.row(from).filter(|entry| is_kept(from, entry.1)));
+            let class_of = Components::of(&Moves::from_rows(Vec::from_iter((0..moves.states()).map(row)))).class_of;
+            let mut classes = [&class_of[..self.floors], &class_of[self.count..]].concat();
+            sort_distinct(&mut classes);
+            classes.len()
+        };
+        classes(least) == 1 || (balance.classes.is_some() && classes(least) == classes(0.0))
     }
 
     /// Gives each basin the weight that balances the flows between them, and returns the size of the change.

@@ -16,7 +16,7 @@ const HIDDEN: f64 = 1e-7;
 /// With one this much slower, the weights of likely states can hang on the digits of any unlikely one.
 const REMOTE: f64 = 1e-50;
 
-/// A smaller value, or a flow from it, may have lost digits to underflow.
+/// A smaller weight or flow may have lost digits to underflow.
 const LEAST: f64 = 1e-280;
 
 /// The fewest and the most corrections, and the relative change in one that counts as none.
@@ -57,8 +57,8 @@ impl Problem<'_> {
             now.extend(smoother.basins.iter().flat_map(|basins| basins.weights(plan, &corrected)));
             let stands = |(old, new): (&f64, &f64)| (new - old).abs() <= SETTLED * new.abs() + LEAST;
             if ROUNDS.contains(&round) && before.iter().zip(&now).all(stands) {
-                let is_lost = |(place, &value): (usize, &f64)| value < LEAST && balance.is_active(place);
-                if is_remote && plan.shares.team.least(f64::from(!corrected.iter().enumerate().any(is_lost))) == 0.0 {
+                let is_frail = |basins: &Basins| !basins.are_joined_above(plan, balance, &corrected, LEAST);
+                if is_remote && smoother.basins.as_ref().is_some_and(is_frail) {
                     break;
                 }
                 let moved = differences(&smoother.values(vector), &smoother.values(&corrected), balance).0;
