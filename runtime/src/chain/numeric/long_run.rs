@@ -2,7 +2,7 @@
 
 use super::elimination::Elimination;
 use super::system::{self, Side, Way, solve_within};
-use super::{Components, Moves, krylov, rescale, total};
+use super::{Components, Moves, krylov, reach_probabilities, rescale, total};
 use crate::chain::{ErrorKind, Result};
 use crate::sorting::sort_distinct;
 use alloc::{vec, vec::Vec};
@@ -54,9 +54,9 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64], 
         ends.iter().for_each(|&state| shares[class(state)] = 1.0);
         return Ok(shares);
     }
-    ends.iter().for_each(|&state| shares[class(state)] += start[state]);
     match solve_within(moves, &passing, (Side::Left, way), &|state| start[state]) {
         Ok(times) => {
+            ends.iter().for_each(|&state| shares[class(state)] += start[state]);
             for (&state, time) in passing.iter().zip(times) {
                 for (target, weight) in moves.row(state).filter(|&(target, _)| components.is_recurrent(target)) {
                     shares[class(target)] += time * weight;
@@ -70,10 +70,10 @@ pub(crate) fn absorption(moves: &Moves, components: &Components, start: &[f64], 
             if error.kind != ErrorKind::OutOfRange || classes.len() > MOST_SOLVES {
                 return Err(error);
             }
-            for end in classes.into_iter().map(|end| end as usize) {
-                let entering = |state| total(moves.row(state).filter(|it| class(it.0) == end).map(|it| it.1));
-                let chances = solve_within(moves, &passing, (Side::Right, way), &entering)?;
-                shares[end] += total(passing.iter().zip(chances).map(|(&state, chance)| start[state] * chance));
+            for end in classes {
+                let target = Vec::from_iter(components.class_of.iter().map(|&class| class == end));
+                let chances = reach_probabilities(moves, &target, Some(&reachable), way)?;
+                shares[end as usize] = total(start.iter().zip(chances).map(|(weight, chance)| weight * chance));
             }
         }
     }
