@@ -41,7 +41,7 @@ pub struct Basins {
     /// For all the states, on every rank.
     pub basin_of: Vec<u32>,
     pub count: usize,
-    /// How many of them are not the sides of another.
+    /// How many of them are not the sides of another. Those come first.
     pub floors: usize,
     /// A place for each pair of basins that a move joins.
     pairs: HashMap<(u32, u32), usize>,
@@ -100,22 +100,23 @@ impl Basins {
             });
         }
         // What is left runs quickly out of the active states.
-        let (mut outlet, mut side_of) = (NONE, vec![NONE; count as usize]);
-        for state in (0..basin_of.len()).filter(|&state| active[state]) {
-            let number = match basin_of[state] {
-                NONE => &mut outlet,
-                basin if sides == Sides::Apart && !is_closed[class_of[state] as usize] => &mut side_of[basin as usize],
-                _ => continue,
-            };
-            if *number == NONE {
-                (*number, count) = (count, count + 1);
-            }
-            basin_of[state] = *number;
-        }
-        let (count, floors) = (count as usize, side_of.len() + usize::from(outlet != NONE));
+        let rest = Vec::from_iter((0..basin_of.len()).filter(|&state| active[state] && basin_of[state] == NONE));
+        let floors = count as usize + usize::from(!rest.is_empty());
         if floors > plan.states() / 2 {
             return Ok(None);
         }
+        let (mut count, mut side_of) = (floors, vec![NONE; floors]);
+        if sides == Sides::Apart {
+            let members = basin_of.iter_mut().zip(&class_of);
+            for (basin, _) in members.filter(|it| *it.0 != NONE && !is_closed[*it.1 as usize]) {
+                let side = &mut side_of[*basin as usize];
+                if *side == NONE {
+                    (*side, count) = (count as u32, count + 1);
+                }
+                *basin = *side;
+            }
+        }
+        rest.into_iter().for_each(|state| basin_of[state] = floors as u32 - 1);
         let mut pairs = HashMap::new();
         plan.for_each_move(|source, target, _| {
             let (pair, next) = ((basin_of[source], basin_of[target]), pairs.len());
