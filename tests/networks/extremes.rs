@@ -123,7 +123,7 @@ fn transient_measures_keep_their_digits_listed_and_planned() {
 #[test]
 fn the_default_iteration_is_right_or_refused_on_stiff_networks() {
     let (seeds, mut answered) = (12, 0);
-    // The last two have mean times of 1e200 and 1e300.
+    // The last two have mean times of 1e200 and 1e300, and do not count as answered.
     let cases = (0..seeds).map(|seed| (seed, 7 - seed as usize % 4 / 2, 1)).chain([(13, 6, 6), (22, 6, 6)]);
     for (seed, count, rarity) in cases {
         let (network, _, _) = queues(seed, &[3; 7][..count], rarity, true);
@@ -138,12 +138,12 @@ fn the_default_iteration_is_right_or_refused_on_stiff_networks() {
                 "seed {seed}: {error:e}, {:?}",
                 found.quality
             );
-            answered += 1;
+            answered += u64::from(rarity == 1);
         }
         if let Ok(found) = solver.mean_time_until(&network, 0) {
             let expected = exact.mean_time_until(&network, 0).unwrap();
             assert!(has_digits(found, expected, 1e-8), "seed {seed}: {found:e} for {expected:e}");
-            answered += 1;
+            answered += u64::from(rarity == 1);
         }
     }
     assert!(answered >= seeds / 2, "only {answered} were answered");
