@@ -1,4 +1,5 @@
-//! How much heap the calls take. It is all one test, since the allocator counts for the whole process.
+//! How much heap the calls take. The allocator counts for the whole process, so this runs without the test harness, whose
+//! own thread allocates.
 
 use kronmark::prelude::*;
 use kronmark::train::{Emits, Options};
@@ -17,8 +18,7 @@ fn peak(work: impl FnOnce()) -> usize {
     HEAP.peak_usage().saturating_sub(before)
 }
 
-#[test]
-fn memory_is_bounded() {
+fn main() {
     let genome: Vec<GcContentSignal> = lambda_phage().map(|base| base.try_into().unwrap()).collect();
     let (mut filter, mut states) = (GcContent.filter(), vec![GcContentState::AtRich; genome.len()]);
     let mut floats = [0.0; workspace_len(2, 48_502)];
